@@ -1,0 +1,110 @@
+package structs
+
+import (
+	"strconv"
+	"time"
+)
+
+// DesiredStatus is what the server wants of an allocation.
+type DesiredStatus string
+
+// The desired statuses.
+const (
+	DesiredRun  DesiredStatus = "run"
+	DesiredStop DesiredStatus = "stop"
+)
+
+// ClientStatus is what an allocation is doing, as far as the server knows.
+type ClientStatus string
+
+// The client statuses. A node reports the first four.
+const (
+	ClientPending  ClientStatus = "pending"
+	ClientRunning  ClientStatus = "running"
+	ClientComplete ClientStatus = "complete"
+	ClientFailed   ClientStatus = "failed"
+	ClientLost     ClientStatus = "lost"
+	ClientUnknown  ClientStatus = "unknown"
+)
+
+// Finished reports whether the status is final.
+func (s ClientStatus) Finished() bool {
+	return s == ClientComplete || s == ClientFailed || s == ClientLost
+}
+
+// Health is a node's verdict on an allocation.
+type Health int8
+
+// The verdicts.
+const (
+	HealthUnset Health = iota
+	Healthy
+	Unhealthy
+)
+
+// Allocation is one copy of a group on one node.
+type Allocation struct {
+	ID string
+	// Job is the version that it runs, which all such allocations share.
+	Job      *Job `codec:"-"`
+	Group    string
+	Index    int // the N of "job.group[N]"
+	NodeID   string
+	NodeName string
+	EvalID   string // the evaluation that placed it or last updated it in place
+
+	Size     Size
+	Claims   *Claims // nil if it has no ports, cores or devices
+	Score    float64 // how well its node suited it; higher is better
+	MayBurst bool    // its tasks may use up to their MemoryMaxMB
+
+	Desired            DesiredStatus
+	DesiredDescription string
+	Wish               Wish
+
+	Client            ClientStatus
+	ClientDescription string
+	Health            Health
+	Tasks             map[string]TaskState
+	ReportSeq         uint64 // of the latest report accepted
+
+	Previous, Next string // the allocations that it replaced and that replaced it
+	FollowupEvalID string // the evaluation that will reschedule it
+	Retries        []Retry
+
+	CreateTime  time.Time
+	ModifyTime  time.Time
+	FinishTime  time.Time // when the server learned that it had finished
+	CreateIndex uint64
+	ModifyIndex uint64
+}
+
+// Wish is a request about an allocation that its job's next evaluation carries out.
+type Wish uint8
+
+// The wishes.
+const (
+	WishNone    Wish = iota
+	WishMigrate      // stop it, and place a replacement
+	WishRetry        // reschedule it now, whatever its policy says
+)
+
+// Retry records one reschedule in the line of allocations that led to this one.
+type Retry struct {
+	Time    time.Time
+	Delay   time.Duration
+	AllocID string // the allocation that failed
+	NodeID  string // where it failed
+}
+
+// Name returns "job.group[index]".
+func (a *Allocation) Name() string {
+	return a.Job.ID + "." + a.Group + "[" + strconv.Itoa(a.Index) + "]"
+}
+
+// Finished reports whether it has exited or is lost. Until then it holds its
+// resources, even if it was told to stop.
+func (a *Allocation) Finished() bool { return a.Client.Finished() }
+
+// Live reports whether it is wanted and has not finished.
+func (a *Allocation) Live() bool { return a.Desired == DesiredRun && !a.Finished() }

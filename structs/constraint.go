@@ -1,0 +1,45 @@
+package structs
+
+import "strings"
+
+// The two operators that compare allocations with each other, where the rest
+// compare a node with a value.
+const (
+	// OpDistinctHosts keeps allocations on different nodes, unless Value is "false".
+	OpDistinctHosts = "distinct_hosts"
+	// OpDistinctProperty allows Value allocations (1 if empty) for each value of Attribute.
+	OpDistinctProperty = "distinct_property"
+)
+
+// Constraint rules nodes out. Attribute and Value are each plain text, or a
+// reference to the node such as "${attr.kernel.name}" or "${meta.rack}".
+type Constraint struct {
+	Attribute string
+	Operator  string // empty means "="
+	Value     string
+}
+
+func (c Constraint) String() string {
+	return strings.TrimSpace(c.Attribute + " " + c.Operator + " " + c.Value)
+}
+
+// Affinity draws work to the nodes that meet a constraint, or repels it.
+type Affinity struct {
+	Constraint
+	Weight int // -100 to 100, and not 0
+}
+
+// Spread divides a group's allocations among the values of a node attribute:
+// evenly, or by Targets.
+type Spread struct {
+	Attribute string
+	Weight    int // 1 to 100
+	Targets   []SpreadTarget
+}
+
+// SpreadTarget is one value's share. Values with no target share what is left,
+// or what the value "*" is given.
+type SpreadTarget struct {
+	Value   string
+	Percent int
+}

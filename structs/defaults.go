@@ -1,0 +1,165 @@
+package structs
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// SetDefaults gives each field that was left at zero the value that a job file
+// would. A group's Count is the exception, as 0 is a count like any other.
+func (j *Job) SetDefaults() {
+	fallBack(&j.Name, j.ID)
+	fallBack(&j.Namespace, DefaultNamespace)
+	fallBack(&j.Region, "global")
+	fallBack(&j.Type, JobTypeService)
+	fallBack(&j.Priority, 50)
+	fallBack(&j.NodePool, DefaultNodePool)
+	if len(j.Datacenters) == 0 {
+		j.Datacenters = []string{"*"}
+	}
+	if j.Parameterized != nil {
+		fallBack(&j.Parameterized.Payload, "optional")
+	}
+	setRuleDefaults(j.Constraints, j.Affinities)
+	for _, g := range j.Groups {
+		if g != nil {
+			g.setDefaults(j.Type)
+		}
+	}
+}
+
+func fallBack[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
+
+func setRuleDefaults(constraints []Constraint, affinities []Affinity) {
+	for i := range constraints {
+		fallBack(&constraints[i].Operator, "=")
+	}
+	for i := range affinities {
+		fallBack(&affinities[i].Operator, "=")
+	}
+}
+
+func (g *Group) setDefaults(kind JobType) {
+	fallBack(&g.Disk.SizeMB, 300)
+	fallBack(&g.Network.Mode, "host")
+	for i := range g.Network.Ports {
+		fallBack(&g.Network.Ports[i].HostNetwork, DefaultHostNetwork)
+	}
+	slices.SortStableFunc(g.Volumes, func(a, b Volume) int { return cmp.Compare(a.Name, b.Name) })
+	setRuleDefaults(g.Constraints, g.Affinities)
+	g.setPolicyDefaults(kind)
+	for _, t := range g.Tasks {
+		if t != nil {
+			t.setDefaults(kind)
+		}
+	}
+}
+
+func (g *Group) setPolicyDefaults(kind JobType) {
+	fallBack(&g.Reschedule, defaultReschedule(kind))
+	if !kind.RunsOnce() {
+		fallBack(&g.Update, &UpdatePolicy{
+			MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second,
+			HealthyDeadline: 5 * time.Minute, ProgressDeadline: 10 * time.Minute, Stagger: 30 * time.Second,
+		})
+	}
+	if kind == JobTypeService {
+		fallBack(&g.Migrate, &MigratePolicy{
+			MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second, HealthyDeadline: 5 * time.Minute,
+		})
+	}
+	if g.Reschedule != nil {
+		fallBack(&g.Reschedule.DelayFunction, DelayConstant)
+	}
+	if g.Update != nil {
+		fallBack(&g.Update.HealthCheck, "checks")
+		fallBack(&g.Update.HealthyDeadline, 5*time.Minute)
+	}
+	if g.Migrate != nil {
+		fallBack(&g.Migrate.HealthCheck, "checks")
+		fallBack(&g.Migrate.HealthyDeadline, 5*time.Minute)
+	}
+	if g.Disconnect != nil {
+		fallBack(&g.Disconnect.Reconcile, KeepBestScore)
+	}
+}
+
+func defaultReschedule(kind JobType) *ReschedulePolicy {
+	switch kind {
+	case JobTypeService:
+		return &ReschedulePolicy{Unlimited: true, Delay: 30 * time.Second, DelayFunction: DelayExponential, MaxDelay: time.Hour}
+	case JobTypeBatch:
+		return &ReschedulePolicy{Attempts: 1, Interval: 24 * time.Hour, Delay: 5 * time.Second, DelayFunction: DelayConstant}
+	default:
+		return nil
+	}
+}
+
+func defaultRestart(kind JobType) *RestartPolicy {
+	if kind.RunsOnce() {
+		return &RestartPolicy{Attempts: 3, Interval: 24 * time.Hour, Delay: 15 * time.Second}
+	}
+	return &RestartPolicy{Attempts: 2, Interval: 30 * time.Minute, Delay: 15 * time.Second}
+}
+
+func (t *Task) setDefaults(kind JobType) {
+	if t.Resources.Cores == 0 {
+		fallBack(&t.Resources.CPU, 100)
+	}
+	fallBack(&t.Resources.MemoryMB, 300)
+	fallBack(&t.KillTimeout, 5*time.Second)
+	fallBack(&t.Logs.MaxFiles, 10)
+	fallBack(&t.Logs.MaxFileSizeMB, 10)
+	fallBack(&t.Restart, defaultRestart(kind))
+	fallBack(&t.Restart.Mode, RestartModeFail)
+	setRuleDefaults(t.Constraints, t.Affinities)
+	for i := range t.Resources.Devices {
+		device := &t.Resources.Devices[i]
+		fallBack(&device.Count, 1)
+		setRuleDefaults(device.Constraints, device.Affinities)
+	}
+	t.Config = canonicalConfig(t.Config)
+}
+
+// canonicalConfig sorts keys and drops blanks, so that equal configurations
+// have equal bytes. What is not a JSON object is left for Validate to refuse.
+func canonicalConfig(config json.RawMessage) json.RawMessage {
+	if !json.Valid(config) {
+		return config
+	}
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(config))
+	decoder.UseNumber()
+	if decoder.Decode(&fields) != nil {
+		return config
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	sorted, err := json.Marshal(fields)
+	if err != nil {
+		return config
+	}
+	return sorted
+}
+
+// SetDefaults names the node after its ID, and puts it in datacenter "dc1" and
+// the default pool, on loopback with dynamic ports 20000 to 32000, unless it
+// says otherwise.
+func (n *Node) SetDefaults() {
+	fallBack(&n.Name, n.ID)
+	fallBack(&n.Datacenter, "dc1")
+	fallBack(&n.Pool, DefaultNodePool)
+	fallBack(&n.DynamicPorts.Min, 20000)
+	fallBack(&n.DynamicPorts.Max, 32000)
+	fallBack(&n.TotalCores, len(n.ReservableCores))
+	if len(n.Addresses) == 0 {
+		n.Addresses = []NodeAddress{{IP: "127.0.0.1"}}
+	}
+	for i := range n.Addresses {
+		fallBack(&n.Addresses[i].Network, DefaultHostNetwork)
+	}
+}

@@ -1,0 +1,112 @@
+package structs
+
+import (
+	"cmp"
+	"reflect"
+	"time"
+)
+
+// JobType chooses the reconciler, and says whether work is meant to end.
+type JobType string
+
+// The types of job.
+const (
+	JobTypeService  JobType = "service"  // a count of allocations that keep running
+	JobTypeBatch    JobType = "batch"    // a count of allocations that run once
+	JobTypeSystem   JobType = "system"   // one on each node, that keeps running
+	JobTypeSysbatch JobType = "sysbatch" // one on each node, that runs once
+)
+
+// RunsOnce reports whether an allocation that succeeds is done for good.
+func (t JobType) RunsOnce() bool { return t == JobTypeBatch || t == JobTypeSysbatch }
+
+// PerNode reports whether each group runs on every node that suits it.
+func (t JobType) PerNode() bool { return t == JobTypeSystem || t == JobTypeSysbatch }
+
+// JobKey identifies a job.
+type JobKey struct {
+	Namespace string // empty in a request means DefaultNamespace
+	ID        string
+}
+
+// Compare orders keys by namespace, then ID.
+func (k JobKey) Compare(other JobKey) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.ID, other.ID))
+}
+
+// Job is one version of what a user wants to run. Only ID and Groups are
+// required: [Job.SetDefaults] fills in the rest.
+type Job struct {
+	ID          string
+	Name        string
+	Namespace   string
+	Region      string
+	Type        JobType
+	Priority    int      // 1 to 100; higher goes first
+	AllAtOnce   bool     // a plan commits whole or not at all
+	Datacenters []string // names, in which * matches any text
+	NodePool    string
+	Constraints []Constraint
+	Affinities  []Affinity
+	Spreads     []Spread
+	Groups      []*Group
+	Meta        map[string]string
+	Stop        bool
+
+	Periodic      *Periodic
+	Parameterized *Parameterized
+
+	// The server sets the rest.
+
+	Version     uint64
+	SubmitTime  time.Time
+	CreateIndex uint64 // of version 0, so it tells a job from a purged one of the same ID
+	ModifyIndex uint64 // of this version, and unique to it
+}
+
+// Periodic launches a copy of a batch job on a schedule.
+type Periodic struct {
+	Disabled        bool
+	Crons           []string
+	TimeZone        string // an IANA name; empty means UTC
+	ProhibitOverlap bool
+}
+
+// Parameterized makes a batch job a template, of which each dispatch runs a copy.
+type Parameterized struct {
+	Payload      string // "optional", "required" or "forbidden"
+	MetaRequired []string
+	MetaOptional []string
+}
+
+// Key returns the job's identity.
+func (j *Job) Key() JobKey { return JobKey{Namespace: j.Namespace, ID: j.ID} }
+
+// Group returns the group of that name, or nil.
+func (j *Job) Group(name string) *Group {
+	for _, g := range j.Groups {
+		if g.Name == name {
+			return g
+		}
+	}
+	return nil
+}
+
+// Copy returns a deep copy, in which empty maps and slices are nil.
+func (j *Job) Copy() *Job { return deepCopy(j) }
+
+// SameSpec reports whether two stored jobs ask for the same thing, whatever
+// their versions.
+func (j *Job) SameSpec(other *Job) bool {
+	a, b := *j, *other
+	a.Version, a.SubmitTime, a.CreateIndex, a.ModifyIndex = b.Version, b.SubmitTime, b.CreateIndex, b.ModifyIndex
+	return reflect.DeepEqual(&a, &b)
+}
+
+// JobSource is the text that a version of a job was read from.
+type JobSource struct {
+	Text          string
+	Format        string // "hcl2" or "json"
+	VariableFlags map[string]string
+	VariableFiles string
+}

@@ -1,0 +1,60 @@
+package structs
+
+import "time"
+
+// SubmitOptions qualifies the submission of a job. The zero value suits most.
+type SubmitOptions struct {
+	// IfModifyIndex, if given, refuses the job unless its current version has
+	// this ModifyIndex. 0 demands that the job is new.
+	IfModifyIndex *uint64
+	// PreserveCounts keeps the counts of the groups that already exist.
+	PreserveCounts bool
+	// PreserveResources keeps the resources of the tasks that already exist.
+	PreserveResources bool
+	// EvalPriority, unless 0, replaces the job's priority for this evaluation.
+	EvalPriority int
+	// Source is kept with the version, for people to read.
+	Source *JobSource
+}
+
+// StopOptions qualifies the stopping of a job.
+type StopOptions struct {
+	// Purge forgets the job and its versions. Its allocations stop either way.
+	Purge        bool
+	EvalPriority int
+}
+
+// ScaleRequest sets the count of one group.
+type ScaleRequest struct {
+	Job   JobKey
+	Group string
+	Count int
+	// IfModifyIndex is as in [SubmitOptions].
+	IfModifyIndex *uint64
+}
+
+// Receipt acknowledges a write, which by then is durable and visible to readers.
+type Receipt struct {
+	Index          uint64   // pass it as Wait.After to see only later changes
+	EvalIDs        []string // the evaluations that it called for
+	JobModifyIndex uint64   // of the job's current version, if it concerned a job
+	Warnings       []Problem
+}
+
+// EvalID returns the first of the evaluations, or "" if there is none.
+func (r Receipt) EvalID() string {
+	if len(r.EvalIDs) == 0 {
+		return ""
+	}
+	return r.EvalIDs[0]
+}
+
+// Wait makes a query block. The zero value answers at once.
+//
+// Each query returns an index with its answer. Asked again with that index as
+// After, it answers when there is something new, or with the same once Timeout
+// has passed.
+type Wait struct {
+	After   uint64
+	Timeout time.Duration // 0 means 5 minutes, and 10 is the most
+}
