@@ -56,12 +56,16 @@ type Job struct {
 	Periodic      *Periodic
 	Parameterized *Parameterized
 
-	// The server sets the rest.
+	JobRevision // set by the server
+}
 
-	Version     uint64
-	SubmitTime  time.Time
-	CreateIndex uint64 // of version 0, so it tells a job from a purged one of the same ID
-	ModifyIndex uint64 // of this version, and unique to it
+// JobRevision places a job in its history.
+type JobRevision struct {
+	Version      uint64
+	StartVersion uint64 // the first version since the job was last stopped
+	SubmitTime   time.Time
+	CreateIndex  uint64 // of version 0, so it tells a job from a purged one of the same ID
+	ModifyIndex  uint64 // of this version, and unique to it
 }
 
 // Periodic launches a copy of a batch job on a schedule.
@@ -99,7 +103,7 @@ func (j *Job) Copy() *Job { return deepCopy(j) }
 // their versions.
 func (j *Job) SameSpec(other *Job) bool {
 	a, b := *j, *other
-	a.Version, a.SubmitTime, a.CreateIndex, a.ModifyIndex = b.Version, b.SubmitTime, b.CreateIndex, b.ModifyIndex
+	a.JobRevision = b.JobRevision
 	return reflect.DeepEqual(&a, &b)
 }
 
