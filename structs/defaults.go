@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,13 +22,16 @@ func (j *Job) SetDefaults() {
 	if len(j.Datacenters) == 0 {
 		j.Datacenters = []string{"*"}
 	}
+	if j.Periodic != nil {
+		fallBack(&j.Periodic.TimeZone, "UTC")
+	}
 	if j.Parameterized != nil {
 		fallBack(&j.Parameterized.Payload, "optional")
 	}
 	setRuleDefaults(j.Constraints, j.Affinities)
 	for _, g := range j.Groups {
 		if g != nil {
-			g.setDefaults(j.Type)
+			g.setDefaults(j)
 		}
 	}
 }
@@ -42,34 +47,43 @@ func setRuleDefaults(constraints []Constraint, affinities []Affinity) {
 	}
 }
 
-func (g *Group) setDefaults(kind JobType) {
+func (g *Group) setDefaults(j *Job) {
 	fallBack(&g.Disk.SizeMB, 300)
 	fallBack(&g.Network.Mode, "host")
 	for i := range g.Network.Ports {
 		fallBack(&g.Network.Ports[i].HostNetwork, DefaultHostNetwork)
 	}
+	// Static ports go first, as the HTTP API lists the two kinds apart.
+	slices.SortStableFunc(g.Network.Ports, func(a, b Port) int { return cmp.Compare(min(b.Static, 1), min(a.Static, 1)) })
 	slices.SortStableFunc(g.Volumes, func(a, b Volume) int { return cmp.Compare(a.Name, b.Name) })
 	setRuleDefaults(g.Constraints, g.Affinities)
-	g.setPolicyDefaults(kind)
+	g.setPolicyDefaults(j.Type)
+	setServiceDefaults(g.Services, j.Name, g.Name)
 	for _, t := range g.Tasks {
 		if t != nil {
-			t.setDefaults(kind)
+			t.setDefaults(j.Type)
+			setServiceDefaults(t.Services, j.Name, g.Name, t.Name)
 		}
 	}
 }
 
+var (
+	defaultUpdate = UpdatePolicy{
+		MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second,
+		HealthyDeadline: 5 * time.Minute, ProgressDeadline: 10 * time.Minute, Stagger: 30 * time.Second,
+	}
+	defaultMigrate = MigratePolicy{
+		MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second, HealthyDeadline: 5 * time.Minute,
+	}
+)
+
 func (g *Group) setPolicyDefaults(kind JobType) {
 	fallBack(&g.Reschedule, defaultReschedule(kind))
 	if !kind.RunsOnce() {
-		fallBack(&g.Update, &UpdatePolicy{
-			MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second,
-			HealthyDeadline: 5 * time.Minute, ProgressDeadline: 10 * time.Minute, Stagger: 30 * time.Second,
-		})
+		fallBack(&g.Update, new(defaultUpdate))
 	}
 	if kind == JobTypeService {
-		fallBack(&g.Migrate, &MigratePolicy{
-			MaxParallel: 1, HealthCheck: "checks", MinHealthyTime: 10 * time.Second, HealthyDeadline: 5 * time.Minute,
-		})
+		fallBack(&g.Migrate, new(defaultMigrate))
 	}
 	if g.Reschedule != nil {
 		fallBack(&g.Reschedule.DelayFunction, DelayConstant)
@@ -77,6 +91,7 @@ func (g *Group) setPolicyDefaults(kind JobType) {
 	if g.Update != nil {
 		fallBack(&g.Update.HealthCheck, "checks")
 		fallBack(&g.Update.HealthyDeadline, 5*time.Minute)
+		fallBack(&g.Update.Stagger, defaultUpdate.Stagger)
 	}
 	if g.Migrate != nil {
 		fallBack(&g.Migrate.HealthCheck, "checks")
@@ -121,7 +136,46 @@ func (t *Task) setDefaults(kind JobType) {
 		fallBack(&device.Count, 1)
 		setRuleDefaults(device.Constraints, device.Affinities)
 	}
+	t.setFileDefaults()
 	t.Config = canonicalConfig(t.Config)
+}
+
+func (t *Task) setFileDefaults() {
+	for i := range t.Templates {
+		template := &t.Templates[i]
+		fallBack(&template.ChangeMode, "restart")
+		fallBack(&template.Perms, "0644")
+		fallBack(&template.LeftDelimiter, "{{")
+		fallBack(&template.RightDelimiter, "}}")
+		template.ChangeSignal = strings.ToUpper(template.ChangeSignal)
+	}
+	for i := range t.Artifacts {
+		artifact := &t.Artifacts[i]
+		fallBack(&artifact.Mode, "any")
+		if artifact.Mode == "file" {
+			fallBack(&artifact.Destination, "local/"+path.Base(artifact.Source))
+		}
+		fallBack(&artifact.Destination, "local/")
+	}
+	for i := range t.VolumeMounts {
+		fallBack(&t.VolumeMounts[i].PropagationMode, "private")
+	}
+}
+
+// setServiceDefaults names a service after its owners, outermost first.
+func setServiceDefaults(services []Service, owners ...string) {
+	for i := range services {
+		service := &services[i]
+		if service.Name == "" {
+			service.Name = strings.Join(owners, "-")
+		}
+		fallBack(&service.Provider, "consul")
+		fallBack(&service.AddressMode, "auto")
+		fallBack(&service.OnUpdate, "require_healthy")
+		for k := range service.Checks {
+			fallBack(&service.Checks[k].OnUpdate, service.OnUpdate)
+		}
+	}
 }
 
 // canonicalConfig sorts keys and drops blanks, so that equal configurations

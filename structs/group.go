@@ -6,7 +6,7 @@ import "time"
 // A nil policy means the default for the job's type.
 type Group struct {
 	Name        string
-	Count       int // ignored by system and sysbatch jobs, which allow 0 or 1
+	Count       int // for system and sysbatch jobs: on each node, so 0 or 1
 	Tasks       []*Task
 	Constraints []Constraint
 	Affinities  []Affinity
