@@ -1,0 +1,52 @@
+package runner
+
+import "github.com/drover-sched/drover/structs"
+
+var descriptions = map[structs.ClientStatus]string{
+	structs.ClientPending:  "No tasks are running",
+	structs.ClientRunning:  "Tasks are running",
+	structs.ClientComplete: "All tasks have completed",
+	structs.ClientFailed:   "Failed tasks",
+}
+
+// Report returns the allocation's present state, numbered after every earlier
+// report, or false if the server already has its last word.
+func (r *Runner) Report() (structs.AllocReport, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seq = max(r.seq, r.alloc.ReportSeq) + 1
+	status := r.status()
+	return structs.AllocReport{
+		ID: r.alloc.ID, Seq: r.seq,
+		Status: status, Description: descriptions[status], Tasks: r.taskStates(),
+		Health: r.health.health, JobVersion: new(r.alloc.Job.Version),
+	}, !r.alloc.Finished()
+}
+
+// status is pending while the allocation has tasks to start and none running,
+// as it has between restarts.
+func (r *Runner) status() structs.ClientStatus {
+	if r.final != "" {
+		return r.final
+	}
+	waiting, begun := false, false
+	for _, t := range r.tasks {
+		if t.state.Phase == structs.TaskRunning {
+			return structs.ClientRunning
+		}
+		waiting = waiting || t.state.Phase == structs.TaskPending && !t.isPoststop()
+		begun = begun || !t.state.StartedAt.IsZero()
+	}
+	if begun && !waiting {
+		return structs.ClientRunning // its last task has only just ended
+	}
+	return structs.ClientPending
+}
+
+func (r *Runner) taskStates() map[string]structs.TaskState {
+	states := make(map[string]structs.TaskState, len(r.tasks))
+	for _, t := range r.tasks {
+		states[t.name] = t.state
+	}
+	return states
+}

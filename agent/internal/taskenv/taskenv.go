@@ -1,0 +1,140 @@
+// Package taskenv builds a task's environment, and replaces the ${...}
+// references in its job with their values on this node.
+package taskenv
+
+import (
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drover-sched/drover/agent/internal/allocdir"
+	"github.com/drover-sched/drover/structs"
+)
+
+// withheld are the credentials that a task does not inherit from the agent.
+var withheld = []string{
+	"DROVER_TOKEN", "NOMAD_TOKEN", "NOMAD_LICENSE", "CONSUL_TOKEN", "CONSUL_HTTP_TOKEN", "VAULT_TOKEN",
+	"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS",
+}
+
+// Host is what a node contributes to each of its tasks' environments.
+type Host struct {
+	Node      *structs.Node
+	Region    string
+	Inherited []string // as NAME=value
+}
+
+// Env is the environment of one task.
+type Env struct {
+	Vars map[string]string
+	host Host
+}
+
+// For returns a task's environment: what is inherited, then the NOMAD_
+// variables, then the task's own, each of which overrides those before.
+func (h Host) For(alloc *structs.Allocation, task *structs.Task, dir allocdir.Dir) Env {
+	e := Env{Vars: map[string]string{}, host: h}
+	for _, entry := range h.Inherited {
+		if name, value, ok := strings.Cut(entry, "="); ok && name != "" && !slices.Contains(withheld, name) {
+			e.Vars[name] = value
+		}
+	}
+	e.addIdentity(alloc, task, dir)
+	e.addLimits(alloc, task)
+	if alloc.Claims != nil {
+		e.addPorts(alloc.Claims.Ports)
+	}
+	e.addMeta(alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
+	maps.Copy(e.Vars, e.expandAll(task.Env))
+	return e
+}
+
+func (e Env) addIdentity(alloc *structs.Allocation, task *structs.Task, dir allocdir.Dir) {
+	maps.Copy(e.Vars, map[string]string{
+		"NOMAD_ALLOC_ID":       alloc.ID,
+		"NOMAD_SHORT_ALLOC_ID": alloc.ID[:min(8, len(alloc.ID))],
+		"NOMAD_ALLOC_NAME":     alloc.Name(),
+		"NOMAD_ALLOC_INDEX":    strconv.Itoa(alloc.Index),
+		"NOMAD_JOB_ID":         alloc.Job.ID,
+		"NOMAD_JOB_NAME":       alloc.Job.Name,
+		"NOMAD_NAMESPACE":      alloc.Job.Namespace,
+		"NOMAD_GROUP_NAME":     alloc.Group,
+		"NOMAD_TASK_NAME":      task.Name,
+		"NOMAD_DC":             e.host.Node.Datacenter,
+		"NOMAD_REGION":         e.host.Region,
+		"NOMAD_ALLOC_DIR":      dir.Shared(),
+		"NOMAD_TASK_DIR":       dir.Task(task.Name).Local,
+		"NOMAD_SECRETS_DIR":    dir.Task(task.Name).Secrets,
+	})
+}
+
+func (e Env) addLimits(alloc *structs.Allocation, task *structs.Task) {
+	asked := task.Resources
+	e.Vars["NOMAD_CPU_LIMIT"] = strconv.Itoa(asked.CPU + asked.Cores*e.host.Node.CoreMHz())
+	e.Vars["NOMAD_MEMORY_LIMIT"] = strconv.Itoa(asked.MemoryMB)
+	if alloc.MayBurst && asked.MemoryMaxMB > 0 {
+		e.Vars["NOMAD_MEMORY_MAX_LIMIT"] = strconv.Itoa(asked.MemoryMaxMB)
+	}
+	if alloc.Claims == nil {
+		return
+	}
+	for _, claim := range alloc.Claims.Cores {
+		if claim.Task == task.Name {
+			var ids []string
+			for _, id := range claim.IDs {
+				ids = append(ids, strconv.Itoa(id))
+			}
+			e.Vars["NOMAD_CPU_CORES"] = strings.Join(ids, ",")
+		}
+	}
+}
+
+func (e Env) addPorts(ports []structs.PortClaim) {
+	for _, p := range ports {
+		outer := strconv.Itoa(p.Port)
+		inner := outer
+		if p.To > 0 {
+			inner = strconv.Itoa(p.To)
+		}
+		address := net.JoinHostPort(p.IP, outer)
+		for kind, value := range map[string]string{
+			"PORT": inner, "ALLOC_PORT": inner, "HOST_PORT": outer,
+			"IP": p.IP, "HOST_IP": p.IP, "ADDR": address, "HOST_ADDR": address,
+		} {
+			e.setLabelled("NOMAD_"+kind+"_", p.Label, value)
+		}
+	}
+}
+
+func (e Env) addMeta(outermostFirst ...map[string]string) {
+	merged := map[string]string{}
+	for _, meta := range outermostFirst {
+		maps.Copy(merged, meta)
+	}
+	merged = e.expandAll(merged)
+	keys := slices.Sorted(maps.Keys(merged))
+	for _, key := range keys {
+		e.setLabelled("NOMAD_META_", strings.ToUpper(key), merged[key])
+	}
+	for _, key := range keys { // a key as written beats another's upper-case form
+		e.setLabelled("NOMAD_META_", key, merged[key])
+	}
+}
+
+// setLabelled sets a variable under a name that a shell can read, and under the
+// label as written, which is how job files refer to it.
+func (e Env) setLabelled(prefix, label, value string) {
+	e.Vars[prefix+strings.Map(shellSafe, label)] = value
+	if !strings.ContainsAny(label, "=\x00") {
+		e.Vars[prefix+label] = value
+	}
+}
+
+func shellSafe(r rune) rune {
+	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		return r
+	}
+	return '_'
+}
