@@ -1,7 +1,5 @@
 package structs
 
-import "strings"
-
 // The two operators that compare allocations with each other, where the rest
 // compare a node with a value.
 const (
@@ -19,9 +17,7 @@ type Constraint struct {
 	Value     string
 }
 
-func (c Constraint) String() string {
-	return strings.TrimSpace(c.Attribute + " " + c.Operator + " " + c.Value)
-}
+func (c Constraint) String() string { return c.Attribute + " " + c.Operator + " " + c.Value }
 
 // Affinity draws work to the nodes that meet a constraint, or repels it.
 type Affinity struct {

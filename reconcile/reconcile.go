@@ -1,0 +1,110 @@
+// Package reconcile decides what must change for a job's allocations to match
+// the job, and gives each change its reason. Where a new allocation goes is
+// left to the scheduler.
+//
+// Everything here is a pure function of the job, its allocations, the nodes
+// and the time.
+package reconcile
+
+import (
+	"iter"
+	"time"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Input is all that a reconciler may know.
+type Input struct {
+	Job    *structs.Job          // nil if it was purged
+	Allocs []*structs.Allocation // all of that job ID, oldest first
+	Nodes  Nodes
+	Now    time.Time
+}
+
+// Nodes answers a reconciler's questions about the cluster.
+type Nodes interface {
+	// Node returns a node, or nil if it was purged.
+	Node(id string) *structs.Node
+	// Suiting yields the schedulable nodes that meet a group's constraints.
+	Suiting(group *structs.Group) iter.Seq[*structs.Node]
+	// Admit reports whether an allocation of an older version meets the
+	// group's constraints where it is. If so, it counts against the distinct
+	// constraints of those that are asked about later.
+	Admit(group *structs.Group, alloc *structs.Allocation) bool
+}
+
+// Result is what must change. Each list is in the order of the job's groups.
+type Result struct {
+	Stops     []Change
+	Updates   []Change // in place
+	Places    []Place
+	Postponed []Postponed
+	Counts    map[string]structs.GroupChanges
+}
+
+// Change is something to do to an existing allocation.
+type Change struct {
+	Alloc  *structs.Allocation
+	Reason string
+}
+
+// Place is an allocation to start.
+type Place struct {
+	Group *structs.Group
+	Index int
+	Node  *structs.Node // nil leaves the choice to the scheduler
+
+	// Previous is the allocation that it follows, if any. With a StopReason,
+	// that one must stop once a place is found, and must not if none is.
+	Previous   *structs.Allocation
+	StopReason string
+	Retries    []structs.Retry
+}
+
+// Postponed is a failed allocation whose reschedule is not yet due.
+type Postponed struct {
+	Alloc *structs.Allocation
+	Until time.Time
+}
+
+// Reconcile runs the reconciler for the job's type on each of its groups.
+func Reconcile(in Input) Result {
+	result := Result{Counts: map[string]structs.GroupChanges{}}
+	byGroup, names := splitByGroup(in)
+	for _, name := range names {
+		g := groupReconciler{Input: in, groupAllocs: *byGroup[name], result: &result}
+		g.reconcile()
+		if g.group != nil || g.counts != (structs.GroupChanges{}) {
+			result.Counts[name] = g.counts
+		}
+	}
+	return result
+}
+
+// groupAllocs is a group's name as the job and the allocations know it.
+type groupAllocs struct {
+	group  *structs.Group // nil if the job no longer has it, or is stopped
+	allocs []*structs.Allocation
+}
+
+// splitByGroup returns the job's groups in order, then those that only
+// allocations still name.
+func splitByGroup(in Input) (byGroup map[string]*groupAllocs, names []string) {
+	byGroup = map[string]*groupAllocs{}
+	entry := func(name string) *groupAllocs {
+		if byGroup[name] == nil {
+			byGroup[name], names = &groupAllocs{}, append(names, name)
+		}
+		return byGroup[name]
+	}
+	if in.Job != nil && !in.Job.Stop {
+		for _, group := range in.Job.Groups {
+			entry(group.Name).group = group
+		}
+	}
+	for _, alloc := range in.Allocs {
+		e := entry(alloc.Group)
+		e.allocs = append(e.allocs, alloc)
+	}
+	return byGroup, names
+}

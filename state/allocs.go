@@ -1,0 +1,61 @@
+package state
+
+import "github.com/drover-sched/drover/structs"
+
+// Every change to an allocation passes through this file, which keeps its
+// job's summary and its node's usage equal to a recount.
+
+func (w *Writer) addAlloc(job *jobRow, node *nodeRow, alloc *structs.Allocation) {
+	at := w.allocs.add(alloc)
+	job.allocs.add(at)
+	job.count(alloc, 1)
+	node.allocs.add(at)
+	if !alloc.Finished() {
+		node.usage = node.usage.With(alloc.Size, alloc.Claims)
+	}
+}
+
+// updateAlloc replaces an allocation, if it exists, with an edited copy. An
+// edit must not revive a finished allocation.
+func (w *Writer) updateAlloc(id string, edit func(*structs.Allocation)) {
+	old, at := w.allocs.find(id)
+	if old == nil {
+		return
+	}
+	alloc := *old
+	edit(&alloc)
+	alloc.ModifyTime, alloc.ModifyIndex = w.time, w.Index()
+	w.allocs.set(at, &alloc)
+
+	job, node := w.touchAlloc(&alloc)
+	job.count(old, -1)
+	job.count(&alloc, 1)
+	if old.Live() && !alloc.Live() {
+		w.effects.Vacated = append(w.effects.Vacated, job.key)
+	}
+	if old.Finished() || !alloc.Finished() {
+		return
+	}
+	alloc.FinishTime = w.time
+	node.usage = node.usage.Without(alloc.Size, alloc.Claims)
+	w.effects.Nodes, w.effects.Opened = append(w.effects.Nodes, node.id), append(w.effects.Opened, node.id)
+	if !job.owns(&alloc) {
+		w.removeAlloc(at, &alloc)
+	}
+}
+
+// removeAlloc forgets a finished allocation.
+func (w *Writer) removeAlloc(at Position, alloc *structs.Allocation) {
+	w.allocs.remove(at)
+	job, node := w.touchAlloc(alloc)
+	job.count(alloc, -1)
+	w.allocs.noteRemoval(&job.allocs)
+	w.allocs.noteRemoval(&node.allocs)
+	w.dropIfUnused(node)
+}
+
+func (w *Writer) touchAlloc(alloc *structs.Allocation) (*jobRow, *nodeRow) {
+	w.topics = append(w.topics, TopicAllocation(alloc.ID))
+	w.touchList(listAllocs)
+	return w.editJob(alloc.Job.Key()), w.editNodeAllocs(alloc.NodeID)
+}

@@ -1,0 +1,64 @@
+package state
+
+import "github.com/drover-sched/drover/structs"
+
+// PutNamespace creates or replaces a namespace.
+type PutNamespace struct {
+	Namespace *structs.Namespace
+}
+
+func (c PutNamespace) apply(w *Writer) {
+	namespace := *c.Namespace
+	namespace.CreateIndex, namespace.ModifyIndex = w.Index(), w.Index()
+	if old := w.Namespace(namespace.Name); old != nil {
+		namespace.CreateIndex = old.CreateIndex
+	}
+	*w.namespaces.edit(namespace.Name) = &namespace
+	w.touchList(listCluster)
+}
+
+// DeleteNamespace forgets a namespace.
+type DeleteNamespace struct {
+	Name string
+}
+
+func (c DeleteNamespace) apply(w *Writer) {
+	w.namespaces.delete(c.Name)
+	w.touchList(listCluster)
+}
+
+// PutNodePool creates or replaces a node pool.
+type PutNodePool struct {
+	Pool *structs.NodePool
+}
+
+func (c PutNodePool) apply(w *Writer) {
+	pool := *c.Pool
+	pool.CreateIndex, pool.ModifyIndex = w.Index(), w.Index()
+	if old := w.NodePool(pool.Name); old != nil {
+		pool.CreateIndex = old.CreateIndex
+	}
+	*w.pools.edit(pool.Name) = &pool
+	w.touchList(listCluster)
+}
+
+// DeleteNodePool forgets a node pool.
+type DeleteNodePool struct {
+	Name string
+}
+
+func (c DeleteNodePool) apply(w *Writer) {
+	w.pools.delete(c.Name)
+	w.touchList(listCluster)
+}
+
+// SetSchedulerConfig replaces the scheduler configuration.
+type SetSchedulerConfig struct {
+	Config structs.SchedulerConfig
+}
+
+func (c SetSchedulerConfig) apply(w *Writer) {
+	w.Config = c.Config
+	w.Config.ModifyIndex = w.Index()
+	w.touchList(listCluster)
+}

@@ -1,0 +1,100 @@
+package state
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/drover-sched/drover/internal/codec"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Load reads what [Snapshot.Save] wrote.
+func Load(in io.Reader) (*Snapshot, error) {
+	header := make([]byte, len(snapshotMagic)+1)
+	if _, err := io.ReadFull(in, header); err != nil || string(header[:len(snapshotMagic)]) != snapshotMagic {
+		return nil, errors.Join(errors.New("this is not a drover snapshot"), err)
+	}
+	if err := checkFormat("the snapshot", header[len(snapshotMagic)]); err != nil {
+		return nil, err
+	}
+	decoder := codec.NewDecoder(bufio.NewReader(s2.NewReader(in)))
+	l := loader{Writer: blankWriter(), versions: map[uint64]*structs.Job{}}
+	for {
+		var s section
+		err := decoder.Decode(&s)
+		if err == nil {
+			err = l.load(&s)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the snapshot is damaged: %w", err)
+		}
+		if s.End != nil {
+			l.counters, l.allocs.next, l.evals.next = s.End.Counters, s.End.NextAlloc, s.End.NextEval
+			return l.Snapshot(), nil
+		}
+	}
+}
+
+type loader struct {
+	*Writer
+	versions map[uint64]*structs.Job
+}
+
+func (l *loader) load(s *section) error {
+	for _, namespace := range s.Namespaces {
+		*l.namespaces.edit(namespace.Name) = namespace
+	}
+	for _, pool := range s.Pools {
+		*l.pools.edit(pool.Name) = pool
+	}
+	for _, job := range s.Versions {
+		l.versions[job.ModifyIndex] = job
+	}
+	for _, saved := range s.Jobs {
+		if err := l.loadJob(saved); err != nil {
+			return err
+		}
+	}
+	for _, saved := range s.Nodes {
+		*l.nodes.edit(saved.ID) = nodeRow{id: saved.ID, node: saved.Node, secretHash: saved.SecretHash, index: saved.Index}
+	}
+	for _, saved := range s.Allocs {
+		if err := l.loadAlloc(saved); err != nil {
+			return err
+		}
+	}
+	for _, saved := range s.Evals {
+		l.evals.next = saved.At
+		l.addEval(l.jobs.edit(saved.Eval.Job), saved.Eval)
+	}
+	return nil
+}
+
+func (l *loader) loadJob(saved savedJob) error {
+	r := l.jobs.edit(saved.Key)
+	r.key, r.queued, r.index = saved.Key, saved.Queued, saved.Index
+	for _, version := range saved.Versions {
+		job := l.versions[version.Job]
+		if job == nil {
+			return fmt.Errorf("a version of job %q is missing", saved.Key.ID)
+		}
+		r.versions = append(r.versions, jobVersion{job, version.Source})
+	}
+	return nil
+}
+
+func (l *loader) loadAlloc(saved savedAlloc) error {
+	alloc := saved.Alloc
+	if alloc.Job = l.versions[saved.Job]; alloc.Job == nil {
+		return fmt.Errorf("the job of allocation %s is missing", alloc.ID)
+	}
+	node := l.nodes.edit(alloc.NodeID)
+	alloc.NodeID = node.id // one copy of the text, as before it was saved
+	l.allocs.next = saved.At
+	l.addAlloc(l.jobs.edit(alloc.Job.Key()), node, alloc)
+	return nil
+}

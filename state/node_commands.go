@@ -1,0 +1,72 @@
+package state
+
+import "github.com/drover-sched/drover/structs"
+
+// PutNode registers a node. A new one is initializing; a known one takes the
+// spec, and keeps the rest.
+type PutNode struct {
+	ID         string
+	Spec       structs.NodeSpec
+	SecretHash []byte
+}
+
+func (c PutNode) apply(w *Writer) {
+	node := structs.Node{ID: c.ID, Status: structs.NodeInitializing, StatusTime: w.time, CreateIndex: w.Index()}
+	if known := w.Node(c.ID); known != nil {
+		node = *known
+	} else {
+		w.editNodeAllocs(c.ID).secretHash = c.SecretHash
+	}
+	node.NodeSpec = c.Spec
+	w.setNode(c.ID, &node)
+}
+
+// SetNodeState changes what the server and its operators say of a node.
+type SetNodeState struct {
+	ID         string
+	Status     structs.NodeStatus
+	Ineligible bool
+}
+
+func (c SetNodeState) apply(w *Writer) {
+	known := w.Node(c.ID)
+	if known == nil {
+		return
+	}
+	node := *known
+	if node.Status != c.Status {
+		node.Status, node.StatusTime = c.Status, w.time
+	}
+	node.Ineligible = c.Ineligible
+	w.setNode(c.ID, &node)
+}
+
+// PurgeNode forgets a node. Its allocations are left for their jobs' evaluations.
+type PurgeNode struct {
+	ID string
+}
+
+func (c PurgeNode) apply(w *Writer) {
+	w.setNode(c.ID, nil)
+	r := w.editNodeAllocs(c.ID)
+	r.secretHash = nil
+	w.dropIfUnused(r)
+}
+
+func (w *Writer) setNode(id string, node *structs.Node) {
+	w.nodes.edit(id).node = node
+	w.topics = append(w.topics, TopicNode(id))
+	w.touchList(listNodes)
+	w.effects.Nodes = append(w.effects.Nodes, id)
+	if node != nil {
+		node.ModifyIndex = w.Index()
+		w.effects.Opened = append(w.effects.Opened, id)
+	}
+}
+
+func (w *Writer) dropIfUnused(r *nodeRow) {
+	if r.node == nil && r.allocs.len() == 0 {
+		w.nodes.delete(r.id)
+		w.touchList(listNodes)
+	}
+}

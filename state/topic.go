@@ -1,0 +1,92 @@
+package state
+
+import "github.com/drover-sched/drover/structs"
+
+// Topic is a part of the state that a reader can wait on.
+type Topic struct {
+	kind topicKind
+	key  structs.JobKey // other records use only the ID
+}
+
+type topicKind uint8
+
+// The lists come first. Their numbers are part of the snapshot format.
+const (
+	listJobs topicKind = iota
+	listNodes
+	listAllocs
+	listEvals
+	listCluster
+	listCount
+
+	topicJob
+	topicNode
+	topicNodeAllocs
+	topicAlloc
+	topicEval
+)
+
+// TopicJobs changes with any job, or its status or summary.
+func TopicJobs() Topic { return Topic{kind: listJobs} }
+
+// TopicNodes changes with any node.
+func TopicNodes() Topic { return Topic{kind: listNodes} }
+
+// TopicAllocations changes with any allocation.
+func TopicAllocations() Topic { return Topic{kind: listAllocs} }
+
+// TopicEvaluations changes with any evaluation.
+func TopicEvaluations() Topic { return Topic{kind: listEvals} }
+
+// TopicCluster changes with the namespaces, node pools and scheduler configuration.
+func TopicCluster() Topic { return Topic{kind: listCluster} }
+
+// TopicJob changes with one job, its allocations and its evaluations.
+func TopicJob(key structs.JobKey) Topic { return Topic{topicJob, key} }
+
+// TopicNode changes with one node.
+func TopicNode(id string) Topic { return Topic{topicNode, structs.JobKey{ID: id}} }
+
+// TopicNodeAllocations changes with the allocations of one node.
+func TopicNodeAllocations(id string) Topic { return Topic{topicNodeAllocs, structs.JobKey{ID: id}} }
+
+// TopicAllocation changes with one allocation.
+func TopicAllocation(id string) Topic { return Topic{topicAlloc, structs.JobKey{ID: id}} }
+
+// TopicEvaluation changes with one evaluation.
+func TopicEvaluation(id string) Topic { return Topic{topicEval, structs.JobKey{ID: id}} }
+
+// IndexOf returns the index of a topic's last change. For a record that does
+// not exist it is that of its list, so that a deletion counts as a change.
+func (v *View) IndexOf(topic Topic) uint64 {
+	list := topic.kind
+	switch id := topic.key.ID; topic.kind {
+	case topicJob:
+		if r := v.jobs.get(topic.key); r != nil {
+			return r.index
+		}
+		list = listJobs
+	case topicNode:
+		if node := v.Node(id); node != nil {
+			return node.ModifyIndex
+		}
+		list = listNodes
+	case topicNodeAllocs:
+		if r := v.nodes.get(id); r != nil {
+			return r.index
+		}
+		list = listNodes
+	case topicAlloc:
+		if alloc := v.Allocation(id); alloc != nil {
+			return alloc.ModifyIndex
+		}
+		list = listAllocs
+	case topicEval:
+		if eval := v.Evaluation(id); eval != nil {
+			return eval.ModifyIndex
+		}
+		list = listEvals
+	default:
+	}
+	return max(firstIndex, v.ListIndex[list])
+}

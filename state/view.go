@@ -1,0 +1,179 @@
+package state
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+
+	"github.com/hashicorp/go-memdb"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// View looks records up by key. A [Snapshot] and a [Writer] each have one. A
+// record that does not exist is nil.
+type View struct {
+	counters
+	jobs       table[structs.JobKey, jobRow]
+	nodes      table[string, nodeRow]
+	namespaces table[string, *structs.Namespace]
+	pools      table[string, *structs.NodePool]
+	allocs     ledger[structs.Allocation]
+	evals      ledger[structs.Evaluation]
+}
+
+// counters is the state that is too small for a table. Its fields are stored
+// in snapshots by name.
+type counters struct {
+	LastIndex uint64
+	ListIndex [listCount]uint64
+	Config    structs.SchedulerConfig
+}
+
+func newView() View {
+	v := View{
+		counters: counters{LastIndex: firstIndex, Config: structs.DefaultSchedulerConfig()},
+		allocs:   newLedger("allocs", func(a *structs.Allocation) string { return a.ID }),
+		evals:    newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
+	}
+	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach}
+	v.nodes.tableSpec = &tableSpec[string, nodeRow]{"nodes", encodeName, (*nodeRow).detach}
+	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
+	v.pools.tableSpec = &tableSpec[string, *structs.NodePool]{name: "pools", encode: encodeName}
+	return v
+}
+
+func (v *View) tables() []anyTable {
+	return []anyTable{
+		&v.jobs, &v.nodes, &v.namespaces, &v.pools,
+		&v.allocs.pages, &v.allocs.buckets, &v.evals.pages, &v.evals.buckets,
+	}
+}
+
+// bind makes the view read from a database as it is now.
+func (v *View) bind(db *memdb.MemDB, writable bool) {
+	txn := db.Txn(false)
+	for _, t := range v.tables() {
+		t.bind(txn, writable)
+	}
+}
+
+// Index returns the index of the last change.
+func (v *View) Index() uint64 { return v.LastIndex }
+
+// Job returns the current version of a job.
+func (v *View) Job(key structs.JobKey) *structs.Job { return v.jobs.get(key).current() }
+
+// JobVersions returns the versions that are kept, newest first.
+func (v *View) JobVersions(key structs.JobKey) (jobs []*structs.Job) {
+	for _, version := range orZero(v.jobs.get(key)).versions {
+		jobs = append(jobs, version.job)
+	}
+	return jobs
+}
+
+// JobSource returns the text that a version was read from, if it came with one.
+func (v *View) JobSource(key structs.JobKey, version uint64) *structs.JobSource {
+	for _, kept := range orZero(v.jobs.get(key)).versions {
+		if kept.job.Version == version {
+			return kept.source
+		}
+	}
+	return nil
+}
+
+// JobStatus returns a job's status, or "" if there is no such job.
+func (v *View) JobStatus(key structs.JobKey) structs.JobStatus {
+	if r := v.jobs.get(key); r.current() != nil {
+		return r.status()
+	}
+	return ""
+}
+
+// JobSummary returns a job's status and its counts.
+func (v *View) JobSummary(key structs.JobKey) *structs.JobSummary {
+	if r := v.jobs.get(key); r.current() != nil {
+		return r.summary()
+	}
+	return nil
+}
+
+// JobAllocations returns the allocations under a job's ID, oldest first. Those
+// of a purged job are among them until they finish.
+func (v *View) JobAllocations(key structs.JobKey) []*structs.Allocation {
+	return v.allocs.collect(orZero(v.jobs.get(key)).allocs)
+}
+
+// JobEvaluations returns the evaluations under a job's ID, oldest first.
+func (v *View) JobEvaluations(key structs.JobKey) []*structs.Evaluation {
+	return v.evals.collect(orZero(v.jobs.get(key)).evals)
+}
+
+// OpenEvaluations returns a job's pending and blocked evaluations, oldest first.
+func (v *View) OpenEvaluations(key structs.JobKey) []*structs.Evaluation {
+	return v.evals.collect(refList{positions: orZero(v.jobs.get(key)).openEvals})
+}
+
+// Allocation returns an allocation.
+func (v *View) Allocation(id string) *structs.Allocation {
+	alloc, _ := v.allocs.find(id)
+	return alloc
+}
+
+// Evaluation returns an evaluation.
+func (v *View) Evaluation(id string) *structs.Evaluation {
+	eval, _ := v.evals.find(id)
+	return eval
+}
+
+// Node returns a node.
+func (v *View) Node(id string) *structs.Node {
+	node, _ := v.NodeUsage(id)
+	return node
+}
+
+// NodeUsage returns a node with what its unfinished allocations hold.
+func (v *View) NodeUsage(id string) (*structs.Node, structs.Usage) {
+	if r := v.nodes.get(id); r != nil {
+		return r.node, r.usage
+	}
+	return nil, structs.Usage{}
+}
+
+// NodeAllocations returns a node's allocations, oldest first.
+func (v *View) NodeAllocations(id string) []*structs.Allocation {
+	return v.allocs.collect(orZero(v.nodes.get(id)).allocs)
+}
+
+// HashSecret returns the form in which a node's secret is stored.
+func HashSecret(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+// Authenticate returns the node that a request comes from.
+func (v *View) Authenticate(auth structs.NodeAuth) (*structs.Node, error) {
+	r := v.nodes.get(auth.ID)
+	if r == nil || r.node == nil {
+		return nil, structs.ErrNotFound.Withf("node %q is not registered", auth.ID)
+	}
+	if subtle.ConstantTimeCompare(r.secretHash, HashSecret(auth.Secret)) != 1 {
+		return nil, structs.ErrDenied.Withf("node %q was registered with another secret", auth.ID)
+	}
+	return r.node, nil
+}
+
+// Namespace returns a namespace.
+func (v *View) Namespace(name string) *structs.Namespace { return orZero(v.namespaces.get(name)) }
+
+// NodePool returns a node pool.
+func (v *View) NodePool(name string) *structs.NodePool { return orZero(v.pools.get(name)) }
+
+// SchedulerConfig returns the cluster's scheduler configuration.
+func (v *View) SchedulerConfig() structs.SchedulerConfig { return v.Config }
+
+func orZero[T any](value *T) (result T) {
+	if value != nil {
+		result = *value
+	}
+	return result
+}

@@ -1,0 +1,126 @@
+package state
+
+import (
+	"time"
+
+	"github.com/hashicorp/go-memdb"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Writer applies commands to a private fork of a snapshot. Its [View] sees
+// them at once; nobody else does until the [Store] commits their batch.
+//
+// It is not safe for concurrent use.
+type Writer struct {
+	View
+	db *memdb.MemDB
+
+	// These belong to the open batch.
+	entry  entryEncoder
+	base   uint64 // the index before its first change
+	topics []Topic
+
+	// These belong to the change being applied.
+	time    time.Time
+	effects Effects
+}
+
+// Effects is what one change did, for those who keep indexes of their own.
+// Its lists may repeat an item, and are valid until the next change.
+type Effects struct {
+	Nodes   []string              // whose record or usage changed
+	Opened  []string              // of those, the ones that may now hold what they could not
+	Vacated []structs.JobKey      // of which an allocation ceased to be live
+	Evals   []*structs.Evaluation // as they now are
+}
+
+// Batch is the changes of one raft entry.
+type Batch struct {
+	Entry []byte // what to give to raft
+
+	base   uint64
+	after  *Snapshot
+	topics []Topic
+}
+
+// Index returns the index of the batch's last change.
+func (b *Batch) Index() uint64 { return b.after.Index() }
+
+// NewWriter forks a snapshot.
+func NewWriter(from *Snapshot) *Writer {
+	w := &Writer{View: from.View, db: from.db.Snapshot(), base: from.Index()}
+	w.bind(w.db, true)
+	return w
+}
+
+// Apply makes one change of the commands: they share an index, and are
+// committed together. It keeps the records that they point to.
+func (w *Writer) Apply(now time.Time, commands ...Command) *Effects {
+	w.entry.add(w.base, now, commands)
+	return w.apply(now, commands)
+}
+
+func (w *Writer) apply(now time.Time, commands []Command) *Effects {
+	w.LastIndex++
+	w.time = now
+	e := &w.effects
+	*e = Effects{e.Nodes[:0], e.Opened[:0], e.Vacated[:0], e.Evals[:0]}
+	for _, command := range commands {
+		command.apply(w)
+	}
+	return e
+}
+
+// BatchBytes returns the size of the open batch's entry, which is 0 if it is empty.
+func (w *Writer) BatchBytes() int { return len(w.entry.data) }
+
+// Seal closes the open batch, and opens the next.
+func (w *Writer) Seal() *Batch {
+	batch := &Batch{Entry: w.entry.take(), base: w.base, after: w.Snapshot(), topics: w.topics}
+	w.base, w.topics = w.Index(), nil
+	return batch
+}
+
+// Snapshot returns the state with every change so far, committed or not.
+func (w *Writer) Snapshot() *Snapshot {
+	txn := w.db.Txn(true)
+	for _, t := range w.tables() {
+		t.flush(txn)
+	}
+	txn.Commit()
+	w.bind(w.db, true)
+
+	snapshot := &Snapshot{View: w.View, db: w.db.Snapshot()}
+	snapshot.bind(snapshot.db, false)
+	return snapshot
+}
+
+// touchList notes that the change concerns a list.
+func (w *Writer) touchList(list topicKind) {
+	if w.ListIndex[list] <= w.base {
+		w.topics = append(w.topics, Topic{kind: list})
+	}
+	w.ListIndex[list] = w.Index()
+}
+
+// editJob returns a job's row, and notes that the change concerns it.
+func (w *Writer) editJob(key structs.JobKey) *jobRow {
+	r := w.jobs.edit(key)
+	if r.index <= w.base {
+		w.topics = append(w.topics, TopicJob(key))
+	}
+	r.key, r.index = key, w.Index()
+	w.touchList(listJobs)
+	return r
+}
+
+// editNodeAllocs returns a node's row, and notes that the change concerns its allocations.
+func (w *Writer) editNodeAllocs(id string) *nodeRow {
+	r := w.nodes.edit(id)
+	if r.index <= w.base {
+		w.topics = append(w.topics, TopicNodeAllocations(id))
+	}
+	r.id, r.index = id, w.Index()
+	return r
+}
