@@ -164,9 +164,10 @@ func (t *Task) setFileDefaults() {
 
 // setServiceDefaults names a service after its owners, outermost first.
 func setServiceDefaults(services []Service, owners ...string) {
+	tooLong := func(name string) bool { return len(name) > maxNameBytes } // to copy; Validate refuses it
 	for i := range services {
 		service := &services[i]
-		if service.Name == "" {
+		if service.Name == "" && !slices.ContainsFunc(owners, tooLong) {
 			service.Name = strings.Join(owners, "-")
 		}
 		fallBack(&service.Provider, "consul")

@@ -1,0 +1,94 @@
+package apijob
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+func fromTask(t *structs.Task) *api.Task {
+	logs := t.Logs
+	out := &api.Task{
+		Name:          t.Name,
+		Driver:        t.Driver,
+		Config:        fromConfig(t.Config),
+		User:          t.User,
+		Env:           t.Env,
+		Meta:          t.Meta,
+		Resources:     fromResources(t.Resources),
+		Constraints:   mapped(t.Constraints, fromConstraint),
+		Affinities:    mapped(t.Affinities, fromAffinity),
+		Leader:        t.Leader,
+		RestartPolicy: optional(t.Restart, fromRestart),
+		KillSignal:    t.KillSignal,
+		KillTimeout:   new(t.KillTimeout),
+		ShutdownDelay: t.ShutdownDelay,
+		LogConfig:     &api.LogConfig{MaxFiles: &logs.MaxFiles, MaxFileSizeMB: &logs.MaxFileSizeMB, Disabled: &logs.Disabled},
+		Services:      mapped(t.Services, fromService),
+		Templates:     mapped(t.Templates, fromTemplate),
+		Artifacts:     mapped(t.Artifacts, fromArtifact),
+		VolumeMounts:  mapped(t.VolumeMounts, fromVolumeMount),
+	}
+	if t.Lifecycle.Hook != "" {
+		out.Lifecycle = &api.TaskLifecycle{Hook: string(t.Lifecycle.Hook), Sidecar: t.Lifecycle.Sidecar}
+	}
+	if t.PayloadFile != "" {
+		out.DispatchPayload = &api.DispatchPayloadConfig{File: t.PayloadFile}
+	}
+	return out
+}
+
+// fromConfig keeps numbers as they were written, so that large ones stay exact.
+func fromConfig(config json.RawMessage) (fields map[string]any) {
+	decoder := json.NewDecoder(bytes.NewReader(config))
+	decoder.UseNumber()
+	if decoder.Decode(&fields) != nil {
+		return nil // in a valid job, only an empty configuration fails
+	}
+	return fields
+}
+
+func fromResources(r structs.Resources) *api.Resources {
+	return &api.Resources{
+		CPU: &r.CPU, Cores: &r.Cores, MemoryMB: &r.MemoryMB, MemoryMaxMB: &r.MemoryMaxMB, DiskMB: new(0),
+		Devices: mapped(r.Devices, func(d structs.DeviceRequest) *api.RequestedDevice {
+			return &api.RequestedDevice{
+				Name: d.Name, Count: new(uint64(d.Count)),
+				Constraints: mapped(d.Constraints, fromConstraint), Affinities: mapped(d.Affinities, fromAffinity),
+			}
+		}),
+	}
+}
+
+func fromTemplate(t structs.Template) *api.Template {
+	out := &api.Template{
+		SourcePath: &t.Source, EmbeddedTmpl: &t.Data, DestPath: &t.Destination,
+		Perms: &t.Perms, Uid: t.UID, Gid: t.GID, Envvars: &t.Env, Once: &t.Once,
+		ChangeMode: &t.ChangeMode, ChangeSignal: &t.ChangeSignal, Splay: &t.Splay,
+		LeftDelim: &t.LeftDelimiter, RightDelim: &t.RightDelimiter, ErrMissingKey: &t.ErrorOnMissingKey,
+		ChangeScript: optional(t.ChangeScript, func(s structs.ChangeScript) *api.ChangeScript {
+			return &api.ChangeScript{Command: &s.Command, Args: s.Args, Timeout: &s.Timeout, FailOnError: &s.FailOnError}
+		}),
+	}
+	if t.WaitMin != 0 || t.WaitMax != 0 {
+		out.Wait = &api.WaitConfig{Min: unlessZero(t.WaitMin), Max: unlessZero(t.WaitMax)}
+	}
+	return out
+}
+
+func fromArtifact(a structs.Artifact) *api.TaskArtifact {
+	return &api.TaskArtifact{
+		GetterSource: &a.Source, RelativeDest: &a.Destination, GetterMode: &a.Mode,
+		GetterOptions: a.Options, GetterHeaders: a.Headers, GetterInsecure: &a.Insecure, Chown: a.Chown,
+	}
+}
+
+func fromVolumeMount(m structs.VolumeMount) *api.VolumeMount {
+	return &api.VolumeMount{
+		Volume: &m.Volume, Destination: &m.Destination, ReadOnly: &m.ReadOnly,
+		PropagationMode: &m.PropagationMode, SELinuxLabel: &m.SELinuxLabel,
+	}
+}

@@ -1,0 +1,188 @@
+// Package apijob converts jobs between Nomad's API shapes and drover's records,
+// and compares versions of a job in the form that Nomad's CLI prints.
+package apijob
+
+import (
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/fieldpath"
+	"github.com/drover-sched/drover/structs"
+)
+
+// ToJob converts a job, and warns of what it leaves out. It refuses, with a
+// [*structs.Error], what drover lacks and any fault that would not survive
+// conversion; the rest is for the result's SetDefaults and Validate.
+//
+// It fills in the defaults of in, and the result shares maps and lists with it.
+func ToJob(in *api.Job) (*structs.Job, []structs.Problem, error) {
+	if in == nil {
+		return nil, nil, structs.ErrInvalid.Withf("missing job")
+	}
+	var c converter
+	var job *structs.Job
+	if c.screenJob(in); c.problems.Len() == 0 {
+		in.Canonicalize()
+		job = c.job(in)
+	}
+	if c.problems.Len() > 0 {
+		return nil, c.warnings.All(), &structs.Error{
+			Kind:     structs.ErrInvalid,
+			Message:  "job " + fieldpath.Quote(value(in.ID)) + " is invalid:",
+			Problems: c.problems.All(),
+		}
+	}
+	return job, c.warnings.All(), nil
+}
+
+// converter walks a job twice: to screen it as it was written, and then to
+// convert it with its defaults filled in.
+type converter struct {
+	fieldpath.Path
+	problems, warnings fieldpath.List[structs.Problem]
+	blocks             int // screened so far
+}
+
+func (c *converter) failf(field, format string, args ...any) {
+	c.problems.Add(&c.Path, field, format, args...)
+}
+
+func (c *converter) refuseIf(written bool, field, message string) {
+	if written {
+		c.problems.AddOnce(&c.Path, field, message)
+	}
+}
+
+func (c *converter) warnIf(written bool, field, message string) {
+	if written {
+		c.warnings.AddOnce(&c.Path, field, message)
+	}
+}
+
+// nonZero returns a value for which the records would read zero as "use the
+// default", and refuses it if zero is what the user wrote.
+func nonZero[T comparable](c *converter, field string, written T) T {
+	var zero T
+	if written == zero {
+		c.failf(field, "%#v is not allowed; give a value, or leave it out for the default", written)
+	}
+	return written
+}
+
+// value returns what p points to, or zero.
+func value[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+// mapped converts each item of a list, and gives nil for an empty one.
+func mapped[A, B any](items []A, convert func(A) B) []B {
+	if len(items) == 0 {
+		return nil
+	}
+	out := make([]B, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+// numbered is mapped for a run of blocks without labels, whose conversion may
+// have something to say.
+func numbered[A, B any](c *converter, block string, items []A, convert func(A) B) []B {
+	next := 0
+	return mapped(items, func(item A) B {
+		c.EnterNth(block, next)
+		defer c.Leave()
+		next++
+		return convert(item)
+	})
+}
+
+// list and table make empty collections nil, so that equal jobs compare equal.
+func list[T any](items []T) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+func table[V any](entries map[string]V) map[string]V {
+	if len(entries) == 0 {
+		return nil
+	}
+	return entries
+}
+
+func (c *converter) job(in *api.Job) *structs.Job {
+	if *in.ID != "" {
+		nonZero(c, "name", *in.Name)
+	}
+	kind := structs.JobType(nonZero(c, "type", *in.Type))
+	return &structs.Job{
+		ID:            *in.ID,
+		Name:          *in.Name,
+		Namespace:     *in.Namespace,
+		Region:        *in.Region,
+		Type:          kind,
+		Priority:      *in.Priority,
+		AllAtOnce:     *in.AllAtOnce,
+		Datacenters:   list(in.Datacenters),
+		NodePool:      *in.NodePool,
+		Constraints:   c.constraints(in.Constraints),
+		Affinities:    c.affinities(in.Affinities),
+		Spreads:       mapped(in.Spreads, toSpread),
+		Groups:        mapped(in.TaskGroups, func(g *api.TaskGroup) *structs.Group { return c.group(kind, g) }),
+		Meta:          table(in.Meta),
+		Stop:          *in.Stop,
+		Periodic:      c.periodic(in.Periodic),
+		Parameterized: toParameterized(in.ParameterizedJob),
+	}
+}
+
+func (c *converter) periodic(in *api.PeriodicConfig) *structs.Periodic {
+	if in == nil {
+		return nil
+	}
+	c.Enter("periodic")
+	defer c.Leave()
+	crons := list(in.Specs)
+	if *in.Spec != "" {
+		c.refuseIf(crons != nil, "cron", "the block has both cron and crons; list every schedule in crons")
+		crons = []string{*in.Spec}
+	}
+	return &structs.Periodic{Disabled: !*in.Enabled, Crons: crons, TimeZone: *in.TimeZone, ProhibitOverlap: *in.ProhibitOverlap}
+}
+
+func toParameterized(in *api.ParameterizedJobConfig) *structs.Parameterized {
+	if in == nil {
+		return nil
+	}
+	return &structs.Parameterized{Payload: in.Payload, MetaRequired: list(in.MetaRequired), MetaOptional: list(in.MetaOptional)}
+}
+
+func (c *converter) constraints(in []*api.Constraint) []structs.Constraint {
+	return numbered(c, "constraint", in, func(rule *api.Constraint) structs.Constraint {
+		return structs.Constraint{Attribute: rule.LTarget, Operator: nonZero(c, "operator", rule.Operand), Value: rule.RTarget}
+	})
+}
+
+func (c *converter) affinities(in []*api.Affinity) []structs.Affinity {
+	return numbered(c, "affinity", in, func(rule *api.Affinity) structs.Affinity {
+		return structs.Affinity{
+			Constraint: structs.Constraint{Attribute: rule.LTarget, Operator: nonZero(c, "operator", rule.Operand), Value: rule.RTarget},
+			Weight:     int(*rule.Weight),
+		}
+	})
+}
+
+func toSpread(in *api.Spread) structs.Spread {
+	return structs.Spread{
+		Attribute: in.Attribute,
+		Weight:    int(*in.Weight),
+		Targets: mapped(in.SpreadTarget, func(t *api.SpreadTarget) structs.SpreadTarget {
+			return structs.SpreadTarget{Value: t.Value, Percent: int(t.Percent)}
+		}),
+	}
+}

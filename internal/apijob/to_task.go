@@ -1,0 +1,148 @@
+package apijob
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// task converts a task, and adds the ports that it declares to its group.
+func (c *converter) task(g *structs.Group, in *api.Task) *structs.Task {
+	c.EnterLabelled("task", in.Name)
+	defer c.Leave()
+	c.warnIf(*in.KillTimeout == 0, "kill_timeout", `0 means the default of 5s; use "1ms" to kill the task at once`)
+	return &structs.Task{
+		Name:          in.Name,
+		Driver:        in.Driver,
+		Config:        c.config(in.Config),
+		User:          in.User,
+		Env:           table(in.Env),
+		Meta:          table(in.Meta),
+		Resources:     c.resources(g, in.Resources),
+		Constraints:   c.constraints(in.Constraints),
+		Affinities:    c.affinities(in.Affinities),
+		Lifecycle:     c.lifecycle(in.Lifecycle),
+		Leader:        in.Leader,
+		Restart:       new(toRestart(in.RestartPolicy)),
+		KillSignal:    in.KillSignal,
+		KillTimeout:   *in.KillTimeout,
+		ShutdownDelay: in.ShutdownDelay,
+		Logs:          c.logs(in.LogConfig),
+		Services:      mapped(in.Services, toService),
+		Templates:     numbered(c, "template", in.Templates, c.template),
+		Artifacts:     mapped(in.Artifacts, toArtifact),
+		VolumeMounts:  mapped(in.VolumeMounts, toVolumeMount),
+		PayloadFile:   value(in.DispatchPayload).File,
+	}
+}
+
+func (c *converter) config(in map[string]any) json.RawMessage {
+	if len(in) == 0 {
+		return nil
+	}
+	config, err := json.Marshal(in)
+	if err != nil {
+		c.failf("config", "use only text, finite numbers, booleans, lists and objects: %v", err)
+	}
+	return config
+}
+
+func (c *converter) resources(g *structs.Group, in *api.Resources) structs.Resources {
+	c.Enter("resources")
+	defer c.Leave()
+	if *in.Cores == 0 {
+		nonZero(c, "cpu", *in.CPU)
+	}
+	if size := value(in.SecretsMB); size < 0 || size > max(*in.MemoryMB, 0) {
+		c.failf("secrets", "%d is out of range; use 0 to the task's memory (%d)", size, *in.MemoryMB)
+	}
+	for i, network := range in.Networks {
+		c.EnterNth("network", i)
+		c.warnIf(true, "", "deprecated; its ports and settings now belong to the group, so move the block there")
+		c.addNetwork(&g.Network, network)
+		c.Leave()
+	}
+	return structs.Resources{
+		CPU:         *in.CPU,
+		Cores:       *in.Cores,
+		MemoryMB:    nonZero(c, "memory", *in.MemoryMB),
+		MemoryMaxMB: value(in.MemoryMaxMB),
+		Devices:     mapped(in.Devices, c.device),
+	}
+}
+
+func (c *converter) device(in *api.RequestedDevice) structs.DeviceRequest {
+	c.EnterLabelled("device", in.Name)
+	defer c.Leave()
+	c.warnIf(*in.Count == 0, "count", "0 means the default of 1; remove the block to ask for none")
+	return structs.DeviceRequest{
+		Name:        in.Name,
+		Count:       int(min(*in.Count, math.MaxInt)),
+		Constraints: c.constraints(in.Constraints),
+		Affinities:  c.affinities(in.Affinities),
+	}
+}
+
+func (c *converter) lifecycle(in *api.TaskLifecycle) structs.Lifecycle {
+	if in == nil {
+		return structs.Lifecycle{}
+	}
+	c.Enter("lifecycle")
+	defer c.Leave()
+	c.refuseIf(in.Hook == "", "hook", `missing a hook; use "prestart", "poststart" or "poststop", or remove the block`)
+	return structs.Lifecycle{Hook: structs.Hook(in.Hook), Sidecar: in.Sidecar}
+}
+
+func (c *converter) logs(in *api.LogConfig) structs.Logs {
+	c.Enter("logs")
+	defer c.Leave()
+	enabled := in.Enabled //nolint:staticcheck // read to carry it over
+	c.warnIf(enabled != nil, "enabled", "deprecated; write disabled, with the opposite value")
+	return structs.Logs{
+		MaxFiles:      nonZero(c, "max_files", *in.MaxFiles),
+		MaxFileSizeMB: nonZero(c, "max_file_size", *in.MaxFileSizeMB),
+		Disabled:      *in.Disabled || enabled != nil && !*enabled,
+	}
+}
+
+func (c *converter) template(in *api.Template) structs.Template {
+	t := structs.Template{
+		Source:            *in.SourcePath,
+		Data:              *in.EmbeddedTmpl,
+		Destination:       *in.DestPath,
+		Perms:             *in.Perms,
+		UID:               in.Uid,
+		GID:               in.Gid,
+		Env:               *in.Envvars,
+		Once:              *in.Once,
+		ChangeMode:        nonZero(c, "change_mode", *in.ChangeMode),
+		ChangeSignal:      *in.ChangeSignal,
+		Splay:             *in.Splay,
+		WaitMin:           value(value(in.Wait).Min),
+		WaitMax:           value(value(in.Wait).Max),
+		LeftDelimiter:     *in.LeftDelim,
+		RightDelimiter:    *in.RightDelim,
+		ErrorOnMissingKey: *in.ErrMissingKey,
+	}
+	if s := in.ChangeScript; s != nil {
+		t.ChangeScript = &structs.ChangeScript{Command: *s.Command, Args: list(s.Args), Timeout: *s.Timeout, FailOnError: *s.FailOnError}
+	}
+	return t
+}
+
+func toArtifact(in *api.TaskArtifact) structs.Artifact {
+	return structs.Artifact{
+		Source: *in.GetterSource, Destination: *in.RelativeDest, Mode: *in.GetterMode,
+		Options: in.GetterOptions, Headers: in.GetterHeaders, Insecure: *in.GetterInsecure, Chown: in.Chown,
+	}
+}
+
+func toVolumeMount(in *api.VolumeMount) structs.VolumeMount {
+	return structs.VolumeMount{
+		Volume: value(in.Volume), Destination: value(in.Destination), ReadOnly: *in.ReadOnly,
+		PropagationMode: *in.PropagationMode, SELinuxLabel: *in.SELinuxLabel,
+	}
+}
