@@ -108,9 +108,10 @@ func (h *harness) say(word string) {
 	must.NoError(h, err)
 }
 
-func (h *harness) awaitEvent(r *Runner, task, event string) {
+// awaitEvent waits for an event of the task "main".
+func (h *harness) awaitEvent(r *Runner, event string) {
 	h.Helper()
-	h.until(func() bool { return slices.Contains(eventTypes(latest(r), task), event) })
+	h.until(func() bool { return slices.Contains(eventTypes(latest(r), "main"), event) })
 }
 
 // outcome waits for the allocation's end, and checks how it went.
@@ -139,10 +140,10 @@ func eventTypes(report structs.AllocReport, task string) []string {
 	return types
 }
 
-// story is a task's events, a line each.
-func story(report structs.AllocReport, task string) string {
+// story is the events of the task "main", a line each.
+func story(report structs.AllocReport) string {
 	var text strings.Builder
-	for _, event := range report.Tasks[task].Events {
+	for _, event := range report.Tasks["main"].Events {
 		text.WriteString(event.Type + ": " + event.Message + "\n")
 	}
 	return text.String()

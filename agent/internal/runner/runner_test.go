@@ -36,7 +36,7 @@ func TestFailedPrestartSkipsTheMainTaskButNotPoststop(t *testing.T) {
 		hooked(script("cleanup", "say cleanup"), structs.HookPoststop, false),
 	)), structs.ClientFailed)
 	must.Eq(t, []string{"cleanup"}, h.said())
-	must.StrContains(t, story(report, "main"), `Sibling Task Failed: Task's sibling "init" failed`)
+	must.StrContains(t, story(report), `Sibling Task Failed: Task's sibling "init" failed`)
 	must.False(t, report.Tasks["main"].Failed)
 }
 
@@ -94,8 +94,8 @@ func TestWorkCutShortByShutdownFailsEvenIfItExitsCleanly(t *testing.T) {
 	h.hear("main-up")
 	r.Shutdown()
 	report := h.outcome(r, structs.ClientFailed)
-	must.StrContains(t, story(report, "main"), "Agent Shutdown: ")
-	must.StrContains(t, story(report, "main"), "Terminated: Exit Code: 0\n")
+	must.StrContains(t, story(report), "Agent Shutdown: ")
+	must.StrContains(t, story(report), "Terminated: Exit Code: 0\n")
 }
 
 func TestAllocationThatWasStillWaitingIsLeftForTheNextAgent(t *testing.T) {
@@ -103,7 +103,7 @@ func TestAllocationThatWasStillWaitingIsLeftForTheNextAgent(t *testing.T) {
 	old := h.start(allocOf("old", structs.JobTypeService, daemon("main")))
 	alloc := allocOf("new", structs.JobTypeBatch, script("main", "say new"))
 	r := h.start(alloc, old)
-	h.awaitEvent(r, "main", eventWaiting)
+	h.awaitEvent(r, eventWaiting)
 	r.Shutdown()
 	<-r.Done()
 	must.Eq(t, structs.ClientPending, latest(r).Status)
@@ -137,7 +137,7 @@ func TestUnreportedSuccessSurvivesARestart(t *testing.T) {
 	alloc := allocOf("a", structs.JobTypeBatch, script("main", "say ran"))
 	first := h.outcome(h.start(alloc), structs.ClientComplete)
 	second := h.outcome(h.start(alloc), structs.ClientComplete)
-	must.Eq(t, story(first, "main"), story(second, "main"))
+	must.Eq(t, story(first), story(second))
 	must.Eq(t, []string{"ran"}, h.said())
 }
 

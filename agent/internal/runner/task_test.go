@@ -19,7 +19,7 @@ func TestBatchTaskCompletes(t *testing.T) {
 	r := h.start(allocOf("a", structs.JobTypeBatch, script("main", "echo out; echo err >&2")))
 	report := h.outcome(r, structs.ClientComplete)
 	must.Eq(t, "Received: Task received by client\nTask Setup: Building Task Directory\n"+
-		"Started: Task started by client\nTerminated: Exit Code: 0\n", story(report, "main"))
+		"Started: Task started by client\nTerminated: Exit Code: 0\n", story(report))
 	must.Eq(t, structs.HealthUnset, report.Health)
 	must.FileContains(t, filepath.Join(r.Dir().Path, "alloc/logs/main.stdout.0"), "out\n")
 	must.FileContains(t, filepath.Join(r.Dir().Path, "alloc/logs/main.stderr.0"), "err\n")
@@ -33,7 +33,7 @@ func TestServiceThatExitsCleanlyIsRestartedAndThenFails(t *testing.T) {
 	must.Len(t, 4, h.said())
 	must.Eq(t, 3, report.Tasks["main"].Restarts)
 	must.Len(t, maxEvents, report.Tasks["main"].Events)
-	must.StrHasSuffix(t, "Not Restarting: Exceeded allowed attempts 3 in interval 1h0m0s and mode is \"fail\"\n", story(report, "main"))
+	must.StrHasSuffix(t, "Not Restarting: Exceeded allowed attempts 3 in interval 1h0m0s and mode is \"fail\"\n", story(report))
 	must.Eq(t, structs.Unhealthy, report.Health)
 }
 
@@ -42,7 +42,7 @@ func TestBatchTaskCanSucceedOnARestart(t *testing.T) {
 	task := script("main", "test -e tried || { touch tried; exit 7; }")
 	task.Restart = &structs.RestartPolicy{Attempts: 1, Interval: time.Hour}
 	report := h.outcome(h.start(allocOf("a", structs.JobTypeBatch, task)), structs.ClientComplete)
-	must.StrContains(t, story(report, "main"), "Terminated: Exit Code: 7\nRestarting: ")
+	must.StrContains(t, story(report), "Terminated: Exit Code: 7\nRestarting: ")
 }
 
 func TestStopEndsTheWaitForARestart(t *testing.T) {
@@ -50,7 +50,7 @@ func TestStopEndsTheWaitForARestart(t *testing.T) {
 	task := script("main", "exit 1")
 	task.Restart = &structs.RestartPolicy{Attempts: 1, Interval: 2 * time.Hour, Delay: time.Hour}
 	r := h.start(allocOf("a", structs.JobTypeService, task))
-	h.awaitEvent(r, "main", eventRestarting)
+	h.awaitEvent(r, eventRestarting)
 	must.Eq(t, structs.ClientPending, latest(r).Status)
 	r.Stop()
 	h.outcome(r, structs.ClientComplete)
@@ -75,7 +75,7 @@ func TestTaskThatCannotRunSaysWhy(t *testing.T) {
 			h := newHarness(t)
 			alloc := allocOf("a", structs.JobTypeService, script("main", "say ran"))
 			spoil(alloc.Job.Groups[0], alloc.Job.Groups[0].Tasks[0])
-			must.StrContains(t, story(h.outcome(h.start(alloc), structs.ClientFailed), "main"), want)
+			must.StrContains(t, story(h.outcome(h.start(alloc), structs.ClientFailed)), want)
 			must.SliceEmpty(t, h.said())
 		})
 	}
@@ -87,7 +87,7 @@ func TestNothingStartsUnlessTheStartIsRecorded(t *testing.T) {
 	must.NoError(t, err)
 	must.NoError(t, os.Remove(filepath.Dir(dir.Record)))
 	report := h.outcome(h.start(allocOf("a", structs.JobTypeBatch, script("main", "say ran"))), structs.ClientFailed)
-	must.StrContains(t, story(report, "main"), "Setup Failure: recording the allocation's start")
+	must.StrContains(t, story(report), "Setup Failure: recording the allocation's start")
 	must.SliceEmpty(t, h.said())
 }
 
@@ -100,7 +100,7 @@ func TestTaskThatIgnoresItsSignalIsKilled(t *testing.T) {
 	r.Stop()
 	must.StrHasSuffix(t, "Killing: Sent interrupt. Waiting 1ms before force killing\n"+
 		"Terminated: Exit Code: 137, Signal: 9\nKilled: Task successfully killed\n",
-		story(h.outcome(r, structs.ClientComplete), "main"))
+		story(h.outcome(r, structs.ClientComplete)))
 }
 
 func TestShutdownDelayHoldsBackTheSignalUntilTheAgentGoes(t *testing.T) {
@@ -114,9 +114,9 @@ func TestShutdownDelayHoldsBackTheSignalUntilTheAgentGoes(t *testing.T) {
 			delay(alloc.Job.Groups[0])
 			r := h.start(alloc)
 			h.hear("main-up")
-			h.awaitEvent(r, "main", eventStarted)
+			h.awaitEvent(r, eventStarted)
 			r.Stop()
-			h.awaitEvent(r, "main", eventShutdownDelay)
+			h.awaitEvent(r, eventShutdownDelay)
 			must.SliceNotContains(t, eventTypes(latest(r), "main"), eventKilling)
 			r.Shutdown()
 			h.outcome(r, structs.ClientComplete)
