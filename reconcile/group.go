@@ -92,10 +92,10 @@ func (g *groupReconciler) fromThisRun(alloc *structs.Allocation) bool {
 		alloc.Job.CreateIndex == g.Job.CreateIndex && alloc.Job.Version >= g.Job.StartVersion
 }
 
-// supersededBatch reports whether an allocation is batch work of an older
-// version, whose outcome says nothing about this one.
+// supersededBatch reports whether an allocation belongs to an older version of
+// a batch job, whose outcome says nothing about this one.
 func (g *groupReconciler) supersededBatch(alloc *structs.Allocation) bool {
-	return g.group != nil && g.Job.Type.RunsOnce() && g.outdated(alloc)
+	return g.group != nil && g.Job.Type == structs.JobTypeBatch && g.outdated(alloc)
 }
 
 func (g *groupReconciler) outdated(alloc *structs.Allocation) bool {

@@ -10,24 +10,34 @@ import (
 // reconcilePerNode is the reconciler for system and sysbatch jobs, whose slots
 // are the nodes that suit the group.
 func (g *groupReconciler) reconcilePerNode() {
+	vacated := make(map[string]Place, len(g.leavers))
+	for _, alloc := range g.leavers {
+		vacated[alloc.NodeID] = Place{Previous: alloc}
+	}
 	held := make(map[string]bool, len(g.holders))
 	for _, alloc := range g.holders {
-		held[alloc.NodeID] = true
-		g.tendOnNode(alloc)
-	}
-	latestLeaver := make(map[string]*structs.Allocation, len(g.leavers))
-	for _, alloc := range g.leavers {
-		latestLeaver[alloc.NodeID] = alloc
+		switch {
+		case !alloc.Finished():
+			held[alloc.NodeID] = true
+			g.tendOnNode(alloc)
+		case g.outdated(alloc) && g.needsRestart(alloc): // Its work was not this version's.
+			vacated[alloc.NodeID] = Place{Previous: alloc, StopReason: structs.StatusAllocUpdating}
+		default:
+			held[alloc.NodeID] = true
+			g.counts.Ignore++
+		}
 	}
 	for node := range g.Nodes.Suiting(g.group) {
 		if !held[node.ID] {
-			g.place(Place{Node: node, Previous: latestLeaver[node.ID]})
+			p := vacated[node.ID]
+			p.Node = node
+			g.place(p)
 		}
 	}
 }
 
-// tendOnNode brings one holder up to date. Constraints are checked only
-// against a new version: a node that drifts keeps what it runs.
+// tendOnNode brings one live holder up to date. Constraints are checked
+// only against a new version: a node that drifts keeps what it runs.
 func (g *groupReconciler) tendOnNode(alloc *structs.Allocation) {
 	switch node := g.Nodes.Node(alloc.NodeID); {
 	case !g.outdated(alloc):

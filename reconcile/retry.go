@@ -23,7 +23,7 @@ type retry struct {
 // nextRetry says when a failed allocation is replaced, if ever. The answer
 // depends on when it failed and not on when this is asked, so it never changes.
 func nextRetry(policy *structs.ReschedulePolicy, failed *structs.Allocation) (retry, bool) {
-	if policy == nil || !policy.Unlimited && policy.Attempts == 0 {
+	if !policy.Enabled() {
 		return retry{}, false
 	}
 	r := retry{failed: failed, policy: policy, delay: nextDelay(policy, failed)}

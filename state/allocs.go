@@ -36,7 +36,7 @@ func (w *Writer) updateAlloc(id string, edit func(*structs.Allocation)) {
 	if old.Finished() || !alloc.Finished() {
 		return
 	}
-	alloc.FinishTime = w.time
+	alloc.FinishTime, alloc.FinishIndex = w.time, w.Index()
 	node.usage = node.usage.Without(alloc.Size, alloc.Claims)
 	w.effects.Nodes, w.effects.Opened = append(w.effects.Nodes, node.id), append(w.effects.Opened, node.id)
 	if !job.owns(&alloc) {

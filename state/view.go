@@ -97,6 +97,9 @@ func (v *View) JobSummary(key structs.JobKey) *structs.JobSummary {
 	return nil
 }
 
+// Queued returns how many allocations of each of a job's groups wait for a node.
+func (v *View) Queued(key structs.JobKey) map[string]int { return orZero(v.jobs.get(key)).queued }
+
 // JobAllocations returns the allocations under a job's ID, oldest first. Those
 // of a purged job are among them until they finish.
 func (v *View) JobAllocations(key structs.JobKey) []*structs.Allocation {

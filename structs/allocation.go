@@ -77,6 +77,7 @@ type Allocation struct {
 	FinishTime  time.Time // when the server learned that it had finished
 	CreateIndex uint64
 	ModifyIndex uint64
+	FinishIndex uint64
 }
 
 // Wish is a request about an allocation that its job's next evaluation carries out.

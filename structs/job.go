@@ -34,6 +34,14 @@ func (k JobKey) Compare(other JobKey) int {
 	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.ID, other.ID))
 }
 
+// OrDefault returns the key with an empty namespace filled in.
+func (k JobKey) OrDefault() JobKey { return JobKey{cmp.Or(k.Namespace, DefaultNamespace), k.ID} }
+
+// NotFound returns the error for a request that names this job when there is none.
+func (k JobKey) NotFound() error {
+	return ErrNotFound.Withf("job %q not found in namespace %q", k.ID, k.Namespace)
+}
+
 // Job is one version of what a user wants to run. Only ID and Groups are
 // required: [Job.SetDefaults] fills in the rest.
 type Job struct {

@@ -23,6 +23,9 @@ type ReschedulePolicy struct {
 	MaxDelay      time.Duration // caps a growing delay
 }
 
+// Enabled reports whether the policy, which may be nil, allows any attempt.
+func (p *ReschedulePolicy) Enabled() bool { return p != nil && (p.Unlimited || p.Attempts > 0) }
+
 // RestartPolicy says when a node starts a failed task again.
 type RestartPolicy struct {
 	Attempts        int // the most within one Interval

@@ -1,0 +1,33 @@
+package client
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
+)
+
+// PutNamespace creates or updates a namespace.
+func (c *Client) PutNamespace(ctx context.Context, namespace structs.Namespace) (structs.Receipt, error) {
+	return rpc.PutNamespace.Call(ctx, c.conn, namespace)
+}
+
+// DeleteNamespace deletes a namespace whose jobs are all dead.
+func (c *Client) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
+	return rpc.DeleteNamespace.Call(ctx, c.conn, name)
+}
+
+// PutNodePool creates or updates a node pool.
+func (c *Client) PutNodePool(ctx context.Context, pool structs.NodePool) (structs.Receipt, error) {
+	return rpc.PutNodePool.Call(ctx, c.conn, pool)
+}
+
+// DeleteNodePool deletes a pool that has no nodes, and whose jobs are all dead.
+func (c *Client) DeleteNodePool(ctx context.Context, name string) (structs.Receipt, error) {
+	return rpc.DeleteNodePool.Call(ctx, c.conn, name)
+}
+
+// SetSchedulerConfig replaces the scheduler configuration, if its ModifyIndex is the one given.
+func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
+	return rpc.SetSchedulerConfig.Call(ctx, c.conn, config, ifModifyIndex)
+}

@@ -1,0 +1,40 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
+)
+
+// RegisterNode adds a node, or changes its spec.
+func (c *Client) RegisterNode(ctx context.Context, auth structs.NodeAuth, spec structs.NodeSpec) (structs.Receipt, error) {
+	return rpc.RegisterNode.Call(ctx, c.conn, auth, spec)
+}
+
+// Heartbeat makes a node ready, and returns the time within which it must send the next.
+func (c *Client) Heartbeat(ctx context.Context, auth structs.NodeAuth) (time.Duration, error) {
+	return rpc.Heartbeat.Call(ctx, c.conn, auth)
+}
+
+// AssignedAllocations returns a node its allocations, oldest first.
+func (c *Client) AssignedAllocations(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) ([]*structs.Allocation, uint64, error) {
+	allocs, index, err := rpc.AssignedAllocations.Call(ctx, c.conn, auth, wait)
+	return allocs.Unpack(), index, err
+}
+
+// ReportAllocations stores what a node says of its own allocations.
+func (c *Client) ReportAllocations(ctx context.Context, auth structs.NodeAuth, reports []structs.AllocReport) (structs.Receipt, error) {
+	return rpc.ReportAllocations.Call(ctx, c.conn, auth, reports)
+}
+
+// SetNodeEligibility allows or forbids new placements on a node.
+func (c *Client) SetNodeEligibility(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
+	return rpc.SetNodeEligibility.Call(ctx, c.conn, id, eligible)
+}
+
+// PurgeNode forgets a node, whose allocations are then lost.
+func (c *Client) PurgeNode(ctx context.Context, id string) (structs.Receipt, error) {
+	return rpc.PurgeNode.Call(ctx, c.conn, id)
+}

@@ -1,0 +1,68 @@
+package client
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Job returns the current version of a job.
+func (c *Client) Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error) {
+	return rpc.Job.Call(ctx, c.conn, key, wait)
+}
+
+// JobSummary returns a job's status, and counts its allocations.
+func (c *Client) JobSummary(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.JobSummary, uint64, error) {
+	return rpc.JobSummary.Call(ctx, c.conn, key, wait)
+}
+
+// JobAllocations returns a job's allocations, oldest first.
+func (c *Client) JobAllocations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Allocation, uint64, error) {
+	allocs, index, err := rpc.JobAllocations.Call(ctx, c.conn, key, wait)
+	return allocs.Unpack(), index, err
+}
+
+// JobEvaluations returns a job's evaluations, oldest first.
+func (c *Client) JobEvaluations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Evaluation, uint64, error) {
+	return rpc.JobEvaluations.Call(ctx, c.conn, key, wait)
+}
+
+// Jobs returns the summary of each job in every namespace, in key order.
+func (c *Client) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
+	return rpc.Jobs.Call(ctx, c.conn, struct{}{}, wait)
+}
+
+// Allocation returns an allocation.
+func (c *Client) Allocation(ctx context.Context, id string, wait structs.Wait) (*structs.Allocation, uint64, error) {
+	allocs, index, err := rpc.Allocation.Call(ctx, c.conn, id, wait)
+	if err != nil {
+		return nil, index, err
+	}
+	return allocs.Unpack()[0], index, nil
+}
+
+// Evaluation returns an evaluation.
+func (c *Client) Evaluation(ctx context.Context, id string, wait structs.Wait) (*structs.Evaluation, uint64, error) {
+	return rpc.Evaluation.Call(ctx, c.conn, id, wait)
+}
+
+// AwaitEvaluation returns an evaluation once it is no longer pending.
+func (c *Client) AwaitEvaluation(ctx context.Context, id string) (*structs.Evaluation, error) {
+	return rpc.AwaitEvaluation.Call(ctx, c.conn, id)
+}
+
+// Node returns a node.
+func (c *Client) Node(ctx context.Context, id string, wait structs.Wait) (*structs.Node, uint64, error) {
+	return rpc.Node.Call(ctx, c.conn, id, wait)
+}
+
+// Nodes returns every node, in ID order.
+func (c *Client) Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error) {
+	return rpc.Nodes.Call(ctx, c.conn, struct{}{}, wait)
+}
+
+// SchedulerConfig returns the scheduler configuration.
+func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
+	return rpc.SchedulerConfig.Call(ctx, c.conn, struct{}{}, wait)
+}

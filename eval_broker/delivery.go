@@ -1,0 +1,72 @@
+package eval_broker
+
+import (
+	"time"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Delivery is one job's ready evaluations, out with a scheduler.
+type Delivery struct {
+	Evals   []*structs.Evaluation // the newest pending one first
+	Attempt int                   // 1 for the first delivery of this work
+
+	deadline time.Time
+	missed   changes // since it went out, which its scheduler may not have seen
+}
+
+// Job returns the job that the evaluations are for.
+func (d *Delivery) Job() structs.JobKey { return d.Evals[0].Job }
+
+// Dequeue returns the next delivery, or nil. The scheduler must read the state
+// after this call, and answer with Ack or Nack.
+func (b *Broker) Dequeue(now time.Time) *Delivery {
+	key, _, found := b.ready.Peek()
+	if !found {
+		return nil
+	}
+	q := b.jobs[key]
+	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, deadline: now.Add(b.config.AckTimeout)}
+	q.ready, b.out[key] = nil, d
+	b.file(q)
+	return d
+}
+
+// Holds reports whether a delivery is still out. One that has been taken back
+// must change nothing.
+func (b *Broker) Holds(d *Delivery) bool { return b.out[d.Job()] == d }
+
+// Ack ends a delivery, once the broker has tracked what became of its
+// evaluations. If the job is left with a blocked one, demand says what it waits
+// for; nil means any node that opens.
+func (b *Broker) Ack(d *Delivery, demand Demand) {
+	if !b.Holds(d) {
+		return
+	}
+	delete(b.out, d.Job())
+	q := b.jobs[d.Job()]
+	q.nacks, q.demand = 0, demand
+	q.woken = q.blocked != nil && d.missed.couldHelp(demand)
+	b.file(q)
+}
+
+// Nack gives a delivery back, to be tried again after a delay. At the delivery
+// limit it returns false and leaves the delivery out: the caller must then fail
+// its evaluations and acknowledge it.
+func (b *Broker) Nack(now time.Time, d *Delivery) (willRetry bool) {
+	if !b.Holds(d) {
+		return true
+	}
+	if d.Attempt >= b.config.DeliveryLimit {
+		return false
+	}
+	delete(b.out, d.Job())
+	q := b.jobs[d.Job()]
+	for _, eval := range d.Evals {
+		q.track(now, eval)
+	}
+	q.woken = q.blocked != nil
+	q.nacks, q.backoffUntil = d.Attempt, now.Add(b.config.NackDelay<<min(d.Attempt-1, 10))
+	b.file(q)
+	return true
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// SubmitJob stores a job, unless it is unchanged, and evaluates it.
+func (e *Engine) SubmitJob(s *Submission) (structs.Receipt, error) {
+	job, warnings, err := e.admit(s)
+	if err = cmp.Or(err, e.checkJobsAccepted()); err != nil {
+		return structs.Receipt{}, err
+	}
+	receipt := e.putJob(job, s.options.Source, e.newEval(job, structs.TriggerJobRegister, s.options.EvalPriority))
+	receipt.Warnings = warnings
+	return receipt, nil
+}
+
+func (e *Engine) checkJobsAccepted() error {
+	if e.state.SchedulerConfig().RejectJobs {
+		return structs.ErrConflict.Withf("job registration and scaling are switched off in the scheduler configuration")
+	}
+	return nil
+}
+
+// putJob writes an evaluation, with the job if that is a new version.
+func (e *Engine) putJob(job *structs.Job, source *structs.JobSource, eval structs.Evaluation) structs.Receipt {
+	var commands []state.Command
+	if job != e.state.Job(job.Key()) {
+		commands = append(commands, state.PutJob{Job: job, Source: source, Keep: e.config.JobVersions})
+	}
+	receipt := e.write([]structs.Evaluation{eval}, commands...)
+	receipt.JobModifyIndex = job.ModifyIndex
+	e.notePerNode(job.Key())
+	return receipt
+}
+
+// notePerNode keeps the list of jobs that a new node concerns.
+func (e *Engine) notePerNode(key structs.JobKey) {
+	job := e.state.Job(key)
+	wanted := job != nil && job.Type.PerNode() && !job.Stop
+	switch i, listed := slices.BinarySearchFunc(e.perNode, key, structs.JobKey.Compare); {
+	case wanted && !listed:
+		e.perNode = slices.Insert(e.perNode, i, key)
+	case listed && !wanted:
+		e.perNode = slices.Delete(e.perNode, i, i+1)
+	}
+}
+
+func (e *Engine) job(key structs.JobKey) (*structs.Job, error) {
+	key = key.OrDefault()
+	if job := e.state.Job(key); job != nil {
+		return job, nil
+	}
+	return nil, key.NotFound()
+}
+
+// StopJob stops a job's allocations, and keeps or purges its record.
+func (e *Engine) StopJob(key structs.JobKey, options structs.StopOptions) (structs.Receipt, error) {
+	job, err := e.job(key)
+	if err = cmp.Or(checkEvalPriority(options.EvalPriority), err); err != nil {
+		return structs.Receipt{}, err
+	}
+	eval := e.newEval(job, structs.TriggerJobDeregister, options.EvalPriority)
+	if options.Purge {
+		receipt := e.write([]structs.Evaluation{eval}, state.PurgeJob{Job: job.Key()})
+		e.notePerNode(job.Key())
+		return receipt, nil
+	}
+	source := e.state.JobSource(job.Key(), job.Version)
+	if !job.Stop {
+		job = e.nextVersion(job, job)
+		job.Stop = true
+	}
+	return e.putJob(job, source, eval), nil
+}
+
+// ScaleJob makes a version of a job with one count changed.
+func (e *Engine) ScaleJob(req structs.ScaleRequest) (structs.Receipt, error) {
+	job, err := e.job(req.Job)
+	if err != nil {
+		return structs.Receipt{}, err
+	}
+	i := slices.IndexFunc(job.Groups, func(g *structs.Group) bool { return g.Name == req.Group })
+	if i < 0 {
+		return structs.Receipt{}, structs.ErrInvalid.Withf("Group: job %q has no group %q", job.ID, req.Group)
+	}
+	if err := cmp.Or(e.checkJobsAccepted(), e.checkPlace(job), checkModifyIndex(job, req.IfModifyIndex)); err != nil {
+		return structs.Receipt{}, err
+	}
+	if group := *job.Groups[i]; group.Count != req.Count {
+		job = e.nextVersion(job, job)
+		job.Groups = slices.Clone(job.Groups)
+		group.Count, job.Groups[i] = req.Count, &group
+		if err := job.Validate(); err != nil {
+			return structs.Receipt{}, err
+		}
+	}
+	return e.putJob(job, nil, e.newEval(job, structs.TriggerJobScaling, 0)), nil
+}
+
+// EvaluateJob evaluates a job as it is. With retryFailed, its failed
+// allocations are rescheduled at once, whatever their delays and attempts.
+func (e *Engine) EvaluateJob(key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
+	job, err := e.job(key)
+	if err != nil {
+		return structs.Receipt{}, err
+	}
+	var commands []state.Command
+	if retryFailed {
+		commands = append(commands, state.WishAllocs{IDs: e.retryable(job), Wish: structs.WishRetry})
+	}
+	receipt := e.write([]structs.Evaluation{e.newEval(job, structs.TriggerJobRegister, 0)}, commands...)
+	receipt.JobModifyIndex = job.ModifyIndex
+	return receipt, nil
+}
+
+func (e *Engine) retryable(job *structs.Job) (ids []string) {
+	for _, alloc := range e.state.JobAllocations(job.Key()) {
+		if alloc.Client != structs.ClientFailed || alloc.Desired != structs.DesiredRun {
+			continue
+		}
+		if group := job.Group(alloc.Group); group != nil && group.Reschedule.Enabled() {
+			ids = append(ids, alloc.ID)
+		}
+	}
+	return ids
+}

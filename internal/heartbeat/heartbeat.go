@@ -1,0 +1,64 @@
+// Package heartbeat decides when a silent node is taken to be down. It keeps
+// nothing durable: a new leader gives every node a whole period afresh.
+package heartbeat
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/drover-sched/drover/internal/pqueue"
+)
+
+// Config tunes a Tracker. A zero field means its default.
+type Config struct {
+	MinTTL       time.Duration // 10 seconds
+	Grace        time.Duration // allowed on top of the TTL; 10 seconds
+	MaxPerSecond float64       // the TTL grows to keep a cluster's heartbeats near this; 1,000
+}
+
+// Tracker holds a deadline for each node.
+type Tracker struct {
+	config    Config
+	deadlines pqueue.Timers[string]
+}
+
+// New returns a tracker of no nodes.
+func New(config Config) *Tracker {
+	config.MinTTL = cmp.Or(config.MinTTL, 10*time.Second)
+	config.Grace = cmp.Or(config.Grace, 10*time.Second)
+	config.MaxPerSecond = cmp.Or(config.MaxPerSecond, 1000)
+	return &Tracker{config, pqueue.NewTimers(cmp.Compare[string])}
+}
+
+// Heard notes a sign of life, and returns how soon the next is due.
+func (t *Tracker) Heard(now time.Time, nodeID string) (ttl time.Duration) {
+	ttl = t.ttl(t.deadlines.Len())
+	t.deadlines.Set(nodeID, now.Add(ttl+t.config.Grace))
+	return ttl
+}
+
+// Resume starts to track nodes that an earlier leader gave their TTLs.
+func (t *Tracker) Resume(now time.Time, nodeIDs []string) {
+	deadline := now.Add(t.ttl(len(nodeIDs)) + t.config.Grace)
+	for _, id := range nodeIDs {
+		t.deadlines.Set(id, deadline)
+	}
+}
+
+func (t *Tracker) ttl(nodes int) time.Duration {
+	return max(t.config.MinTTL, time.Duration(float64(nodes)/t.config.MaxPerSecond*float64(time.Second)))
+}
+
+// Forget stops tracking a node.
+func (t *Tracker) Forget(nodeID string) { t.deadlines.Remove(nodeID) }
+
+// NextTick returns the first deadline, or the zero time if there is none.
+func (t *Tracker) NextTick() time.Time { return t.deadlines.Next() }
+
+// Tick returns, and forgets, the nodes whose deadlines have passed.
+func (t *Tracker) Tick(now time.Time) (silent []string) {
+	for id, due := t.deadlines.PopDue(now); due; id, due = t.deadlines.PopDue(now) {
+		silent = append(silent, id)
+	}
+	return silent
+}

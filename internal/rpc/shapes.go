@@ -1,0 +1,74 @@
+package rpc
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/codec"
+	"github.com/drover-sched/drover/structs"
+)
+
+// A method is a name with types, so that the compiler holds both sides to the
+// same request and reply. There are three shapes of them.
+
+// Method takes one argument.
+type Method[Request, Reply any] string
+
+// Call calls the method.
+func (m Method[Request, Reply]) Call(ctx context.Context, c *Conn, request Request) (reply Reply, err error) {
+	err = c.call(ctx, string(m), request, &reply)
+	return reply, err
+}
+
+// Handle makes a server answer the method.
+func (m Method[Request, Reply]) Handle(s *Server, answer func(context.Context, Request) (Reply, error)) {
+	s.handlers[string(m)] = func(decoder *codec.Decoder) (call, error) {
+		var request Request
+		err := decoder.Decode(&request)
+		return func(ctx context.Context) (any, error) { return answer(ctx, request) }, err
+	}
+}
+
+// MethodWith takes a subject, and something that qualifies it.
+type MethodWith[Subject, With, Reply any] string
+
+type qualified[Subject, With any] struct {
+	Subject Subject
+	With    With
+}
+
+// Call calls the method.
+func (m MethodWith[Subject, With, Reply]) Call(ctx context.Context, c *Conn, subject Subject, with With) (Reply, error) {
+	return Method[qualified[Subject, With], Reply](m).Call(ctx, c, qualified[Subject, With]{subject, with})
+}
+
+// Handle makes a server answer the method.
+func (m MethodWith[Subject, With, Reply]) Handle(s *Server, answer func(context.Context, Subject, With) (Reply, error)) {
+	Method[qualified[Subject, With], Reply](m).Handle(s, func(ctx context.Context, r qualified[Subject, With]) (Reply, error) {
+		return answer(ctx, r.Subject, r.With)
+	})
+}
+
+// Query may block, and answers with an index, even when it finds nothing.
+type Query[Key, Value any] string
+
+// QueryFunc answers a Query.
+type QueryFunc[Key, Value any] = func(context.Context, Key, structs.Wait) (Value, uint64, error)
+
+type indexed[Value any] struct {
+	Value Value
+	Index uint64
+}
+
+// Call asks the query.
+func (q Query[Key, Value]) Call(ctx context.Context, c *Conn, key Key, wait structs.Wait) (Value, uint64, error) {
+	reply, err := MethodWith[Key, structs.Wait, indexed[Value]](q).Call(ctx, c, key, wait)
+	return reply.Value, reply.Index, err
+}
+
+// Handle makes a server answer the query.
+func (q Query[Key, Value]) Handle(s *Server, answer QueryFunc[Key, Value]) {
+	MethodWith[Key, structs.Wait, indexed[Value]](q).Handle(s, func(ctx context.Context, key Key, wait structs.Wait) (indexed[Value], error) {
+		value, index, err := answer(ctx, key, wait)
+		return indexed[Value]{value, index}, err
+	})
+}

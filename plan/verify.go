@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Verdict is what may be committed of a plan.
+type Verdict struct {
+	Accepted *structs.Plan
+	Rejected int    // how many changes were left out
+	Cause    string // of the first of those
+}
+
+// Whole reports whether the plan stands as it was made. Otherwise the job
+// needs another.
+func (v Verdict) Whole() bool { return v.Cause == "" }
+
+// Verify keeps those changes of a plan that still hold in the current state:
+// all or none of them, if the plan is AllAtOnce.
+func Verify(current *state.View, plan *structs.Plan) Verdict {
+	nothing := *plan
+	nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil
+	total := len(plan.Stops) + len(plan.Updates) + len(plan.Placements)
+	if versionIndex(current.Job(plan.Job)) != plan.JobIndex {
+		return Verdict{&nothing, total, "the job has changed"}
+	}
+
+	v := verifier{state: current, since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
+	accepted := nothing
+	accepted.Stops = keep(&v, plan.Stops, v.checkStop)
+	accepted.Updates = keep(&v, plan.Updates, v.checkUpdate)
+	accepted.Placements = keep(&v, plan.Placements, v.checkPlacement)
+	if v.rejected > 0 && plan.AllAtOnce {
+		return Verdict{&nothing, total, v.cause}
+	}
+	return Verdict{&accepted, v.rejected, v.cause}
+}
+
+func versionIndex(job *structs.Job) uint64 {
+	if job == nil {
+		return 0
+	}
+	return job.ModifyIndex
+}
+
+// verifier replays a plan's changes in order. Its checks return the cause of a
+// rejection, or "".
+type verifier struct {
+	state *state.View
+	since uint64
+	usage map[string]structs.Usage // of the nodes that accepted changes touch
+
+	// An allocation that was to go has stayed, or has ended in its own way. The
+	// placements that follow were chosen, and counted, without knowing that.
+	derailed bool
+	rejected int
+	cause    string
+}
+
+// keep returns the changes that pass a check, and copies only if some do not.
+func keep[T any](v *verifier, changes []T, check func(*T) string) []T {
+	kept, copied := changes, false
+	for i := range changes {
+		cause := check(&changes[i])
+		if cause == "" {
+			if copied {
+				kept = append(kept, changes[i])
+			}
+			continue
+		}
+		if !copied {
+			kept, copied = changes[:i:i], true
+		}
+		if v.rejected++; v.cause == "" {
+			v.cause = cause
+		}
+	}
+	return kept
+}
+
+const allocFinished = "an allocation has finished"
+
+// unchanged returns an allocation, unless it has finished since the plan was
+// made. That may mean that its work is done, or that it is owed a retry.
+func (v *verifier) unchanged(id string) *structs.Allocation {
+	alloc := v.state.Allocation(id)
+	if alloc == nil || alloc.FinishIndex > v.since {
+		return nil
+	}
+	return alloc
+}
+
+func (v *verifier) checkStop(stop *structs.Stop) string {
+	alloc := v.unchanged(stop.AllocID)
+	if alloc == nil {
+		v.derailed = true
+		return allocFinished
+	}
+	if alloc.Live() {
+		v.usage[alloc.NodeID] = v.usageOf(alloc.NodeID).Without(alloc.Size, alloc.Claims)
+	}
+	return ""
+}
+
+func (v *verifier) checkUpdate(id *string) string {
+	if v.unchanged(*id) == nil {
+		return allocFinished
+	}
+	return ""
+}
+
+func (v *verifier) checkPlacement(p *structs.Placement) string {
+	if v.derailed {
+		return "it rests on a change that was rejected"
+	}
+	if p.StopReason == "" {
+		return v.occupy(p)
+	}
+	cause := v.checkStop(&structs.Stop{AllocID: p.Previous})
+	if cause == "" {
+		cause = v.occupy(p)
+	}
+	v.derailed = cause != ""
+	return cause
+}
+
+func (v *verifier) occupy(p *structs.Placement) string {
+	node, used := v.state.NodeUsage(p.NodeID)
+	if planned, touched := v.usage[p.NodeID]; touched {
+		used = planned
+	}
+	switch {
+	case node == nil || !node.Schedulable():
+		return "a node no longer takes placements"
+	case node.ModifyIndex > v.since:
+		return "a node has changed"
+	case node.Lacks(used, p.Size) != "" || used.Collides(p.Claims):
+		return "a node no longer has room"
+	}
+	v.usage[p.NodeID] = used.With(p.Size, p.Claims)
+	return ""
+}
+
+func (v *verifier) usageOf(nodeID string) structs.Usage {
+	used, touched := v.usage[nodeID]
+	if !touched {
+		_, used = v.state.NodeUsage(nodeID)
+	}
+	return used
+}

@@ -1,0 +1,98 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// claimer picks the ports, cores and devices for one allocation on one node.
+// Its methods return the exhausted dimension, or "" on success.
+type claimer struct {
+	node   *structs.Node
+	used   structs.Usage
+	claims structs.Claims
+}
+
+func (c *claimer) claimAll(r *request, seed uint32) string {
+	if lacks := c.claimPorts(r.group.Network.Ports, seed); lacks != "" {
+		return lacks
+	}
+	if !c.claimDevices(r.devices, new(maxDeviceChoices)) {
+		return "devices: no devices match request"
+	}
+	return c.claimCores(r.group.Tasks)
+}
+
+// addressFor returns the IP on which a node would give a port, or "".
+func addressFor(node *structs.Node, port structs.Port) string {
+	network, _ := node.Resolve(port.HostNetwork)
+	for _, address := range node.Addresses {
+		if address.Network == network {
+			return address.IP
+		}
+	}
+	return ""
+}
+
+// claimPorts settles the static ports first, so that no dynamic one takes theirs.
+func (c *claimer) claimPorts(ports []structs.Port, seed uint32) string {
+	c.claims.Ports = slices.Grow(c.claims.Ports, len(ports))
+	for _, port := range ports {
+		ip := addressFor(c.node, port)
+		if port.Static != 0 && !port.IgnoreCollision && !c.portFree(ip, port.Static) {
+			return fmt.Sprintf("network: reserved port collision %s=%d", port.Label, port.Static)
+		}
+		c.claims.Ports = append(c.claims.Ports, structs.PortClaim{
+			Label: port.Label, IP: ip, Port: port.Static, To: port.To, Shared: port.IgnoreCollision && port.Static != 0,
+		})
+	}
+	for i := range c.claims.Ports {
+		if claim := &c.claims.Ports[i]; claim.Port == 0 {
+			if claim.Port = c.dynamicPort(claim.IP, seed); claim.Port == 0 {
+				return "network: dynamic port selection failed"
+			}
+		}
+	}
+	return ""
+}
+
+// dynamicPort returns a free port, or 0. Starting the search at a seed keeps a
+// port that was just given up from being the next one given out.
+func (c *claimer) dynamicPort(ip string, seed uint32) int {
+	span := c.node.DynamicPorts
+	count := span.Max - span.Min + 1
+	for i := range count {
+		if port := span.Min + (int(seed>>1)+i)%count; c.portFree(ip, port) {
+			return port
+		}
+	}
+	return 0
+}
+
+func (c *claimer) portFree(ip string, port int) bool {
+	reserved := func(r structs.PortRange) bool { return r.Min <= port && port <= r.Max }
+	own := func(p structs.PortClaim) bool { return p.Port == port && p.IP == ip }
+	return !c.used.HoldsPort(ip, port) && !slices.ContainsFunc(c.node.ReservedPorts, reserved) &&
+		!slices.ContainsFunc(c.claims.Ports, own)
+}
+
+func (c *claimer) claimCores(tasks []*structs.Task) string {
+	var free []int
+	for _, task := range tasks {
+		count := task.Resources.Cores
+		if count == 0 {
+			continue
+		}
+		if c.claims.Cores == nil {
+			free = slices.DeleteFunc(slices.Clone(c.node.ReservableCores), c.used.HoldsCore)
+		}
+		if len(free) < count {
+			return "cores"
+		}
+		c.claims.Cores = append(c.claims.Cores, structs.CoreClaim{Task: task.Name, IDs: slices.Clone(free[:count])})
+		free = free[count:]
+	}
+	return ""
+}

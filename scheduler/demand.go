@@ -1,0 +1,72 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Demand is what an evaluation could not place, kept to tell which changes are
+// worth another try. It may err towards yes, and never towards no.
+type Demand struct {
+	unmet []*unmet
+}
+
+// unmet is the failed placements of one request.
+type unmet struct {
+	request  *request
+	distinct tallies
+	nodes    map[string]bool                  // the only ones that would do; nil means any
+	replaced map[string][]*structs.Allocation // by node: whose room the placements may use
+}
+
+func (d *Demand) add(req *request, distinct tallies, place reconcile.Place) {
+	if len(d.unmet) == 0 || d.unmet[len(d.unmet)-1].request != req {
+		d.unmet = append(d.unmet, &unmet{request: req, distinct: distinct})
+	}
+	u := d.unmet[len(d.unmet)-1]
+	if place.Node != nil {
+		if u.nodes == nil {
+			u.nodes = map[string]bool{}
+		}
+		u.nodes[place.Node.ID] = true
+	}
+	if alloc := replacedBy(place); alloc != nil {
+		if u.replaced == nil {
+			u.replaced = map[string][]*structs.Allocation{}
+		}
+		u.replaced[alloc.NodeID] = append(u.replaced[alloc.NodeID], alloc)
+	}
+}
+
+// CouldUse reports whether a node, as it now is, could hold one of the allocations.
+func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) bool {
+	return node.Schedulable() && slices.ContainsFunc(d.unmet, func(u *unmet) bool { return u.couldUse(node, used) })
+}
+
+func (u *unmet) couldUse(node *structs.Node, used structs.Usage) bool {
+	replaced := u.replaced[node.ID]
+	if u.nodes != nil && !u.nodes[node.ID] || replaced == nil && node.Lacks(used, u.request.size) != "" {
+		return false
+	}
+	if _, broken := u.request.broken(node); broken {
+		return false
+	}
+	// A host that has a copy stays ruled out until a sibling ends, whereas a
+	// property's counts move whenever a node changes its attributes.
+	if c, refused := u.distinct.refuse(node); refused && replaced == nil && (c.tally.hosts || c.missing) {
+		return false
+	}
+	fits := func(used structs.Usage) bool { return u.request.fit(node, used, 0).lacks == "" }
+	if replaced == nil {
+		return fits(used)
+	}
+	return slices.ContainsFunc(replaced, func(a *structs.Allocation) bool { return fits(used.Without(a.Size, a.Claims)) })
+}
+
+// WaitsOnSiblings reports whether the end of one of the job's own allocations
+// could help, whatever becomes of its node.
+func (d *Demand) WaitsOnSiblings() bool {
+	return slices.ContainsFunc(d.unmet, func(u *unmet) bool { return u.distinct != nil })
+}

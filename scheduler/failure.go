@@ -1,0 +1,122 @@
+package scheduler
+
+import (
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+// The fast path keeps no account of the nodes that it passes over. This file
+// works one out afterwards, and only for a group that failed.
+
+// failEverywhere records an allocation that no node could hold.
+func (p *planner) failEverywhere(place reconcile.Place) {
+	failure, first := p.fail(place)
+	if !first {
+		return
+	}
+	for slot := range p.fleet.survey(p.request, failure).all() {
+		node := p.fleet.nodes[slot]
+		if c, refused := p.census.of(place.Group.Name).refuse(node); refused {
+			noteFiltered(failure, node, c.reason())
+		} else {
+			noteExhausted(failure, node, p.request.fit(node, p.fleet.usage[slot], 0).lacks)
+		}
+	}
+}
+
+// failOnNode records an allocation that its one node could not hold.
+func (p *planner) failOnNode(place reconcile.Place, lacks string) {
+	failure, first := p.fail(place)
+	if first {
+		p.fleet.survey(p.request, failure)
+		failure.Filtered, failure.FilteredClasses = nil, nil // Those nodes are not wanted.
+	}
+	noteExhausted(failure, place.Node, lacks)
+}
+
+func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure, first bool) {
+	if p.Demand == nil {
+		p.Demand = &Demand{}
+	}
+	p.Demand.add(p.request, p.census.of(place.Group.Name), place)
+	failure = p.Failures[place.Group.Name]
+	if first = failure == nil; first {
+		failure = p.newFailure(place.Group.Name)
+	}
+	failure.Unplaced++
+	return failure, first
+}
+
+func (r *Result) newFailure(group string) *structs.PlacementFailure {
+	if r.Failures == nil {
+		r.Failures = map[string]*structs.PlacementFailure{}
+	}
+	r.Failures[group] = &structs.PlacementFailure{NodePool: r.input.Job.NodePool}
+	return r.Failures[group]
+}
+
+// explainIdleGroups says why a per-node group runs nowhere. It waits for
+// nothing, since a node that comes to suit it calls for an evaluation.
+func (r *Result) explainIdleGroups(nodes *nodeQueries) {
+	job := r.input.Job
+	if job == nil || job.Stop || !job.Type.PerNode() {
+		return
+	}
+	for _, group := range job.Groups {
+		if group.Count > 0 && r.Changes[group.Name] == (structs.GroupChanges{}) && r.Failures[group.Name] == nil {
+			nodes.fleet.survey(nodes.request(group, 0), r.newFailure(group.Name))
+		}
+	}
+}
+
+// survey counts the nodes in scope and those that each rule filters out, and
+// returns the rest.
+func (f *Fleet) survey(req *request, failure *structs.PlacementFailure) bitset {
+	remaining, inScope := f.suiting(nil), f.meeting(req.rules[0])
+	for slot := range remaining.all() {
+		node := f.nodes[slot]
+		if req.job.NodePool == structs.AllNodePools || req.job.NodePool == node.Pool {
+			failure.NodesInPool++
+		}
+		if inScope.has(slot) {
+			increment(&failure.NodesAvailable, node.Datacenter)
+		}
+	}
+	remaining.intersect(inScope)
+	for _, r := range req.rules[1:] {
+		meeting := f.meeting(r)
+		for slot := range remaining.all() {
+			if !meeting.has(slot) {
+				noteFiltered(failure, f.nodes[slot], r.reason)
+			}
+		}
+		remaining.intersect(meeting)
+	}
+	return remaining
+}
+
+// maxFailureCauses bounds each of a failure's maps, which a distinct_property
+// or a node class could otherwise give an entry for every node.
+const maxFailureCauses = 64
+
+func noteFiltered(failure *structs.PlacementFailure, node *structs.Node, reason string) {
+	increment(&failure.Filtered, reason)
+	increment(&failure.FilteredClasses, node.Class)
+}
+
+func noteExhausted(failure *structs.PlacementFailure, node *structs.Node, dimension string) {
+	increment(&failure.Exhausted, dimension)
+	increment(&failure.ExhaustedClasses, node.Class)
+}
+
+func increment(counts *map[string]int, key string) {
+	switch {
+	case key == "":
+		return
+	case *counts == nil:
+		*counts = map[string]int{}
+	case len(*counts) >= maxFailureCauses && (*counts)[key] == 0:
+		key = "(others)"
+	}
+	(*counts)[key]++
+}

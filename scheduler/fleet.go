@@ -1,0 +1,172 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Fleet is a dense table of the nodes and what they hold, kept between
+// evaluations so that none has to rebuild it. Scoring a node reads one row of
+// it, and checking a constraint one bit.
+//
+//  1. Slots are in the order in which the nodes registered, which breaks ties.
+//     No decision depends on anything else about how the table came to be.
+//  2. Only Sync changes it for good. An evaluation marks its own placements
+//     in it, and takes them back before it returns, even by a panic.
+//
+// It is not safe for concurrent use.
+type Fleet struct {
+	slots map[string]int
+	nodes []*structs.Node // nil where one was purged
+	usage []structs.Usage
+	rooms []room
+
+	sets    map[string]*nodeSet // by rule
+	changed []int               // slots whose nodes changed, for the sets to catch up on
+	undo    []marked
+	ranking ranking // kept for its memory
+}
+
+// room is what scoring needs of a node.
+type room struct {
+	free             structs.Size
+	coreMHz          int
+	perCPU, perMemMB int // the share of the node that one unit is, over 1<<shareBits
+}
+
+type marked struct {
+	slot   int
+	before structs.Usage
+}
+
+// nodeSet caches which nodes meet a rule.
+type nodeSet struct {
+	members bitset
+	seen    int // how much of Fleet.changed it reflects
+}
+
+// maxCachedSets bounds the cache of rules, which is emptied when it is full.
+const maxCachedSets = 4096
+
+// NewFleet returns the table of a snapshot's nodes.
+func NewFleet(snapshot *state.Snapshot) *Fleet {
+	f := &Fleet{slots: map[string]int{}, sets: map[string]*nodeSet{}}
+	var ids []string
+	for node := range snapshot.Nodes("") {
+		ids = append(ids, node.ID)
+	}
+	f.Sync(&snapshot.View, ids)
+	return f
+}
+
+// Sync reads some nodes again: all whose record or usage has changed since the last time.
+func (f *Fleet) Sync(view *state.View, ids []string) {
+	var joined []*structs.Node
+	for _, id := range ids {
+		node, usage := view.NodeUsage(id)
+		slot, known := f.slots[id]
+		if known && node != nil && node.CreateIndex == f.nodes[slot].CreateIndex {
+			f.set(slot, node, usage)
+			continue
+		}
+		if known {
+			delete(f.slots, id)
+			f.set(slot, nil, structs.Usage{})
+		}
+		if node != nil {
+			joined = append(joined, node)
+		}
+	}
+	slices.SortFunc(joined, func(a, b *structs.Node) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
+	for _, node := range slices.Compact(joined) {
+		f.add(view.NodeUsage(node.ID))
+	}
+	f.tidy()
+}
+
+func (f *Fleet) add(node *structs.Node, usage structs.Usage) {
+	slot := len(f.nodes)
+	f.slots[node.ID] = slot
+	f.nodes, f.usage, f.rooms = append(f.nodes, nil), append(f.usage, usage), append(f.rooms, room{})
+	f.set(slot, node, usage)
+}
+
+func (f *Fleet) set(slot int, node *structs.Node, usage structs.Usage) {
+	if f.nodes[slot] != node {
+		f.nodes[slot], f.changed = node, append(f.changed, slot)
+	}
+	if f.usage[slot] = usage; node != nil {
+		f.rooms[slot] = roomOf(node, usage)
+	}
+}
+
+// tidy closes the gaps that purged nodes left once they are half the table,
+// and forgets the cached sets once catching up costs more than starting again.
+func (f *Fleet) tidy() {
+	if len(f.nodes) > 2*len(f.slots) {
+		nodes, usage := f.nodes, f.usage
+		f.nodes, f.usage, f.rooms = nil, nil, nil
+		for slot, node := range nodes {
+			if node != nil {
+				f.add(node, usage[slot])
+			}
+		}
+	} else if len(f.changed) <= len(f.nodes) && len(f.sets) < maxCachedSets {
+		return
+	}
+	clear(f.sets)
+	f.changed = f.changed[:0]
+}
+
+func (f *Fleet) node(id string) *structs.Node {
+	if slot, known := f.slots[id]; known {
+		return f.nodes[slot]
+	}
+	return nil
+}
+
+// mark changes a node's usage until unmark.
+func (f *Fleet) mark(slot int, usage structs.Usage) {
+	f.undo = append(f.undo, marked{slot, f.usage[slot]})
+	f.set(slot, f.nodes[slot], usage)
+}
+
+func (f *Fleet) unmark() {
+	for _, m := range slices.Backward(f.undo) {
+		f.set(m.slot, f.nodes[m.slot], m.before)
+	}
+	f.undo = f.undo[:0]
+}
+
+// meeting returns the slots of the nodes that meet a rule. The caller must not change it.
+func (f *Fleet) meeting(r rule) bitset {
+	set := f.sets[r.key]
+	fresh := set == nil
+	if fresh {
+		set = &nodeSet{seen: len(f.changed)}
+	}
+	set.members.grow(len(f.nodes))
+	test := func(slot int) { set.members.set(slot, f.nodes[slot] != nil && r.holds(f.nodes[slot])) }
+	if fresh {
+		for slot := range f.nodes {
+			test(slot)
+		}
+	}
+	for _, slot := range f.changed[set.seen:] {
+		test(slot)
+	}
+	set.seen, f.sets[r.key] = len(f.changed), set
+	return set.members
+}
+
+// suiting returns the slots of the schedulable nodes that meet all the rules.
+func (f *Fleet) suiting(rules []rule) bitset {
+	slots := slices.Clone(f.meeting(schedulable))
+	for _, r := range rules {
+		slots.intersect(f.meeting(r))
+	}
+	return slots
+}

@@ -1,0 +1,51 @@
+package scheduler
+
+import (
+	"iter"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// nodeQueries is the fleet as the reconciler sees it.
+type nodeQueries struct {
+	fleet    *Fleet
+	in       *Input
+	last     *request // both reconciler and planner go group by group
+	admitted *census
+}
+
+func (q *nodeQueries) request(group *structs.Group, index int) *request {
+	if q.last == nil || q.last.group != group || variesByIndex(group) {
+		q.last = newRequest(q.in.Job, group, index)
+	}
+	return q.last
+}
+
+func (q *nodeQueries) Node(id string) *structs.Node { return q.fleet.node(id) }
+
+func (q *nodeQueries) Suiting(group *structs.Group) iter.Seq[*structs.Node] {
+	return func(yield func(*structs.Node) bool) {
+		for slot := range q.fleet.suiting(q.request(group, 0).rules).all() {
+			if !yield(q.fleet.nodes[slot]) {
+				return
+			}
+		}
+	}
+}
+
+func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) bool {
+	if q.admitted == nil {
+		q.admitted = newCensus(q.in.Job).count(q.fleet, q.in.Allocs, func(a *structs.Allocation) bool {
+			return a.Live() && a.Job.ModifyIndex == q.in.Job.ModifyIndex
+		})
+	}
+	node, distinct := q.fleet.node(alloc.NodeID), q.admitted.of(group.Name)
+	if _, broken := q.request(group, alloc.Index).broken(node); broken {
+		return false
+	}
+	if _, refused := distinct.refuse(node); refused {
+		return false
+	}
+	distinct.add(node, 1)
+	return true
+}

@@ -1,0 +1,67 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// request is what an allocation of a group asks of a node, prepared once.
+type request struct {
+	job     *structs.Job
+	group   *structs.Group
+	rules   []rule
+	size    structs.Size // but for the cores, whose worth depends on the node
+	cores   int
+	devices []deviceRequest
+}
+
+func newRequest(job *structs.Job, group *structs.Group, index int) *request {
+	r := &request{job: job, group: group, rules: groupRules(job, group, index), size: group.Size(0)}
+	for _, task := range group.Tasks {
+		r.cores += task.Resources.Cores
+		for _, device := range task.Resources.Devices {
+			r.devices = append(r.devices, newDeviceRequest(task.Name, device))
+		}
+	}
+	if r.devices != nil {
+		r.rules = append(r.rules, devicesRule(r.devices))
+	}
+	return r
+}
+
+// broken returns the first rule that a node fails.
+func (r *request) broken(node *structs.Node) (rule, bool) {
+	if i := slices.IndexFunc(r.rules, func(each rule) bool { return !each.holds(node) }); i >= 0 {
+		return r.rules[i], true
+	}
+	return rule{}, false
+}
+
+func (r *request) sizeOn(coreMHz int) structs.Size {
+	size := r.size
+	size.CPU += r.cores * coreMHz
+	return size
+}
+
+// grant is what a node would give to a request, or what it lacks.
+type grant struct {
+	size   structs.Size
+	claims *structs.Claims
+	lacks  string // the exhausted dimension; empty if the request fits
+}
+
+// fit tries the request on a node that meets its rules. The seed only varies
+// which dynamic ports it gets.
+func (r *request) fit(node *structs.Node, used structs.Usage, seed uint32) grant {
+	g := grant{size: r.sizeOn(node.CoreMHz())}
+	if len(r.group.Network.Ports) > 0 || r.cores > 0 || r.devices != nil {
+		c := claimer{node: node, used: used}
+		if g.lacks = c.claimAll(r, seed); g.lacks != "" {
+			return g
+		}
+		g.claims = new(c.claims)
+	}
+	g.lacks = node.Lacks(used, g.size)
+	return g
+}

@@ -1,0 +1,126 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sched/drover/internal/match"
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+// rule is a test of what a node is, whatever it holds.
+type rule struct {
+	key    string // rules with equal keys agree on every node
+	reason string // reported for a node that fails it
+	holds  func(*structs.Node) bool
+}
+
+func ruleKey(parts ...string) string { return strings.Join(parts, "\x00") }
+
+var schedulable = rule{key: "schedulable", holds: (*structs.Node).Schedulable}
+
+func scopeRule(job *structs.Job) rule {
+	return rule{
+		key:   ruleKey("scope", job.NodePool, ruleKey(job.Datacenters...)),
+		holds: func(node *structs.Node) bool { return reconcile.InScope(job, node) },
+	}
+}
+
+// groupRules returns what a node must be to hold allocation number index of a
+// group. The first rule is the job's scope.
+func groupRules(job *structs.Job, group *structs.Group, index int) []rule {
+	rules := appendConstraints([]rule{scopeRule(job)}, job.Constraints)
+	for _, task := range group.Tasks {
+		rules = append(rules, driverRule(task.Driver))
+	}
+	rules = appendConstraints(rules, group.Constraints)
+	for _, task := range group.Tasks {
+		rules = appendConstraints(rules, task.Constraints)
+	}
+	for _, volume := range group.Volumes {
+		rules = append(rules, volumeRule(volume, index))
+	}
+	for _, port := range group.Network.Ports {
+		rules = append(rules, hostNetworkRule(port))
+	}
+	return rules
+}
+
+func appendConstraints(rules []rule, constraints []structs.Constraint) []rule {
+	for _, c := range constraints {
+		if c.Operator != structs.OpDistinctHosts && c.Operator != structs.OpDistinctProperty {
+			rules = append(rules, constraintRule(c))
+		}
+	}
+	return rules
+}
+
+func constraintRule(c structs.Constraint) rule {
+	return rule{
+		key:    ruleKey("constraint", c.Attribute, c.Operator, c.Value),
+		reason: c.String(),
+		holds:  compile(c, match.Compile, (*structs.Node).Resolve),
+	}
+}
+
+// compile turns a constraint into a test of nodes or of devices. One that does
+// not compile holds for nothing.
+func compile[Subject any](
+	c structs.Constraint,
+	operator func(operator, right string) (match.Test, error),
+	resolve func(Subject, string) (string, bool),
+) func(Subject) bool {
+	if _, varies := structs.ReferenceName(c.Value); !varies {
+		test, err := operator(c.Operator, c.Value)
+		return func(s Subject) bool { return err == nil && test(resolve(s, c.Attribute)) }
+	}
+	return func(s Subject) bool {
+		left, hasLeft := resolve(s, c.Attribute)
+		right, hasRight := resolve(s, c.Value)
+		if !hasRight { // A missing value equals nothing but another.
+			return hasLeft && (c.Operator == "!=" || c.Operator == "not")
+		}
+		test, err := operator(c.Operator, right)
+		return err == nil && test(left, hasLeft)
+	}
+}
+
+func driverRule(name string) rule {
+	return rule{key: ruleKey("driver", name), reason: "missing drivers", holds: func(node *structs.Node) bool {
+		if status, listed := node.Drivers[name]; listed {
+			return status.Detected && status.Healthy
+		}
+		attribute := node.Attributes["driver."+name]
+		return attribute == "1" || attribute == "true"
+	}}
+}
+
+func volumeRule(volume structs.Volume, index int) rule {
+	source := volume.Source
+	if volume.PerAlloc {
+		source = fmt.Sprintf("%s[%d]", source, index)
+	}
+	return rule{
+		key:    ruleKey("volume", source, fmt.Sprint(volume.ReadOnly)),
+		reason: "missing compatible host volumes",
+		holds: func(node *structs.Node) bool {
+			offered, found := node.HostVolumes[source]
+			return found && (volume.ReadOnly || !offered.ReadOnly)
+		},
+	}
+}
+
+// variesByIndex reports whether a group's allocations differ in their rules.
+func variesByIndex(group *structs.Group) bool {
+	return slices.ContainsFunc(group.Volumes, func(v structs.Volume) bool { return v.PerAlloc })
+}
+
+func hostNetworkRule(port structs.Port) rule {
+	return rule{
+		key:    ruleKey("network", port.HostNetwork),
+		reason: fmt.Sprintf("missing host network %q for port %q", port.HostNetwork, port.Label),
+		holds:  func(node *structs.Node) bool { return addressFor(node, port) != "" },
+	}
+}

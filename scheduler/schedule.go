@@ -1,0 +1,102 @@
+// Package scheduler turns one evaluation into a plan: it asks the reconciler
+// what must change, and finds the best node for each new allocation.
+//
+// It has no clock and does no I/O. Given the same input, nodes and IDs, it
+// makes the same plan.
+package scheduler
+
+import (
+	"time"
+
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Input is what an evaluation needs of the state, besides the [Fleet]. Its
+// records never change, so the state may move on while it is scheduled.
+type Input struct {
+	Key        structs.JobKey
+	Job        *structs.Job // nil if it was purged
+	Allocs     []*structs.Allocation
+	Config     structs.SchedulerConfig
+	StateIndex uint64
+
+	EvalID string
+	Now    time.Time
+	NewID  func() string
+}
+
+// Gather reads the input for a job, or for a proposed version of it. The
+// caller sets EvalID, Now and NewID.
+func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
+	in := Input{Key: key, Job: job, Allocs: view.JobAllocations(key), Config: view.SchedulerConfig(), StateIndex: view.Index()}
+	if job != nil {
+		in.Config = in.Config.In(view.NodePool(job.NodePool))
+	}
+	return in
+}
+
+// Result is what an evaluation decided.
+type Result struct {
+	Plan     *structs.Plan
+	Changes  map[string]structs.GroupChanges
+	Failures map[string]*structs.PlacementFailure
+	Demand   *Demand // nil unless some allocation found no node
+
+	input     Input
+	postponed []reconcile.Postponed
+}
+
+// Schedule decides an evaluation. The fleet must be level with the input, and
+// is left as it was.
+func (f *Fleet) Schedule(in Input) *Result {
+	defer f.unmark()
+	nodes := &nodeQueries{fleet: f, in: &in}
+	wanted := reconcile.Reconcile(reconcile.Input{Job: in.Job, Allocs: in.Allocs, Nodes: nodes, Now: in.Now})
+	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed}
+	if len(wanted.Places) > 0 {
+		newPlanner(f, nodes, result, wanted).placeAll(wanted.Places)
+	}
+	result.explainIdleGroups(nodes)
+	return result
+}
+
+func newPlan(in Input, wanted reconcile.Result) *structs.Plan {
+	plan := &structs.Plan{Job: in.Key, EvalID: in.EvalID, StateIndex: in.StateIndex, MayBurst: in.Config.MemoryOversubscription}
+	if in.Job != nil {
+		plan.JobIndex, plan.AllAtOnce = in.Job.ModifyIndex, in.Job.AllAtOnce
+	}
+	for _, stop := range wanted.Stops {
+		plan.Stops = append(plan.Stops, structs.Stop{AllocID: stop.Alloc.ID, Reason: stop.Reason})
+	}
+	for _, update := range wanted.Updates {
+		plan.Updates = append(plan.Updates, update.Alloc.ID)
+	}
+	return plan
+}
+
+// Steps lists the plan's changes for people, in order.
+func (r *Result) Steps(fleet *Fleet) (steps []structs.Step) {
+	byID := make(map[string]*structs.Allocation, len(r.input.Allocs))
+	for _, alloc := range r.input.Allocs {
+		byID[alloc.ID] = alloc
+	}
+	add := func(action structs.Action, id, reason string) {
+		a := byID[id]
+		steps = append(steps, structs.Step{Action: action, Group: a.Group, Index: a.Index, NodeName: a.NodeName, Reason: reason})
+	}
+	for _, stop := range r.Plan.Stops {
+		add(structs.ActionStop, stop.AllocID, stop.Reason)
+	}
+	for _, id := range r.Plan.Updates {
+		add(structs.ActionUpdate, id, structs.StatusAllocInPlace)
+	}
+	for _, p := range r.Plan.Placements {
+		if p.StopReason != "" {
+			add(structs.ActionStop, p.Previous, p.StopReason)
+		}
+		steps = append(steps, structs.Step{Action: structs.ActionPlace, Group: p.Group, Index: p.Index, NodeName: fleet.node(p.NodeID).Name})
+	}
+	return steps
+}

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/structs"
+)
+
+// PutNamespace creates or updates a namespace.
+func (s *Server) PutNamespace(ctx context.Context, namespace structs.Namespace) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PutNamespace(namespace) })
+}
+
+// DeleteNamespace deletes a namespace whose jobs are all dead.
+func (s *Server) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteNamespace(name) })
+}
+
+// PutNodePool creates or updates a node pool.
+func (s *Server) PutNodePool(ctx context.Context, pool structs.NodePool) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PutNodePool(pool) })
+}
+
+// DeleteNodePool deletes a pool that has no nodes, and whose jobs are all dead.
+func (s *Server) DeleteNodePool(ctx context.Context, name string) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteNodePool(name) })
+}
+
+// SetSchedulerConfig replaces the scheduler configuration. If an index is given
+// and is not the current one's ModifyIndex, it fails with [structs.ErrConflict].
+func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetSchedulerConfig(config, ifModifyIndex) })
+}

@@ -1,0 +1,195 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	wal "github.com/hashicorp/raft-wal"
+
+	"github.com/drover-sched/drover/state"
+)
+
+// raftLog is raft with its storage: a cluster of one.
+type raftLog struct {
+	id      string
+	raft    *raft.Raft
+	store   *state.Store
+	logger  hclog.Logger
+	closers []func() error
+
+	snapshotBytes int64
+	unsaved       atomic.Int64 // bytes of log since the last snapshot
+	grown         chan struct{}
+}
+
+type raftStorage struct {
+	log       raft.LogStore
+	stable    raft.StableStore
+	snapshots raft.SnapshotStore
+}
+
+func openRaftLog(config Config, store *state.Store) (*raftLog, error) {
+	l := &raftLog{
+		id: "in-memory", store: store, logger: config.Logger.Named("raft"),
+		snapshotBytes: int64(config.SnapshotBytes), grown: make(chan struct{}, 1),
+	}
+	storage, err := l.openStorage(config.DataDir)
+	if err == nil {
+		err = l.startRaft(storage)
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.close())
+	}
+	return l, nil
+}
+
+func (l *raftLog) openStorage(dir string) (raftStorage, error) {
+	if dir == "" {
+		memory := raft.NewInmemStore()
+		return raftStorage{memory, memory, raft.NewInmemSnapshotStore()}, nil
+	}
+	id, unlock, err := claimDataDir(dir)
+	if err != nil {
+		return raftStorage{}, err
+	}
+	l.id, l.closers = id, append(l.closers, unlock)
+	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, 2, l.quietLogger())
+	if err != nil {
+		return raftStorage{}, err
+	}
+	walDir := filepath.Join(dir, walFolder)
+	if err := errors.Join(os.MkdirAll(walDir, 0o700), syncFolder(dir)); err != nil {
+		return raftStorage{}, err
+	}
+	log, err := wal.Open(walDir, wal.WithLogger(l.quietLogger()))
+	if err != nil {
+		return raftStorage{}, fmt.Errorf("cannot open the log in %s: %w", walDir, err)
+	}
+	l.closers = append(l.closers, log.Close)
+	return raftStorage{log, log, snapshots}, nil
+}
+
+// quietLogger keeps raft's account of a lone server's elections, which it
+// words as warnings, for those who ask for debug output.
+func (l *raftLog) quietLogger() hclog.Logger {
+	if l.logger.IsDebug() {
+		return l.logger
+	}
+	return errorsOnly{l.logger}
+}
+
+type errorsOnly struct{ hclog.Logger }
+
+func (errorsOnly) Info(string, ...any) {}
+func (errorsOnly) Warn(string, ...any) {}
+
+func (l *raftLog) startRaft(storage raftStorage) error {
+	config := raft.DefaultConfig()
+	config.LocalID, config.Logger = raft.ServerID(l.id), l.quietLogger()
+	// A lone server has nobody to hear from, so it need not wait to lead.
+	const lonely = 25 * time.Millisecond
+	config.HeartbeatTimeout, config.LeaderLeaseTimeout = lonely, lonely
+	config.SnapshotThreshold = math.MaxUint64 // Entries vary too much in size to go by their count.
+	config.TrailingLogs = 64
+
+	address, transport := raft.NewInmemTransport(raft.ServerAddress(l.id))
+	started, err := raft.HasExistingState(storage.log, storage.stable, storage.snapshots)
+	if err == nil && !started {
+		members := raft.Configuration{Servers: []raft.Server{{ID: config.LocalID, Address: address}}}
+		err = raft.BootstrapCluster(config, storage.log, storage.stable, storage.snapshots, transport, members)
+	}
+	if err == nil {
+		l.raft, err = raft.NewRaft(config, meteredFSM{l.store.FSM(), l}, storage.log, storage.stable, storage.snapshots, transport)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot start raft: %w", err)
+	}
+	l.closers = append(l.closers, func() error { return l.raft.Shutdown().Error() })
+	return nil
+}
+
+// awaitLeadership returns once this server leads, and its store has every committed entry.
+func (l *raftLog) awaitLeadership(ctx context.Context) error {
+	for l.raft.State() != raft.Leader {
+		select {
+		case <-l.raft.LeaderCh():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err := l.raft.Barrier(0).Error(); err != nil {
+		return fmt.Errorf("cannot write to the log: %w", err)
+	}
+	return l.store.Err()
+}
+
+// commit makes a batch durable, and then visible.
+func (l *raftLog) commit(batch *state.Batch) error {
+	l.store.Expect(batch)
+	future := l.raft.Apply(batch.Entry, 0)
+	if err := future.Error(); err != nil {
+		return err
+	}
+	err, _ := future.Response().(error)
+	return err
+}
+
+// meteredFSM counts the bytes that pass to a state machine.
+type meteredFSM struct {
+	raft.FSM
+	log *raftLog
+}
+
+func (m meteredFSM) Apply(entry *raft.Log) any {
+	if m.log.unsaved.Add(int64(len(entry.Data))) >= m.log.snapshotBytes {
+		nudge(m.log.grown)
+	}
+	return m.FSM.Apply(entry)
+}
+
+// snapshotAsItGrows lets raft drop the log, each time there is enough of it.
+func (l *raftLog) snapshotAsItGrows(ctx context.Context) {
+	for awaitNudge(ctx, l.grown) {
+		if l.unsaved.Load() < l.snapshotBytes {
+			continue
+		}
+		l.unsaved.Store(0)
+		if err := l.raft.Snapshot().Error(); err != nil {
+			l.logger.Error("cannot take a snapshot; the log keeps growing", "error", err)
+		}
+	}
+}
+
+func (l *raftLog) close() (err error) {
+	for _, closer := range slices.Backward(l.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+// nudge wakes the goroutine that waits on a channel of capacity 1, now or when it next waits.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// awaitNudge returns false once the context has ended.
+func awaitNudge(ctx context.Context, signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
+)
+
+// rpcServer offers the server's methods over the network.
+func (s *Server) rpcServer() *rpc.Server {
+	r := rpc.NewServer(s.config.Logger.Named("rpc"))
+	rpc.SubmitJob.Handle(r, s.SubmitJob)
+	rpc.ValidateJob.Handle(r, s.ValidateJob)
+	rpc.PlanJob.Handle(r, s.PlanJob)
+	rpc.StopJob.Handle(r, s.StopJob)
+	rpc.ScaleJob.Handle(r, s.ScaleJob)
+	rpc.EvaluateJob.Handle(r, s.EvaluateJob)
+	rpc.StopAllocation.Handle(r, s.StopAllocation)
+
+	rpc.RegisterNode.Handle(r, s.RegisterNode)
+	rpc.Heartbeat.Handle(r, s.Heartbeat)
+	rpc.AssignedAllocations.Handle(r, packed(s.AssignedAllocations, rpc.PackAllocs))
+	rpc.ReportAllocations.Handle(r, s.ReportAllocations)
+	rpc.SetNodeEligibility.Handle(r, s.SetNodeEligibility)
+	rpc.PurgeNode.Handle(r, s.PurgeNode)
+
+	rpc.PutNamespace.Handle(r, s.PutNamespace)
+	rpc.DeleteNamespace.Handle(r, s.DeleteNamespace)
+	rpc.PutNodePool.Handle(r, s.PutNodePool)
+	rpc.DeleteNodePool.Handle(r, s.DeleteNodePool)
+	rpc.SetSchedulerConfig.Handle(r, s.SetSchedulerConfig)
+
+	rpc.Job.Handle(r, s.Job)
+	rpc.JobSummary.Handle(r, s.JobSummary)
+	rpc.JobAllocations.Handle(r, packed(s.JobAllocations, rpc.PackAllocs))
+	rpc.JobEvaluations.Handle(r, s.JobEvaluations)
+	rpc.Jobs.Handle(r, keyless(s.Jobs))
+	rpc.Allocation.Handle(r, packed(s.Allocation, rpc.PackAlloc))
+	rpc.Evaluation.Handle(r, s.Evaluation)
+	rpc.AwaitEvaluation.Handle(r, s.AwaitEvaluation)
+	rpc.Node.Handle(r, s.Node)
+	rpc.Nodes.Handle(r, keyless(s.Nodes))
+	rpc.SchedulerConfig.Handle(r, keyless(s.SchedulerConfig))
+	return r
+}
+
+// packed sends a query's allocations with their jobs.
+func packed[Key, T any](query rpc.QueryFunc[Key, T], pack func(T) rpc.Allocs) rpc.QueryFunc[Key, rpc.Allocs] {
+	return func(ctx context.Context, key Key, wait structs.Wait) (rpc.Allocs, uint64, error) {
+		value, index, err := query(ctx, key, wait)
+		if err != nil {
+			return rpc.Allocs{}, index, err
+		}
+		return pack(value), index, nil
+	}
+}
+
+func keyless[T any](query func(context.Context, structs.Wait) (T, uint64, error)) rpc.QueryFunc[struct{}, T] {
+	return func(ctx context.Context, _ struct{}, wait structs.Wait) (T, uint64, error) { return query(ctx, wait) }
+}
