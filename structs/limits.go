@@ -51,7 +51,7 @@ func textBytes(v reflect.Value) (size int) {
 	case reflect.Pointer:
 		return textBytes(v.Elem())
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also describes each field, which this hot loop has no use for
 			size += textBytes(v.Field(i))
 		}
 	case reflect.Slice:

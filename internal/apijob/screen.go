@@ -123,6 +123,8 @@ func (c *converter) screenVolumes(volumes map[string]*api.VolumeRequest) {
 			c.failf("type", `%s is not a type of volume; use "host"`, fieldpath.Quote(v.Type))
 		case v.MountOptions != nil:
 			c.failf("mount_options", "a host volume is mounted already; remove the block")
+		default:
+			c.warnIf(v.Name != "" && v.Name != name, "name", "a volume is known by its key in Volumes, so a different name has no effect")
 		}
 		c.Leave()
 	}

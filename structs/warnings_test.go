@@ -1,0 +1,64 @@
+package structs
+
+import (
+	"testing"
+	"time"
+
+	"github.com/shoenig/test/must"
+)
+
+func TestJobsThatLaunchChildrenAreRefused(t *testing.T) {
+	refusesEach(t, map[string]edit{
+		`periodic: this release`: func(j *Job, _ *Group, _ *Task) {
+			j.Type, j.Periodic = JobTypeBatch, &Periodic{Crons: []string{"@daily"}}
+		},
+		`parameterized: this release`: func(j *Job, _ *Group, _ *Task) {
+			j.Type, j.Parameterized = JobTypeBatch, &Parameterized{}
+		},
+	})
+}
+
+func TestWarnings(t *testing.T) {
+	for want, change := range map[string]edit{
+		`group "web" > update:`: func(_ *Job, g *Group, _ *Task) { g.Update = &UpdatePolicy{MaxParallel: 2} },
+		`migrate:`:              func(_ *Job, g *Group, _ *Task) { g.Migrate = &MigratePolicy{MaxParallel: 2} },
+		`disconnect:`:           func(_ *Job, g *Group, _ *Task) { g.Disconnect = &DisconnectPolicy{LostAfter: time.Hour} },
+		`max_run_duration:`:     func(_ *Job, g *Group, _ *Task) { g.MaxRunDuration = time.Hour },
+		`network > mode:`:       func(_ *Job, g *Group, _ *Task) { g.Network.Mode = "bridge" },
+		`(here and in 1 more)`: func(_ *Job, g *Group, task *Task) {
+			g.Services, task.Services = []Service{{}}, []Service{{}}
+		},
+		`task "main" > template:`: func(_ *Job, _ *Group, task *Task) {
+			task.Templates = []Template{{Data: "x", Destination: "x"}}
+		},
+		`artifact:`: func(_ *Job, _ *Group, task *Task) { task.Artifacts = []Artifact{{Source: "x"}} },
+		`volume_mount:`: func(_ *Job, g *Group, task *Task) {
+			g.Volumes = []Volume{{Name: "v", Source: "x"}}
+			task.VolumeMounts = []VolumeMount{{Volume: "v", Destination: "/x"}}
+		},
+		`count: a sysbatch job`: func(j *Job, g *Group, _ *Task) { j.Type, g.Count = JobTypeSysbatch, 2 },
+		`spread: a sysbatch job`: func(j *Job, _ *Group, _ *Task) {
+			j.Type, j.Spreads = JobTypeSysbatch, []Spread{{Attribute: "${meta.a}", Weight: 1}}
+		},
+		`"${rack}" is not a property`: func(j *Job, _ *Group, _ *Task) {
+			j.Spreads = []Spread{{Attribute: "${rack}", Weight: 1}}
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			j := editedJob(change)
+			must.NoError(t, j.Validate())
+			must.Len(t, 1, j.Warnings())
+			must.StrContains(t, j.Warnings()[0].String(), want)
+		})
+	}
+}
+
+func TestDefaultsGiveNoWarning(t *testing.T) {
+	for _, kind := range []JobType{JobTypeService, JobTypeBatch, JobTypeSystem, JobTypeSysbatch} {
+		j := editedJob(func(j *Job, _ *Group, _ *Task) { j.Type = kind })
+		must.NoError(t, j.Validate())
+		must.SliceEmpty(t, j.Warnings())
+	}
+	allAtOnce := editedJob(func(_ *Job, g *Group, _ *Task) { g.Update = &UpdatePolicy{MaxParallel: 0} })
+	must.SliceEmpty(t, allAtOnce.Warnings())
+}
