@@ -66,7 +66,7 @@ func (d *decoder) decodeStruct(b block, target any) {
 		}
 	}
 	for _, s := range all {
-		if s.required && s.setAt == nil {
+		if s.required && s.setAt == nil && !d.stopped() {
 			d.failf(b.header, "%s needs the argument %q", b.kind, s.name)
 		}
 	}
@@ -93,9 +93,15 @@ func (d *decoder) setArgument(b block, all slots, argument *hclsyntax.Attribute,
 	case s.isBlock && (!mapArguments || s.value.Type() != reflect.TypeFor[map[string]string]()):
 		d.failf(argument.NameRange, `%s is a block; write it without "=": %[1]s { ... }`, s.name)
 	default:
+		value, ok := d.evaluate(argument.Expr, b.scope)
+		if ok && value.IsNull() {
+			return // as if it were not written
+		}
 		s.setAt = &argument.NameRange
 		b.place.add(s.name, argument.NameRange.Start.Line)
-		d.decodeArgument(argument.AsHCLAttribute(), b.scope, s.value.Addr().Interface())
+		if ok {
+			d.store(argument.AsHCLAttribute(), value, s.value)
+		}
 	}
 }
 

@@ -49,7 +49,9 @@ func describe(diag *hcl.Diagnostic) string {
 	if diag.Detail != "" {
 		message += ": " + diag.Detail
 	}
-	// A function that panics, as on 0/0, puts its stack in the message.
-	message, _, _ = strings.Cut(message, "\ngoroutine ")
+	// Some functions panic on bad arguments, which puts a stack in the message.
+	if before, _, ok := strings.Cut(message, "panic in function implementation"); ok {
+		message = before + "an argument is out of range."
+	}
 	return fmt.Sprintf("%s: %.1000s", where, strings.Join(strings.Fields(message), " "))
 }

@@ -65,12 +65,16 @@ func (x *jobExtension) finish(d *decoder, b block) {
 
 type groupExtension struct {
 	group   *api.TaskGroup
-	Vault   *api.Vault    `hcl:"vault,block"`
+	Vaults  []*api.Vault  `hcl:"vault,block"`
 	Secrets []*api.Secret `hcl:"secret,block"`
 }
 
 func (x *groupExtension) finish(d *decoder, b block) {
-	d.handDown(b, x.group.Tasks, x.Vault, x.Secrets)
+	var vault *api.Vault
+	if len(x.Vaults) > 0 {
+		vault = x.Vaults[len(x.Vaults)-1] // Nomad allows several here, and uses the last
+	}
+	d.handDown(b, x.group.Tasks, vault, x.Secrets)
 	d.sortPorts(b.place, x.group.Networks)
 }
 

@@ -72,3 +72,32 @@ func jsonSyntaxHint(text []byte, offset int) string {
 	}
 	return ""
 }
+
+// checkJSONLimits bounds the depth and the number of objects of JSON text,
+// which need not be valid. It returns the offset of the fault.
+func checkJSONLimits(text []byte) (offset int, err error) {
+	depth, objects, inString := 0, 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '{':
+			objects++
+			depth++
+		case c == '[':
+			depth++
+		case c == '}', c == ']':
+			depth = max(depth-1, 0)
+		}
+		if depth > maxDepth {
+			return i, errTooDeep
+		}
+		if objects > maxBlocks {
+			return i, errTooManyBlocks
+		}
+	}
+	return 0, nil
+}

@@ -13,7 +13,8 @@ import (
 // serverFields are in the JSON that Nomad writes, now or in older releases,
 // but not in its API's structs. They are skipped.
 var serverFields = map[reflect.Type][]string{
-	reflect.TypeFor[api.Job](): {"ConsulToken", "VaultToken"},
+	reflect.TypeFor[api.Job]():     {"ConsulToken", "VaultToken"},
+	reflect.TypeFor[api.Service](): {"Namespace"},
 }
 
 // readField decodes the next member of an object into a field of a struct.

@@ -3,6 +3,7 @@ package jobspec
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -10,15 +11,17 @@ import (
 
 // The limits on one job file. docs/job-files.md repeats them.
 const (
-	maxFileBytes   = 8 << 20   // any JSON file, or one that file() reads
-	maxHCLBytes    = 2 << 20   // lower, as HCL's lexer needs 100 bytes for each token
-	maxNameBytes   = 1024      // an identifier or the digits of a number
-	maxTextParts   = 32_768    // lines and interpolations in one string; HCL joins them in quadratic time
+	maxFileBytes   = 8 << 20 // a JSON file, or one that file() reads
+	maxHCLBytes    = 2 << 20
+	maxHCLWords    = 500_000   // and symbols; HCL's lexer needs 100 bytes for each
+	maxTextJoining = 6e9       // bytes that HCL copies to join the lines of strings, which is quadratic
+	maxJSONMembers = 1_000_000 // of all objects and lists together
+	maxNameBytes   = 1024      // an identifier
+	maxDigits      = 16_384    // of a number, as reading them is quadratic
+	maxExponent    = 1024      // of a number, in base 2, as in a float64
 	maxDepth       = 256       // brackets, blocks and operators around one another
 	maxBlocks      = 100_000   // written or generated
 	maxElements    = 20_000    // in one value, at every depth; unifying their types is quadratic
-	maxExponent    = 1024      // of a number, in base 2, as in a float64
-	maxJSONMembers = 1_000_000 // of all objects and lists together
 	maxFaults      = 20        // reported at once
 
 	maxWork   = 64 << 20 // bytes produced by all expressions together
@@ -34,6 +37,7 @@ var (
 	errTooDeep       = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 	errTooManyBlocks = fmt.Errorf("the job has more than the limit of %d blocks", maxBlocks)
 	errTooManyValues = fmt.Errorf("a value has more than the limit of %d elements", maxElements)
+	errTooManyDigits = fmt.Errorf("a number has more than the limit of %d digits", maxDigits)
 	errHugeNumber    = errors.New("a number is outside the limit of 1e-308 to 1e308")
 )
 
@@ -68,6 +72,7 @@ func (s *scale) addValue(v cty.Value, depth int) error {
 	switch {
 	case v.Type() == cty.String:
 		s.textBytes += len(v.AsString())
+		return checkDigits(v.AsString())
 	case v.Type() == cty.Number:
 		return checkExponent(v)
 	case v.CanIterateElements():
@@ -129,13 +134,17 @@ func checkNumerals(v cty.Value) error {
 	})
 }
 
-func checkNumeral(text string) error {
-	digits := 0
-	for digits < len(text) && text[digits] >= '+' && text[digits] <= '9' {
-		digits++
+// checkDigits applies to every string, as HCL may take any for a number.
+func checkDigits(text string) error {
+	if text = strings.TrimLeft(text, "+-"); len(text)-len(strings.TrimLeft(text, "0123456789.")) > maxDigits {
+		return errTooManyDigits
 	}
-	if digits > maxNameBytes {
-		return errHugeNumber
+	return nil
+}
+
+func checkNumeral(text string) error {
+	if err := checkDigits(text); err != nil {
+		return err
 	}
 	if number, err := cty.ParseNumberVal(text); err == nil {
 		return checkExponent(number)

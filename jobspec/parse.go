@@ -35,7 +35,8 @@ type Options struct {
 	// the job does not declare, like Nomad's -hcl2-strict=false.
 	IgnoreUndeclaredVars bool
 	// BaseDir is where file() and the like start relative paths. It does not
-	// confine them. If it is empty, those functions are refused.
+	// confine them. If it is empty, those functions are refused. Nomad's CLI
+	// uses the working directory: ".".
 	BaseDir string
 }
 

@@ -2,9 +2,11 @@ package jobspec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -35,6 +37,9 @@ func checkSyntaxLimits(filename string, text []byte) hcl.Diagnostics {
 	if len(text) > maxHCLBytes {
 		return faultf(lineOf(filename, 1), "the file is larger than the limit of %d MiB for HCL", maxHCLBytes>>20)
 	}
+	if countWords(text) > maxHCLWords {
+		return faultf(lineOf(filename, 1), "the file has more than the limit of %d words and symbols", maxHCLWords)
+	}
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports bad tokens
 	n := nesting{levels: []level{{closer: hclsyntax.TokenEOF}}}
 	for _, token := range tokens {
@@ -43,6 +48,19 @@ func checkSyntaxLimits(filename string, text []byte) hcl.Diagnostics {
 		}
 	}
 	return nil
+}
+
+// countWords is about the most tokens that text can hold.
+func countWords(text []byte) (count int) {
+	inWord := false
+	for _, c := range string(text) {
+		isLetter := c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c)
+		if c != ' ' && (!isLetter || !inWord) {
+			count++
+		}
+		inWord = isLetter
+	}
+	return count
 }
 
 func checkToken(token hclsyntax.Token) error {
@@ -58,7 +76,8 @@ func checkToken(token hclsyntax.Token) error {
 // nesting bounds the depth of the tree that tokens will parse to.
 type nesting struct {
 	levels   []level
-	depth    int // open brackets, plus every level's chain
+	depth    int   // open brackets, plus every level's chain
+	joining  int64 // see maxTextJoining
 	previous hclsyntax.TokenType
 }
 
@@ -66,7 +85,7 @@ type nesting struct {
 type level struct {
 	closer    hclsyntax.TokenType
 	chain     int // operators in the current item, or open %{ if } and %{ for }
-	textParts int
+	textBytes int64
 }
 
 var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
@@ -97,9 +116,11 @@ func (n *nesting) advance(token hclsyntax.Token) error {
 		n.levels = n.levels[:len(n.levels)-1]
 	case hclsyntax.TokenComma, hclsyntax.TokenEqual:
 		n.lengthen(top, -top.chain)
-	case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit:
-		if top.textParts++; top.textParts > maxTextParts {
-			return fmt.Errorf("a string has more than the limit of %d lines and $ or %% signs; read it with file()", maxTextParts)
+	case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit, hclsyntax.TokenTemplateInterp:
+		const pointerBytes = 16
+		top.textBytes += int64(len(token.Bytes)) + pointerBytes
+		if n.joining += top.textBytes; n.joining > maxTextJoining {
+			return errors.New("strings are longer than the limit of about 10,000 lines; read long ones with file()")
 		}
 	case hclsyntax.TokenIdent:
 		if n.previous == hclsyntax.TokenTemplateControl {
@@ -134,33 +155,4 @@ func (n *nesting) directive(keyword string) {
 func (n *nesting) lengthen(l *level, by int) {
 	l.chain += by
 	n.depth += by
-}
-
-// checkJSONLimits bounds the depth and the number of objects of JSON text,
-// which need not be valid. It returns the offset of the fault.
-func checkJSONLimits(text []byte) (offset int, err error) {
-	depth, objects, inString := 0, 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '{':
-			objects++
-			depth++
-		case c == '[':
-			depth++
-		case c == '}', c == ']':
-			depth = max(depth-1, 0)
-		}
-		if depth > maxDepth {
-			return i, errTooDeep
-		}
-		if objects > maxBlocks {
-			return i, errTooManyBlocks
-		}
-	}
-	return 0, nil
 }

@@ -19,22 +19,21 @@ var durationType = reflect.TypeFor[time.Duration]()
 // decodeArgument evaluates an argument into the Go value that target points to.
 func (e *evaluator) decodeArgument(argument *hcl.Attribute, scope *hcl.EvalContext, target any) bool {
 	value, ok := e.evaluate(argument.Expr, scope)
-	if !ok {
-		return false
-	}
-	if err := assign(reflect.ValueOf(target).Elem(), value); err != nil {
+	return ok && e.store(argument, value, reflect.ValueOf(target).Elem())
+}
+
+func (e *evaluator) store(argument *hcl.Attribute, value cty.Value, into reflect.Value) bool {
+	err := assign(into, value)
+	if err != nil {
 		e.failf(argument.Expr.Range(), "%s %v", argument.Name, err)
-		return false
 	}
-	return true
+	return err == nil
 }
 
 // assign converts a value to the type of a Go variable, and stores it there.
 // An error reads on from the value's name: "must be ...".
 func assign(into reflect.Value, v cty.Value) error {
 	switch kind := into.Kind(); {
-	case v.IsNull() && (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map):
-		return nil
 	case v.IsNull():
 		return mismatch(into.Type(), v)
 	case kind == reflect.Pointer:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -91,6 +92,9 @@ func (e *evaluator) onlyArguments(body hcl.Body) []*hcl.Attribute {
 func (vars variables) declare(name string, at hcl.Range) *variable {
 	if first := vars.byName[name]; first != nil {
 		vars.failf(at, "variable %q is already declared on line %d", name, first.declaredAt.Start.Line)
+	}
+	if !hclsyntax.ValidIdentifier(name) {
+		vars.failf(at, "variable %q needs a name of letters, digits, _ and -, starting with a letter or _", name)
 	}
 	v := &variable{name: name, declaredAt: at, kind: cty.DynamicPseudoType, inferred: true}
 	vars.byName[name] = v

@@ -159,9 +159,9 @@ func (e *evaluator) asWritten(name hcl.Range) string {
 	start, end := name.Start.Byte, name.End.Byte
 	if before := strings.TrimRight(e.text[:start], " "); strings.HasSuffix(before, "${") {
 		start = len(before)
-	}
-	if after := strings.TrimLeft(e.text[end:], " "); strings.HasPrefix(after, "}") {
-		end = len(e.text) - len(after)
+		if after := strings.TrimLeft(e.text[end:], " "); strings.HasPrefix(after, "}") {
+			end = len(e.text) - len(after)
+		}
 	}
 	return "${" + e.text[start:end] + "}"
 }
