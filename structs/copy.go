@@ -17,7 +17,7 @@ func detach(v reflect.Value) {
 			v.Set(detached(v.Elem()).Addr())
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also describes each field, which this hot loop has no use for
 			if field := v.Field(i); field.CanSet() {
 				detach(field)
 			}

@@ -52,7 +52,9 @@ func textBytes(v reflect.Value) (size int) {
 		return textBytes(v.Elem())
 	case reflect.Struct:
 		for i := range v.NumField() { //nolint:modernize // Fields also describes each field, which this hot loop has no use for
-			size += textBytes(v.Field(i))
+			if field := v.Field(i); field.CanInterface() { // A time's zone is shared, and loaded lazily.
+				size += textBytes(field)
+			}
 		}
 	case reflect.Slice:
 		if v.Type().Elem().Kind() == reflect.Uint8 {

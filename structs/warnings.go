@@ -28,7 +28,7 @@ func (c *checker) warnUnsupportedInGroup(g *Group) {
 	}
 	if g.Network.Mode != "host" {
 		c.Enter("network")
-		c.warn("mode", "this release's agent runs every task on the host's network")
+		c.warn("mode", "drover's agent has only the host network, and fails these tasks")
 		c.Leave()
 	}
 	c.warnUnsupportedServices(g.Services)
@@ -37,13 +37,13 @@ func (c *checker) warnUnsupportedInGroup(g *Group) {
 func (c *checker) warnUnsupportedInTask(t *Task) {
 	c.warnUnsupportedServices(t.Services)
 	if len(t.Templates) > 0 {
-		c.warn("template", "this release's agent does not render templates: the task starts without the file")
+		c.warn("template", "drover's agent does not render templates, and fails this task")
 	}
 	if len(t.Artifacts) > 0 {
-		c.warn("artifact", "this release's agent does not download artifacts: the task starts without them")
+		c.warn("artifact", "drover's agent does not download artifacts, and fails this task")
 	}
 	if len(t.VolumeMounts) > 0 {
-		c.warn("volume_mount", "this release's agent does not mount volumes: the task goes to a node that has the volume, and must use its path there")
+		c.warn("volume_mount", "drover's agent does not mount volumes, and fails this task; it can use the volume by its path on the node")
 	}
 }
 
