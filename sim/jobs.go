@@ -1,0 +1,71 @@
+package sim
+
+import (
+	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/structs"
+)
+
+// The methods in this file are those of package server, which documents them in full.
+
+// settled lets the engine finish what a request caused.
+func (c *Cluster) settled(receipt structs.Receipt, err error) (structs.Receipt, error) {
+	c.settle()
+	return receipt, err
+}
+
+// SubmitJob creates a job or a new version of it.
+func (c *Cluster) SubmitJob(job *structs.Job, options structs.SubmitOptions) (structs.Receipt, error) {
+	submission, err := engine.NewSubmission(job, options)
+	if err != nil {
+		return structs.Receipt{}, err
+	}
+	return c.settled(c.engine.SubmitJob(submission))
+}
+
+// PlanJob says what submitting a job would do.
+func (c *Cluster) PlanJob(job *structs.Job, options structs.SubmitOptions) (*structs.DryRun, error) {
+	submission, err := engine.NewSubmission(job, options)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := c.engine.NewDryRun(submission)
+	if err != nil {
+		return nil, err
+	}
+	return trial.Run()
+}
+
+// StopJob stops all of a job's allocations.
+func (c *Cluster) StopJob(key structs.JobKey, options structs.StopOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.StopJob(key, options))
+}
+
+// ScaleJob changes the count of one group.
+func (c *Cluster) ScaleJob(req structs.ScaleRequest) (structs.Receipt, error) {
+	return c.settled(c.engine.ScaleJob(req))
+}
+
+// EvaluateJob evaluates a job as it is, and may retry its failed allocations at once.
+func (c *Cluster) EvaluateJob(key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
+	return c.settled(c.engine.EvaluateJob(key, retryFailed))
+}
+
+// StopAllocation stops an allocation, and has it replaced.
+func (c *Cluster) StopAllocation(id string) (structs.Receipt, error) {
+	return c.settled(c.engine.StopAllocation(id))
+}
+
+// PutNamespace creates or updates a namespace.
+func (c *Cluster) PutNamespace(namespace structs.Namespace) (structs.Receipt, error) {
+	return c.settled(c.engine.PutNamespace(namespace))
+}
+
+// PutNodePool creates or updates a node pool.
+func (c *Cluster) PutNodePool(pool structs.NodePool) (structs.Receipt, error) {
+	return c.settled(c.engine.PutNodePool(pool))
+}
+
+// SetSchedulerConfig replaces the scheduler configuration.
+func (c *Cluster) SetSchedulerConfig(config structs.SchedulerConfig) (structs.Receipt, error) {
+	return c.settled(c.engine.SetSchedulerConfig(config, nil))
+}

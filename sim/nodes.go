@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/structs"
+)
+
+// node is a simulated machine. It sends heartbeats, and otherwise says only
+// what it is told to.
+type node struct {
+	auth   structs.NodeAuth
+	silent bool
+}
+
+func (c *Cluster) node(id string) (*node, error) {
+	if i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.auth.ID == id }); i >= 0 {
+		return c.nodes[i], nil
+	}
+	return nil, structs.ErrNotFound.Withf("node %q not found", id)
+}
+
+func authOf(id string) structs.NodeAuth { return structs.NodeAuth{ID: id, Secret: "simulated"} }
+
+// AddNode registers a node and makes it ready, or changes a known node's spec.
+func (c *Cluster) AddNode(id string, spec structs.NodeSpec) error {
+	registration, err := engine.NewRegistration(authOf(id), spec)
+	if err == nil {
+		_, err = c.engine.RegisterNode(registration)
+	}
+	if err != nil {
+		return err
+	}
+	n, _ := c.node(id)
+	if n == nil {
+		n = &node{auth: authOf(id)}
+		c.nodes = append(c.nodes, n)
+	}
+	c.heartbeat(n)
+	c.settle()
+	return nil
+}
+
+func (c *Cluster) sendHeartbeats() {
+	for _, n := range c.nodes {
+		c.heartbeat(n)
+	}
+}
+
+func (c *Cluster) heartbeat(n *node) {
+	if !n.silent {
+		_, _, err := c.engine.Heartbeat(n.auth)
+		must(err)
+	}
+}
+
+// SilenceTimeout is how long after its last heartbeat a node is missed.
+const SilenceTimeout = 20 * time.Second
+
+// SilenceNode has a node send one last heartbeat.
+func (c *Cluster) SilenceNode(id string) error {
+	n, err := c.node(id)
+	if err == nil {
+		c.heartbeat(n)
+		n.silent = true
+	}
+	return err
+}
+
+// ResumeNode undoes SilenceNode.
+func (c *Cluster) ResumeNode(id string) error {
+	n, err := c.node(id)
+	if err == nil {
+		n.silent = false
+		c.heartbeat(n)
+		c.settle()
+	}
+	return err
+}
+
+// SetNodeEligibility allows or forbids new placements on a node.
+func (c *Cluster) SetNodeEligibility(id string, eligible bool) (structs.Receipt, error) {
+	return c.settled(c.engine.SetNodeEligibility(id, eligible))
+}
+
+// PurgeNode removes a node from the cluster.
+func (c *Cluster) PurgeNode(id string) (structs.Receipt, error) {
+	c.nodes = slices.DeleteFunc(c.nodes, func(n *node) bool { return n.auth.ID == id })
+	return c.settled(c.engine.PurgeNode(id))
+}
+
+// Report has the allocations' nodes send reports, all before the scheduler reacts.
+func (c *Cluster) Report(reports ...structs.AllocReport) error {
+	defer c.settle()
+	for _, report := range reports {
+		alloc := c.State().Allocation(report.ID)
+		if alloc == nil {
+			continue
+		}
+		checked, err := engine.NewReports(authOf(alloc.NodeID), []structs.AllocReport{report})
+		if err == nil {
+			_, err = c.engine.ReportAllocations(checked)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sync has every node that is not silent behave: what should stop completes,
+// and what should run is running and, unless it runs once, healthy. It reports
+// whether any node had something to say.
+func (c *Cluster) Sync() bool { return c.sync(c.reachable()) }
+
+func (c *Cluster) sync(allocs []*structs.Allocation) bool {
+	var reports []structs.AllocReport
+	for _, alloc := range allocs {
+		report := structs.AllocReport{ID: alloc.ID, Status: structs.ClientRunning}
+		switch {
+		case !alloc.Live():
+			report.Status = structs.ClientComplete
+		case !alloc.Job.Type.RunsOnce() && alloc.Health == structs.HealthUnset:
+			report.Health = structs.Healthy
+		case alloc.Client == structs.ClientRunning:
+			continue
+		}
+		reports = append(reports, report)
+	}
+	must(c.Report(reports...))
+	return reports != nil
+}
+
+// reachable returns the unfinished allocations on nodes that are not silent, oldest first.
+func (c *Cluster) reachable() (allocs []*structs.Allocation) {
+	for _, alloc := range c.State().Allocations("", 0) {
+		if n, _ := c.node(alloc.NodeID); n != nil && !n.silent && !alloc.Finished() {
+			allocs = append(allocs, alloc)
+		}
+	}
+	return allocs
+}

@@ -1,0 +1,121 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+const defaultGroup = "app"
+
+// editJob returns the job that a script names, as it last gave it, with the
+// changes that the words make.
+func (p *Player) editJob(w *words) *structs.Job {
+	job := &structs.Job{ID: w.next("job")}
+	if known := p.jobs[job.ID]; known != nil {
+		job = known.Copy()
+	}
+	setText(w, "type", &job.Type)
+	setText(w, "pool", &job.NodePool)
+	w.setInt("priority", &job.Priority)
+	w.setBool("all_at_once", &job.AllAtOnce)
+	setList(w, "dc", &job.Datacenters, func(parts []string) string { return parts[0] })
+	setList(w, "job_constraint", &job.Constraints, parseConstraint)
+	if name, found := w.option("remove"); found {
+		job.Groups = slices.DeleteFunc(job.Groups, func(g *structs.Group) bool { return g.Name == name })
+		return job
+	}
+	name := defaultGroup
+	setText(w, "group", &name)
+	if job.Group(name) == nil {
+		job.Groups = append(job.Groups, newGroup(name, job.Type))
+	}
+	job.SetDefaults()
+	editGroup(w, job.Group(name))
+	return job
+}
+
+// newGroup leaves deployments off, so that a script has to ask for them.
+func newGroup(name string, kind structs.JobType) *structs.Group {
+	group := &structs.Group{Name: name, Count: 1, Tasks: []*structs.Task{{Name: "main", Driver: "raw_exec"}}}
+	if !kind.RunsOnce() {
+		group.Update = &structs.UpdatePolicy{}
+	}
+	return group
+}
+
+func editGroup(w *words, g *structs.Group) {
+	w.setInt("count", &g.Count)
+	w.setInt("disk", &g.Disk.SizeMB)
+	w.setBool("sticky", &g.Disk.Sticky)
+	setList(w, "constraint", &g.Constraints, parseConstraint)
+	setList(w, "affinity", &g.Affinities, w.parseAffinity)
+	setList(w, "spread", &g.Spreads, w.parseSpread)
+	setList(w, "port", &g.Network.Ports, func(parts []string) structs.Port {
+		return structs.Port{Label: parts[0], Static: w.integer(part(parts, 1, "0")), HostNetwork: part(parts, 2, "")}
+	})
+	setList(w, "volume", &g.Volumes, func(parts []string) structs.Volume {
+		return structs.Volume{
+			Name: parts[0], Source: parts[0], ReadOnly: slices.Contains(parts, "ro"), PerAlloc: slices.Contains(parts, "per_alloc"),
+		}
+	})
+	editPolicies(w, g)
+	editTask(w, g.Tasks[0])
+}
+
+func editPolicies(w *words, g *structs.Group) {
+	if r := g.Reschedule; r != nil {
+		w.setBool("unlimited", &r.Unlimited)
+		w.setInt("attempts", &r.Attempts)
+		w.setDuration("interval", &r.Interval)
+		w.setDuration("delay", &r.Delay)
+		w.setDuration("max_delay", &r.MaxDelay)
+		setText(w, "delay_function", &r.DelayFunction)
+	}
+}
+
+func editTask(w *words, t *structs.Task) {
+	setText(w, "driver", &t.Driver)
+	w.setDuration("kill_timeout", &t.KillTimeout)
+	if build, found := w.option("build"); found {
+		t.Config = fmt.Appendf(nil, `{"command": %q}`, "build-"+build)
+	}
+	r := &t.Resources
+	w.setInt("cpu", &r.CPU)
+	w.setInt("memory", &r.MemoryMB)
+	if w.setInt("cores", &r.Cores); r.Cores > 0 {
+		r.CPU = 0
+	}
+	setList(w, "device", &r.Devices, func(parts []string) structs.DeviceRequest {
+		return structs.DeviceRequest{Name: parts[0], Count: w.integer(part(parts, 1, "1"))}
+	})
+	if len(r.Devices) > 0 {
+		setList(w, "device_constraint", &r.Devices[0].Constraints, parseConstraint)
+		setList(w, "device_affinity", &r.Devices[0].Affinities, w.parseAffinity)
+	}
+}
+
+// parseConstraint reads attribute:operator:value, or just distinct_hosts.
+func parseConstraint(parts []string) structs.Constraint {
+	if len(parts) == 1 {
+		return structs.Constraint{Operator: parts[0]}
+	}
+	return structs.Constraint{Attribute: "${" + parts[0] + "}", Operator: parts[1], Value: part(parts, 2, "")}
+}
+
+// parseAffinity reads attribute:operator:value:weight.
+func (w *words) parseAffinity(parts []string) structs.Affinity {
+	return structs.Affinity{Constraint: parseConstraint(parts), Weight: w.integer(part(parts, 3, "50"))}
+}
+
+// parseSpread reads attribute:weight:value=percent:value=percent.
+func (w *words) parseSpread(parts []string) structs.Spread {
+	spread := structs.Spread{Attribute: "${" + parts[0] + "}", Weight: w.integer(part(parts, 1, "50"))}
+	for _, target := range parts[min(2, len(parts)):] {
+		value, percent, _ := strings.Cut(target, "=")
+		spread.Targets = append(spread.Targets, structs.SpreadTarget{Value: value, Percent: w.integer(percent)})
+	}
+	return spread
+}

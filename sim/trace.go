@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// tracer words the decisions in a commit, from the states before and after it.
+type tracer struct {
+	out     io.Writer
+	cluster *Cluster
+}
+
+func (t tracer) line(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format+"\n", args...) }
+
+func (t tracer) commit(before, after *state.Snapshot) {
+	for node := range after.Nodes("") {
+		if was := before.Node(node.ID); was != nil && was.Status != node.Status && was.Status != structs.NodeInitializing {
+			t.line("node %s %s", node.Name, node.Status)
+		}
+	}
+	t.allocations(before, after)
+	for _, eval := range after.Evaluations("", 0) {
+		if eval.ModifyIndex > before.Index() {
+			t.evaluation(before.Evaluation(eval.ID), eval)
+		}
+	}
+}
+
+// allocations lists the changes by name, with a slot's stop before its placement.
+func (t tracer) allocations(before, after *state.Snapshot) {
+	var changed []*structs.Allocation
+	for _, alloc := range after.Allocations("", 0) {
+		if alloc.ModifyIndex > before.Index() {
+			changed = append(changed, alloc)
+		}
+	}
+	slices.SortStableFunc(changed, byName)
+	for _, alloc := range changed {
+		switch was := before.Allocation(alloc.ID); {
+		case was == nil:
+			t.line("%s place on %s%s", label(alloc), alloc.NodeName, placementDetails(alloc))
+		case was.DesiredDescription != alloc.DesiredDescription:
+			t.line("%s %s on %s: %s", label(alloc), alloc.Desired, alloc.NodeName, alloc.DesiredDescription)
+		case was.Job.Version != alloc.Job.Version:
+			t.line("%s update on %s: %s", label(alloc), alloc.NodeName, structs.StatusAllocInPlace)
+		}
+	}
+}
+
+func byName(a, b *structs.Allocation) int {
+	return cmp.Or(a.Job.Key().Compare(b.Job.Key()), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Index, b.Index))
+}
+
+// label is an allocation's name, less the group's if that is the default.
+func label(alloc *structs.Allocation) string {
+	return slotLabel(alloc.Job.ID, alloc.Group, alloc.Index)
+}
+
+func slotLabel(job, group string, index int) string {
+	return fmt.Sprintf("%s[%d]", groupLabel(job, group), index)
+}
+
+func groupLabel(job, group string) string {
+	if group == defaultGroup {
+		return job
+	}
+	return job + "." + group
+}
+
+func placementDetails(alloc *structs.Allocation) string {
+	var details []string
+	if len(alloc.Retries) > 0 {
+		details = append(details, fmt.Sprintf("attempt %d", len(alloc.Retries)))
+	}
+	if alloc.Claims != nil {
+		for _, cores := range alloc.Claims.Cores {
+			details = append(details, fmt.Sprint("cores ", cores.IDs))
+		}
+		for _, devices := range alloc.Claims.Devices {
+			details = append(details, fmt.Sprint(devices.Model.Name, " ", devices.IDs))
+		}
+	}
+	if details == nil {
+		return ""
+	}
+	return " (" + strings.Join(details, ", ") + ")"
+}
+
+// evaluation mentions only those that wait or fail, and what could not be placed.
+func (t tracer) evaluation(was, eval *structs.Evaluation) {
+	job := eval.Job.ID
+	if eval.BlockedEval == "" && (was == nil || !was.Open() || eval.Status != structs.EvalCanceled) {
+		for _, line := range failureLines(job, eval.Failures) {
+			t.line("%s", line)
+		}
+	}
+	switch {
+	case eval.Status == structs.EvalFailed:
+		t.line("%s eval failed: %s", job, eval.Description)
+	case was == nil && eval.Status == structs.EvalBlocked:
+		t.line("%s eval blocked: %s", job, eval.Description)
+	case was == nil && !eval.WaitUntil.IsZero():
+		t.line("%s eval in %s: %s", job, eval.WaitUntil.Sub(t.cluster.now), eval.Description)
+	}
+}
+
+func failureLines(job string, failures map[string]*structs.PlacementFailure) (lines []string) {
+	for _, group := range slices.Sorted(maps.Keys(failures)) {
+		f := failures[group]
+		causes := slices.Concat(causeList("filtered", f.Filtered), causeList("exhausted", f.Exhausted))
+		if causes == nil {
+			causes = []string{"no nodes"}
+		}
+		lines = append(lines, fmt.Sprintf("%s %d unplaced: %s", groupLabel(job, group), f.Unplaced, strings.Join(causes, ", ")))
+	}
+	return lines
+}
+
+func causeList(verb string, counts map[string]int) (causes []string) {
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		causes = append(causes, fmt.Sprintf("%d %s by %s", counts[cause], verb, strings.TrimSpace(cause)))
+	}
+	return causes
+}
