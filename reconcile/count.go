@@ -10,86 +10,184 @@ import (
 // reconcileCount is the reconciler for service and batch jobs, whose slots are
 // numbered from 0 up to the group's count.
 func (g *groupReconciler) reconcileCount() {
-	g.dropSurplus()
-	names := newNameIndex(g.group.Count, g.holders)
-	for _, alloc := range g.holders {
-		g.tend(alloc, names)
+	regular, canaries := g.splitCanaries()
+	g.settleContests(regular)
+	g.settleContests(canaries)
+	if g.deploys() {
+		g.joinDeployment(g.group.Count-g.deadSlots(regular), func() int { return g.canariesFor(regular) })
 	}
-	g.fillVacancies(names)
+	regular.size, canaries.size = g.group.Count, g.canaries
+	if !g.unpromoted {
+		g.dropSurplus(regular)
+	} else if old := g.newestOutdated(regular.holders, regular.leavers); old != nil {
+		regular.size = old.Job.Group(old.Group).Count
+	}
+	g.dropSurplus(canaries)
+	g.migrate(regular, canaries)
+	g.fill(regular)
+	g.fill(canaries)
 }
 
-// dropSurplus stops the holders above the count, and leaves the rest in name order.
-func (g *groupReconciler) dropSurplus() {
-	byName := func(a, b *structs.Allocation) int { return cmp.Compare(a.Index, b.Index) }
-	if len(g.holders) > g.group.Count {
-		slices.SortStableFunc(g.holders, func(a, b *structs.Allocation) int {
-			return cmp.Or(cmp.Compare(expendability(a), expendability(b)), byName(a, b))
-		})
-		for _, alloc := range g.holders[g.group.Count:] {
-			g.stop(alloc, structs.StatusAllocNotNeeded)
+// deadSlots counts the failed holders that this version gives no new chance, and
+// that its deployment therefore does not wait for.
+func (g *groupReconciler) deadSlots(s *slots) (dead int) {
+	for _, alloc := range s.holders {
+		if alloc.Client == structs.ClientFailed && !g.needsRestart(alloc) {
+			if _, allowed := nextRetry(g.group.Reschedule, alloc); !allowed {
+				dead++
+			}
 		}
-		g.holders = g.holders[:g.group.Count]
 	}
-	slices.SortStableFunc(g.holders, byName)
+	return max(0, dead-max(0, len(s.holders)-g.group.Count)) // The surplus is taken from those first.
+}
+
+// canariesFor returns 0 unless the version would replace something that is running.
+func (g *groupReconciler) canariesFor(s *slots) int {
+	replaced := func(a *structs.Allocation) bool {
+		return a.Live() && g.outdated(a) && (g.needsRestart(a) || !g.Nodes.Suits(g.group, a))
+	}
+	if slices.ContainsFunc(s.holders, replaced) {
+		return g.group.Update.Canary
+	}
+	return 0
+}
+
+// dropSurplus stops the holders that there are no slots for.
+func (g *groupReconciler) dropSurplus(s *slots) {
+	if len(s.holders) <= s.size {
+		return
+	}
+	slices.SortStableFunc(s.holders, func(a, b *structs.Allocation) int {
+		return cmp.Compare(g.expendability(a), g.expendability(b))
+	})
+	for _, alloc := range s.holders[s.size:] {
+		g.drop(alloc, structs.StatusAllocNotNeeded)
+	}
+	s.holders = s.holders[:s.size]
+	slices.SortFunc(s.holders, byIndex)
 }
 
 // expendability is higher for an allocation that a smaller group misses less.
-func expendability(alloc *structs.Allocation) int {
+func (g *groupReconciler) expendability(alloc *structs.Allocation) int {
 	switch {
 	case alloc.Client == structs.ClientFailed:
-		return 2
+		return 5
 	case alloc.Health == structs.Unhealthy:
+		return 4
+	case alloc.Client == structs.ClientUnknown:
+		return 3
+	case g.needsRestart(alloc):
+		return 2
+	case g.Nodes.Node(alloc.NodeID).Draining():
 		return 1
 	}
 	return 0
 }
 
-// tend brings one holder up to date.
-func (g *groupReconciler) tend(alloc *structs.Allocation, names *nameIndex) {
-	failed := alloc.Client == structs.ClientFailed
-	switch {
-	case g.outdated(alloc) && g.needsRestart(alloc):
-		g.replace(alloc, names)
-	case failed:
-		g.reschedule(alloc, names)
-	case !g.outdated(alloc):
-		g.counts.Ignore++
-	case g.Nodes.Admit(g.group, alloc):
+// fill brings the holders up to date as far as the rollout allows, and places
+// an allocation in each empty slot.
+func (g *groupReconciler) fill(s *slots) {
+	s.reserve()
+	empty := s.vacancies()
+	var stale []*structs.Allocation
+	for _, alloc := range s.holders {
+		if !g.tend(alloc, s) {
+			stale = append(stale, alloc)
+		}
+	}
+	g.result.Places = slices.Grow(g.result.Places, len(empty))
+	for _, v := range empty {
+		g.fillVacancy(v, s)
+	}
+	allowed := g.allowance(len(stale))
+	for _, alloc := range stale[:allowed] {
+		g.replace(alloc, s)
+	}
+	for _, alloc := range stale[allowed:] {
+		g.holdBack(alloc, s)
+	}
+}
+
+// tend deals with a holder, unless it is live and this version must replace it.
+func (g *groupReconciler) tend(alloc *structs.Allocation, s *slots) (dealtWith bool) {
+	switch unknown := alloc.Client == structs.ClientUnknown; {
+	case alloc.Client == structs.ClientFailed && alloc.Desired == structs.DesiredRun:
+		g.tendFailed(alloc, s)
+	case !alloc.Live() || !g.outdated(alloc) || g.frozen():
+		g.holdBack(alloc, s)
+	case unknown && (!g.needsRestart(alloc) || alloc.DisconnectPolicy().NoReplace):
+		g.holdBack(alloc, s)
+	case !g.needsRestart(alloc) && g.Nodes.Admit(g.group, alloc):
 		g.updateInPlace(alloc)
 	default:
-		g.replace(alloc, names)
+		return false
+	}
+	return true
+}
+
+// tendFailed does not make new tasks wait out the delay of old ones that failed before they came.
+func (g *groupReconciler) tendFailed(alloc *structs.Allocation, s *slots) {
+	retry, allowed := nextRetry(g.reschedulePolicy(alloc), alloc)
+	switch {
+	case !g.frozen() && g.needsRestart(alloc) && (!allowed || alloc.FinishIndex < g.Job.ModifyIndex):
+		g.replace(alloc, s)
+	case !allowed || g.condemned(alloc):
+		g.keep(alloc)
+	default:
+		g.reschedule(retry, structs.StatusAllocRescheduled, s)
 	}
 }
 
-func (g *groupReconciler) replace(alloc *structs.Allocation, names *nameIndex) {
-	g.place(Place{Index: names.inherit(alloc), Previous: alloc, StopReason: structs.StatusAllocUpdating})
+// holdBack leaves a holder in its slot, unless it is unknown and due a stand-in.
+func (g *groupReconciler) holdBack(alloc *structs.Allocation, s *slots) {
+	if alloc.Live() && alloc.Client == structs.ClientUnknown && !alloc.DisconnectPolicy().NoReplace {
+		if retry, allowed := nextRetry(g.reschedulePolicy(alloc), alloc); allowed {
+			g.reschedule(retry, "", s)
+			return
+		}
+	}
+	g.keep(alloc)
 }
 
-func (g *groupReconciler) reschedule(alloc *structs.Allocation, names *nameIndex) {
-	retry, allowed := nextRetry(g.group.Reschedule, alloc)
-	if allowed && !retry.due.After(g.Now) {
-		g.place(Place{
-			Index: names.inherit(alloc), Previous: alloc,
-			StopReason: structs.StatusAllocRescheduled, Retries: retry.history(g.Now),
-		})
+func (g *groupReconciler) reschedulePolicy(alloc *structs.Allocation) *structs.ReschedulePolicy {
+	if g.versionSource(alloc) != nil {
+		return alloc.Job.Group(alloc.Group).Reschedule
+	}
+	return g.group.Reschedule
+}
+
+// reschedule places a retry if it is due. Without a stop reason it is a
+// stand-in, which shares the original's name.
+func (g *groupReconciler) reschedule(r retry, stopReason string, s *slots) {
+	if r.due.After(g.Now) {
+		g.postpone(r.failed, r.due, structs.TriggerReschedule)
+		g.keep(r.failed)
 		return
 	}
-	if allowed {
-		g.result.Postponed = append(g.result.Postponed, Postponed{alloc, retry.due})
+	index := r.failed.Index
+	if stopReason != "" {
+		index = s.inherit(r.failed)
 	}
-	g.counts.Ignore++
+	g.placeIn(s, Place{Index: index, Previous: r.failed, StopReason: stopReason, Retries: r.history(g.Now)})
 }
 
-// fillVacancies places an allocation for each slot without a holder.
-func (g *groupReconciler) fillVacancies(names *nameIndex) {
-	vacancies := g.group.Count - len(g.holders)
-	latestLeaver := make(map[int]*structs.Allocation, len(g.leavers))
-	for _, alloc := range g.leavers {
-		latestLeaver[alloc.Index] = alloc
+func (g *groupReconciler) replace(alloc *structs.Allocation, s *slots) {
+	g.placeIn(s, Place{Index: s.inherit(alloc), Previous: alloc, StopReason: structs.StatusAllocUpdating})
+}
+
+func (g *groupReconciler) fillVacancy(v vacancy, s *slots) {
+	switch {
+	case v.leaver == nil && (g.paused || g.unpromoted && !s.canary): // A new slot is this version's to fill.
+	case v.leaver != nil && g.mayStillRun(v.leaver):
+	default:
+		g.placeIn(s, Place{Index: v.index, Previous: v.leaver})
 	}
-	g.result.Places = slices.Grow(g.result.Places, vacancies)
-	for range vacancies {
-		index := names.next()
-		g.place(Place{Index: index, Previous: latestLeaver[index]})
+}
+
+func (g *groupReconciler) placeIn(s *slots, p Place) {
+	if p.Canary = s.canary; p.Previous != nil {
+		p.VersionOf = g.versionSource(p.Previous)
 	}
+	g.place(p)
+	g.unproven++
 }

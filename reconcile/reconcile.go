@@ -15,10 +15,11 @@ import (
 
 // Input is all that a reconciler may know.
 type Input struct {
-	Job    *structs.Job          // nil if it was purged
-	Allocs []*structs.Allocation // all of that job ID, oldest first
-	Nodes  Nodes
-	Now    time.Time
+	Job        *structs.Job          // nil if it was purged
+	Deployment *structs.Deployment   // of this version of the job, if it has one
+	Allocs     []*structs.Allocation // all of that job ID, oldest first
+	Nodes      Nodes
+	Now        time.Time
 }
 
 // Nodes answers a reconciler's questions about the cluster.
@@ -26,7 +27,10 @@ type Nodes interface {
 	// Node returns a node, or nil if it was purged.
 	Node(id string) *structs.Node
 	// Suiting yields the schedulable nodes that meet a group's constraints.
-	Suiting(group *structs.Group) iter.Seq[*structs.Node]
+	Suiting(job *structs.Job, group *structs.Group) iter.Seq[*structs.Node]
+	// Suits reports whether an allocation's node meets those of a group's
+	// constraints that do not depend on other allocations.
+	Suits(group *structs.Group, alloc *structs.Allocation) bool
 	// Admit reports whether an allocation of an older version meets the
 	// group's constraints where it is. If so, it counts against the distinct
 	// constraints of those that are asked about later.
@@ -35,36 +39,50 @@ type Nodes interface {
 
 // Result is what must change. Each list is in the order of the job's groups.
 type Result struct {
-	Stops     []Change
-	Updates   []Change // in place
-	Places    []Place
-	Postponed []Postponed
-	Counts    map[string]structs.GroupChanges
+	Reinstated []*structs.Allocation // came back, and take their slots from their stand-ins
+	Stops      []Change
+	Updates    []Change // in place
+	Places     []Place
+	Postponed  []Postponed
+	// Targets is what the version's deployment is to achieve in each group. It
+	// is empty unless that is active or yet to begin.
+	Targets []structs.DeploymentGroup
+	Counts  map[string]structs.GroupChanges
 }
 
 // Change is something to do to an existing allocation.
 type Change struct {
 	Alloc  *structs.Allocation
 	Reason string
+	Slot   structs.SlotFate // for a stop
 }
 
 // Place is an allocation to start.
 type Place struct {
-	Group *structs.Group
-	Index int
-	Node  *structs.Node // nil leaves the choice to the scheduler
+	Job    *structs.Job // the version that it runs
+	Group  *structs.Group
+	Index  int
+	Node   *structs.Node // nil leaves the choice to the scheduler
+	Canary bool
+	// VersionOf, unless nil, is the allocation whose older version Job is.
+	VersionOf *structs.Allocation
 
 	// Previous is the allocation that it follows, if any. With a StopReason,
 	// that one must stop once a place is found, and must not if none is.
 	Previous   *structs.Allocation
 	StopReason string
 	Retries    []structs.Retry
+
+	// Quota, unless nil, is shared by places of which only so many may be made.
+	// The scheduler counts it down, since it knows which have room.
+	Quota *int
 }
 
-// Postponed is a failed allocation whose reschedule is not yet due.
+// Postponed is an allocation about which something falls due later.
 type Postponed struct {
-	Alloc *structs.Allocation
-	Until time.Time
+	Alloc   *structs.Allocation
+	Until   time.Time
+	Trigger structs.Trigger
 }
 
 // Reconcile runs the reconciler for the job's type on each of its groups.

@@ -12,7 +12,7 @@ import (
 // what its policy's attempts need.
 const retriesRemembered = 6
 
-// retry is the next reschedule of a failed allocation.
+// retry is the next reschedule of an allocation that has failed or is unknown.
 type retry struct {
 	failed *structs.Allocation
 	policy *structs.ReschedulePolicy
@@ -30,13 +30,30 @@ func nextRetry(policy *structs.ReschedulePolicy, failed *structs.Allocation) (re
 	if failed.Wish == structs.WishRetry {
 		return r, true
 	}
-	r.due = failed.FinishTime.Add(r.delay)
+	r.due = failureTime(failed).Add(r.delay)
 	return r, policy.Unlimited || recentAttempts(policy, failed) < policy.Attempts
+}
+
+// MayRetry reports whether an allocation's policy would allow it a reschedule, if it failed now.
+func MayRetry(alloc *structs.Allocation, now time.Time) bool {
+	failed := *alloc
+	if !failed.Finished() {
+		failed.Client, failed.FinishTime = structs.ClientFailed, now
+	}
+	_, allowed := nextRetry(alloc.Job.Group(alloc.Group).Reschedule, &failed)
+	return allowed
+}
+
+func failureTime(alloc *structs.Allocation) time.Time {
+	if alloc.Client == structs.ClientUnknown {
+		return alloc.UnknownTime
+	}
+	return alloc.FinishTime
 }
 
 func recentAttempts(policy *structs.ReschedulePolicy, failed *structs.Allocation) (count int) {
 	for _, past := range failed.Retries {
-		if failed.FinishTime.Sub(past.Time) < policy.Interval {
+		if failureTime(failed).Sub(past.Time) < policy.Interval {
 			count++
 		}
 	}
@@ -51,7 +68,7 @@ func nextDelay(policy *structs.ReschedulePolicy, failed *structs.Allocation) tim
 		return policy.Delay
 	}
 	last := past[len(past)-1]
-	if failed.FinishTime.Sub(last.Time) > policy.MaxDelay {
+	if failureTime(failed).Sub(last.Time) > policy.MaxDelay {
 		return policy.Delay
 	}
 	step := last.Delay

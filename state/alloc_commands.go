@@ -2,50 +2,6 @@ package state
 
 import "github.com/drover-sched/drover/structs"
 
-// ApplyPlan carries out a plan that has been verified against the state.
-type ApplyPlan struct {
-	Plan *structs.Plan
-}
-
-func (c ApplyPlan) apply(w *Writer) {
-	job := w.Job(c.Plan.Job)
-	for _, stop := range c.Plan.Stops {
-		w.updateAlloc(stop.AllocID, func(a *structs.Allocation) { markStopped(a, stop.Reason) })
-	}
-	for _, id := range c.Plan.Updates {
-		w.updateAlloc(id, func(a *structs.Allocation) { a.Job, a.EvalID = job, c.Plan.EvalID })
-	}
-	for i := range c.Plan.Placements {
-		w.place(c.Plan, job, &c.Plan.Placements[i])
-	}
-}
-
-func markStopped(alloc *structs.Allocation, reason string) {
-	alloc.Desired, alloc.DesiredDescription, alloc.Wish = structs.DesiredStop, reason, structs.WishNone
-	if reason == structs.StatusAllocLost {
-		alloc.Client = structs.ClientLost
-	}
-}
-
-func (w *Writer) place(plan *structs.Plan, job *structs.Job, p *structs.Placement) {
-	if p.Previous != "" {
-		w.updateAlloc(p.Previous, func(previous *structs.Allocation) {
-			if previous.Next = p.ID; p.StopReason != "" {
-				markStopped(previous, p.StopReason)
-			}
-		})
-	}
-	node := w.editNodeAllocs(p.NodeID)
-	w.addAlloc(w.editJob(plan.Job), node, &structs.Allocation{
-		ID: p.ID, Job: job, Group: p.Group, Index: p.Index, NodeID: node.id, NodeName: node.node.Name, EvalID: plan.EvalID,
-		Size: p.Size, Claims: p.Claims, Score: p.Score, MayBurst: plan.MayBurst,
-		Desired: structs.DesiredRun, Client: structs.ClientPending, Previous: p.Previous, Retries: p.Retries,
-		CreateTime: w.time, ModifyTime: w.time, CreateIndex: w.Index(), ModifyIndex: w.Index(),
-	})
-	w.touchList(listAllocs)
-	w.effects.Nodes = append(w.effects.Nodes, node.id)
-}
-
 // ReportAllocs stores what nodes say of their allocations.
 type ReportAllocs struct {
 	Reports []structs.AllocReport
@@ -53,9 +9,12 @@ type ReportAllocs struct {
 
 func (c ReportAllocs) apply(w *Writer) {
 	for _, report := range c.Reports {
-		w.updateAlloc(report.ID, func(a *structs.Allocation) {
+		w.updateAlloc(report.ID, structs.EventAllocUpdated, func(a *structs.Allocation) {
 			a.Client, a.ClientDescription = report.Status, report.Description
 			a.ReportSeq = max(a.ReportSeq, report.Seq)
+			if a.Client == structs.ClientRunning && a.StartTime.IsZero() {
+				a.StartTime = w.time
+			}
 			if report.Tasks != nil {
 				a.Tasks = report.Tasks
 			}
@@ -73,9 +32,28 @@ type WishAllocs struct {
 }
 
 func (c WishAllocs) apply(w *Writer) {
-	for _, id := range c.IDs {
-		w.updateAlloc(id, func(a *structs.Allocation) { a.Wish = c.Wish })
-	}
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) { a.Wish = c.Wish })
+}
+
+// SetHealth stores an operator's verdict on some allocations.
+type SetHealth struct {
+	IDs    []string
+	Health structs.Health
+}
+
+func (c SetHealth) apply(w *Writer) {
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) { a.Health = c.Health })
+}
+
+// MarkUnknown opens the disconnect windows of some allocations.
+type MarkUnknown struct {
+	IDs []string
+}
+
+func (c MarkUnknown) apply(w *Writer) {
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) {
+		a.Client, a.ClientDescription, a.UnknownTime = structs.ClientUnknown, structs.StatusAllocUnknown, w.time
+	})
 }
 
 // SetFollowup names the evaluation that will reschedule some failed allocations.
@@ -85,7 +63,11 @@ type SetFollowup struct {
 }
 
 func (c SetFollowup) apply(w *Writer) {
-	for _, id := range c.IDs {
-		w.updateAlloc(id, func(a *structs.Allocation) { a.FollowupEvalID = c.EvalID })
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) { a.FollowupEvalID = c.EvalID })
+}
+
+func (w *Writer) updateAllocs(ids []string, edit func(*structs.Allocation)) {
+	for _, id := range ids {
+		w.updateAlloc(id, structs.EventAllocUpdated, edit)
 	}
 }

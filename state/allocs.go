@@ -17,7 +17,7 @@ func (w *Writer) addAlloc(job *jobRow, node *nodeRow, alloc *structs.Allocation)
 
 // updateAlloc replaces an allocation, if it exists, with an edited copy. An
 // edit must not revive a finished allocation.
-func (w *Writer) updateAlloc(id string, edit func(*structs.Allocation)) {
+func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*structs.Allocation)) {
 	old, at := w.allocs.find(id)
 	if old == nil {
 		return
@@ -30,8 +30,11 @@ func (w *Writer) updateAlloc(id string, edit func(*structs.Allocation)) {
 	job, node := w.touchAlloc(&alloc)
 	job.count(old, -1)
 	job.count(&alloc, 1)
-	if old.Live() && !alloc.Live() {
-		w.effects.Vacated = append(w.effects.Vacated, job.key)
+	w.countMember(old, &alloc)
+	w.emit(event, &alloc)
+	w.effects.Allocs = append(w.effects.Allocs, AllocChange{old, &alloc})
+	if alloc.Job.Priority < old.Job.Priority { // Others may now evict it.
+		w.effects.Opened = append(w.effects.Opened, node.id)
 	}
 	if old.Finished() || !alloc.Finished() {
 		return

@@ -39,6 +39,7 @@ func (c PutNodePool) apply(w *Writer) {
 		pool.CreateIndex = old.CreateIndex
 	}
 	*w.pools.edit(pool.Name) = &pool
+	w.emit(structs.EventNodePoolPut, &pool)
 	w.touchList(listCluster)
 }
 
@@ -48,6 +49,9 @@ type DeleteNodePool struct {
 }
 
 func (c DeleteNodePool) apply(w *Writer) {
+	if pool := w.NodePool(c.Name); pool != nil {
+		w.emit(structs.EventNodePoolDeleted, pool)
+	}
 	w.pools.delete(c.Name)
 	w.touchList(listCluster)
 }

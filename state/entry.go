@@ -27,6 +27,8 @@ var commandTypes = []Command{
 	PutEvals{}, ApplyPlan{}, SetQueued{},
 	ReportAllocs{}, WishAllocs{}, SetFollowup{},
 	PutNamespace{}, DeleteNamespace{}, PutNodePool{}, DeleteNodePool{}, SetSchedulerConfig{},
+	SetDeploymentStatus{}, PromoteDeployment{}, SetStable{}, SetHealth{},
+	SetDrain{}, MarkUnknown{}, SetLaunched{}, Forget{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

@@ -23,6 +23,7 @@ func (c PutEvals) apply(w *Writer) {
 			w.addEval(w.editJob(eval.Job), &eval)
 		}
 		w.touchEval(&eval)
+		w.emit(structs.EventEvalUpdated, &eval)
 		w.effects.Evals = append(w.effects.Evals, &eval)
 	}
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"time"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -10,24 +11,61 @@ import (
 type PutJob struct {
 	Job    *structs.Job
 	Source *structs.JobSource
-	Keep   int // how many versions to keep, this one included
+	Stable bool
+	Keep   int // how many versions to keep, this one included; the latest stable one is kept besides
 }
 
 func (c PutJob) apply(w *Writer) {
 	r := w.editJob(c.Job.Key())
-	older := r.versions[:min(len(r.versions), max(0, c.Keep-1))]
-	r.versions = slices.Concat([]jobVersion{{c.Job, c.Source}}, older)
+	all := slices.Concat([]jobVersion{{c.Job, c.Source, c.Stable}}, r.versions)
+	r.versions = slices.Clone(all[:min(len(all), max(1, c.Keep))])
+	if i := slices.IndexFunc(all, jobVersion.revertible); i >= len(r.versions) {
+		r.versions = append(r.versions, all[i])
+	}
+	if c.Job.Stop {
+		w.emit(structs.EventJobDeregistered, c.Job)
+	} else {
+		w.emit(structs.EventJobRegistered, c.Job)
+	}
 }
 
-// PurgeJob forgets a job, with the allocations and evaluations that have
-// ended. Each of its other allocations is forgotten as it finishes.
+// SetStable says whether a version of a job is stable.
+type SetStable struct {
+	Job     structs.JobKey
+	Version uint64
+	Stable  bool
+}
+
+func (c SetStable) apply(w *Writer) {
+	r := w.editJob(c.Job)
+	r.versions = slices.Clone(r.versions)
+	for i := range r.versions {
+		if r.versions[i].job.Version == c.Version {
+			r.versions[i].stable = c.Stable
+		}
+	}
+}
+
+// SetLaunched records the time up to which a periodic job's schedule has been served.
+type SetLaunched struct {
+	Job  structs.JobKey
+	Time time.Time
+}
+
+func (c SetLaunched) apply(w *Writer) { w.editJob(c.Job).launched = c.Time }
+
+// PurgeJob forgets a job and its deployments, with the allocations and evaluations
+// that have ended. Each of its other allocations is forgotten as it finishes.
 type PurgeJob struct {
 	Job structs.JobKey
 }
 
 func (c PurgeJob) apply(w *Writer) {
 	r := w.editJob(c.Job)
-	r.versions, r.groups, r.live, r.queued = nil, nil, 0, nil
+	if job := r.current(); job != nil {
+		w.emit(structs.EventJobDeregistered, job)
+	}
+	r.versions, r.groups, r.live, r.queued, r.launched = nil, nil, 0, nil, time.Time{}
 	for at, alloc := range w.allocs.each(r.allocs.positions) {
 		if alloc.Finished() {
 			w.removeAlloc(at, alloc)
@@ -38,6 +76,10 @@ func (c PurgeJob) apply(w *Writer) {
 			w.removeEval(at, eval)
 		}
 	}
+	for at, d := range w.deployments.each(r.deployments.positions) {
+		w.removeDeployment(at, d)
+	}
+	w.dropJobIfUnused(c.Job)
 }
 
 // SetQueued records how many allocations of each group wait for a node.

@@ -33,7 +33,8 @@ func Load(in io.Reader) (*Snapshot, error) {
 			return nil, fmt.Errorf("the snapshot is damaged: %w", err)
 		}
 		if s.End != nil {
-			l.counters, l.allocs.next, l.evals.next = s.End.Counters, s.End.NextAlloc, s.End.NextEval
+			l.counters = s.End.Counters
+			l.allocs.next, l.evals.next, l.deployments.next = s.End.NextAlloc, s.End.NextEval, s.End.NextDeployment
 			return l.Snapshot(), nil
 		}
 	}
@@ -71,18 +72,22 @@ func (l *loader) load(s *section) error {
 		l.evals.next = saved.At
 		l.addEval(l.jobs.edit(saved.Eval.Job), saved.Eval)
 	}
+	for _, saved := range s.Deployments {
+		l.deployments.next = saved.At
+		l.jobs.edit(saved.Deployment.Job).deployments.add(l.deployments.add(saved.Deployment))
+	}
 	return nil
 }
 
 func (l *loader) loadJob(saved savedJob) error {
 	r := l.jobs.edit(saved.Key)
-	r.key, r.queued, r.index = saved.Key, saved.Queued, saved.Index
+	r.key, r.queued, r.launched, r.index = saved.Key, saved.Queued, saved.Launched, saved.Index
 	for _, version := range saved.Versions {
 		job := l.versions[version.Job]
 		if job == nil {
 			return fmt.Errorf("a version of job %q is missing", saved.Key.ID)
 		}
-		r.versions = append(r.versions, jobVersion{job, version.Source})
+		r.versions = append(r.versions, jobVersion{job, version.Source, version.Stable})
 	}
 	return nil
 }

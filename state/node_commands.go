@@ -19,6 +19,7 @@ func (c PutNode) apply(w *Writer) {
 	}
 	node.NodeSpec = c.Spec
 	w.setNode(c.ID, &node)
+	w.emit(structs.EventNodeRegistered, &node)
 }
 
 // SetNodeState changes what the server and its operators say of a node.
@@ -33,12 +34,32 @@ func (c SetNodeState) apply(w *Writer) {
 	if known == nil {
 		return
 	}
-	node := *known
+	node, event := *known, structs.EventNodeEligibility
 	if node.Status != c.Status {
-		node.Status, node.StatusTime = c.Status, w.time
+		node.Status, node.StatusTime, event = c.Status, w.time, structs.EventNodeRegistered
 	}
 	node.Ineligible = c.Ineligible
 	w.setNode(c.ID, &node)
+	w.emit(event, &node)
+}
+
+// SetDrain starts, changes or ends a node's drain.
+type SetDrain struct {
+	ID         string
+	Drain      structs.Drain
+	Ineligible bool
+}
+
+func (c SetDrain) apply(w *Writer) {
+	known := w.Node(c.ID)
+	if known == nil {
+		return
+	}
+	node := *known
+	c.Drain.ModifyTime = w.time
+	node.Drain, node.Ineligible = &c.Drain, c.Ineligible
+	w.setNode(c.ID, &node)
+	w.emit(structs.EventNodeDrain, &node)
 }
 
 // PurgeNode forgets a node. Its allocations are left for their jobs' evaluations.
@@ -47,6 +68,9 @@ type PurgeNode struct {
 }
 
 func (c PurgeNode) apply(w *Writer) {
+	if node := w.Node(c.ID); node != nil {
+		w.emit(structs.EventNodeDeregistered, node)
+	}
 	w.setNode(c.ID, nil)
 	r := w.editNodeAllocs(c.ID)
 	r.secretHash = nil

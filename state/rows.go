@@ -2,6 +2,7 @@ package state
 
 import (
 	"maps"
+	"time"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -9,11 +10,13 @@ import (
 // jobRow is all that is known under one job ID. It outlives a purged job for
 // as long as allocations or evaluations refer to it.
 type jobRow struct {
-	key      structs.JobKey
-	versions []jobVersion // newest first; none once purged
-	allocs   refList
-	evals    refList
-	index    uint64 // of the last change to the job, its allocations or its evaluations
+	key         structs.JobKey
+	versions    []jobVersion // newest first; none once purged
+	allocs      refList
+	evals       refList
+	deployments refList
+	launched    time.Time // see SetLaunched
+	index       uint64    // of the last change to any of these
 
 	// These are counted as the records change, and are not stored.
 	groups    map[string]structs.GroupSummary // but for Queued
@@ -26,11 +29,16 @@ type jobRow struct {
 type jobVersion struct {
 	job    *structs.Job
 	source *structs.JobSource
+	stable bool
 }
+
+// revertible reports whether auto_revert may go back to the version.
+func (v jobVersion) revertible() bool { return v.stable && !v.job.Stop }
 
 func (r *jobRow) detach() {
 	r.allocs.detach()
 	r.evals.detach()
+	r.deployments.detach()
 	r.groups = maps.Clone(r.groups)
 	r.openEvals = append([]Position(nil), r.openEvals...)
 }
@@ -85,7 +93,7 @@ func counterFor(summary *structs.GroupSummary, status structs.ClientStatus) *int
 func (r *jobRow) status() structs.JobStatus {
 	job := r.current()
 	switch {
-	case r.live > 0, job.Type == structs.JobTypeSystem && !job.Stop:
+	case r.live > 0, (job.Type == structs.JobTypeSystem || job.IsParent()) && !job.Stop:
 		return structs.JobRunning
 	case len(r.openEvals) > 0 && !job.Stop:
 		return structs.JobPending
@@ -106,7 +114,10 @@ func (r *jobRow) summary() *structs.JobSummary {
 		counted.Queued = r.queued[group.Name]
 		groups[group.Name] = counted
 	}
-	return &structs.JobSummary{Job: r.key, Status: r.status(), Groups: groups, CreateIndex: job.CreateIndex, ModifyIndex: r.index}
+	return &structs.JobSummary{
+		Job: r.key, Status: r.status(), Stable: r.versions[0].stable, Groups: groups,
+		CreateIndex: job.CreateIndex, ModifyIndex: r.index,
+	}
 }
 
 // nodeRow is all that is known under one node ID. It outlives a purged node

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -20,14 +21,15 @@ const snapshotMagic = "drover snapshot\n"
 type section struct {
 	_struct struct{} `codec:",omitempty"` //nolint:unused // read by the codec
 
-	Namespaces []*structs.Namespace
-	Pools      []*structs.NodePool
-	Versions   []*structs.Job // the others refer to one by its ModifyIndex
-	Jobs       []savedJob
-	Nodes      []savedNode
-	Allocs     []savedAlloc
-	Evals      []savedEval
-	End        *savedEnd
+	Namespaces  []*structs.Namespace
+	Pools       []*structs.NodePool
+	Versions    []*structs.Job // the others refer to one by its ModifyIndex
+	Jobs        []savedJob
+	Nodes       []savedNode
+	Allocs      []savedAlloc
+	Evals       []savedEval
+	Deployments []savedDeployment
+	End         *savedEnd
 }
 
 // recordsPerSection bounds what is in memory twice while saving and loading.
@@ -37,12 +39,14 @@ type savedJob struct {
 	Key      structs.JobKey
 	Versions []savedVersion
 	Queued   map[string]int
+	Launched time.Time
 	Index    uint64
 }
 
 type savedVersion struct {
 	Job    uint64
 	Source *structs.JobSource
+	Stable bool
 }
 
 type savedNode struct {
@@ -63,9 +67,14 @@ type savedEval struct {
 	Eval *structs.Evaluation
 }
 
+type savedDeployment struct {
+	At         Position
+	Deployment *structs.Deployment
+}
+
 type savedEnd struct {
-	Counters            counters
-	NextAlloc, NextEval Position
+	Counters                            counters
+	NextAlloc, NextEval, NextDeployment Position
 }
 
 // Save writes the snapshot in a form that [Load] reads. Equal states give equal bytes.
@@ -76,7 +85,7 @@ func (s *Snapshot) Save(out io.Writer) error {
 	compressor := s2.NewWriter(out, s2.WriterConcurrency(1), s2.WriterBlockSize(128<<10))
 	sv := saver{encoder: codec.NewEncoder(compressor), saved: map[uint64]bool{}}
 	sv.addAll(s)
-	sv.section.End = &savedEnd{s.counters, s.allocs.next, s.evals.next}
+	sv.section.End = &savedEnd{s.counters, s.allocs.next, s.evals.next, s.deployments.next}
 	sv.flush()
 	if err := compressor.Close(); sv.err == nil {
 		sv.err = err
@@ -103,9 +112,9 @@ func (sv *saver) addAll(s *Snapshot) {
 		add(sv, &sv.section.Pools, pool)
 	}
 	for r := range s.jobs.all() {
-		job := savedJob{Key: r.key, Queued: r.queued, Index: r.index}
+		job := savedJob{Key: r.key, Queued: r.queued, Launched: r.launched, Index: r.index}
 		for _, version := range r.versions {
-			job.Versions = append(job.Versions, savedVersion{sv.refer(version.job), version.source})
+			job.Versions = append(job.Versions, savedVersion{sv.refer(version.job), version.source, version.stable})
 		}
 		add(sv, &sv.section.Jobs, job)
 	}
@@ -117,6 +126,9 @@ func (sv *saver) addAll(s *Snapshot) {
 	}
 	for at, eval := range s.evals.from(0) {
 		add(sv, &sv.section.Evals, savedEval{at, eval})
+	}
+	for at, d := range s.deployments.from(0) {
+		add(sv, &sv.section.Deployments, savedDeployment{at, d})
 	}
 }
 

@@ -2,6 +2,7 @@ package state
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/hashicorp/go-memdb"
 
@@ -45,6 +46,47 @@ func (s *Snapshot) Jobs(from structs.JobKey) iter.Seq[*structs.Job] {
 	return present(s.jobs.from(from), (*jobRow).current)
 }
 
+// JobKeys is like Jobs, and includes the purged ones that have left records behind.
+func (s *Snapshot) JobKeys(from structs.JobKey) iter.Seq[structs.JobKey] {
+	return func(yield func(structs.JobKey) bool) {
+		for r := range s.jobs.from(from) {
+			if !yield(r.key) {
+				return
+			}
+		}
+	}
+}
+
+// Children yields the jobs that a job has dispatched or launched, in key order.
+func (s *Snapshot) Children(parent structs.JobKey) iter.Seq[*structs.Job] {
+	prefix := parent.ID + "/"
+	return func(yield func(*structs.Job) bool) {
+		for job := range s.Jobs(structs.JobKey{Namespace: parent.Namespace, ID: prefix}) {
+			if job.Namespace != parent.Namespace || !strings.HasPrefix(job.ID, prefix) {
+				return
+			}
+			if job.Origin != nil && job.Origin.ParentID == parent.ID && !yield(job) {
+				return
+			}
+		}
+	}
+}
+
+// ChildCounts counts a job's children.
+func (s *Snapshot) ChildCounts(parent structs.JobKey) (counts structs.ChildCounts) {
+	for child := range s.Children(parent) {
+		switch s.JobStatus(child.Key()) {
+		case structs.JobPending:
+			counts.Pending++
+		case structs.JobRunning:
+			counts.Running++
+		default:
+			counts.Dead++
+		}
+	}
+	return counts
+}
+
 // Nodes yields the nodes in ID order, starting at an ID.
 func (s *Snapshot) Nodes(from string) iter.Seq[*structs.Node] {
 	return present(s.nodes.from(from), func(r *nodeRow) *structs.Node { return r.node })
@@ -68,6 +110,11 @@ func (s *Snapshot) Allocations(prefix string, from Position) iter.Seq2[Position,
 // Evaluations yields those whose IDs have a prefix, oldest first, starting at a position.
 func (s *Snapshot) Evaluations(prefix string, from Position) iter.Seq2[Position, *structs.Evaluation] {
 	return s.evals.scan(prefix, from)
+}
+
+// Deployments yields those whose IDs have a prefix, oldest first, starting at a position.
+func (s *Snapshot) Deployments(prefix string, from Position) iter.Seq2[Position, *structs.Deployment] {
+	return s.deployments.scan(prefix, from)
 }
 
 // present yields the record of each row that has one.

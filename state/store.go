@@ -18,6 +18,7 @@ type Store struct {
 	current  atomic.Pointer[Snapshot]
 	expected atomic.Pointer[Batch]
 	replayer *Writer // while it is level with current, so that its cache serves the next entry
+	events   eventLog
 
 	mu      sync.Mutex
 	watches map[Topic]*watch
@@ -109,6 +110,7 @@ func (s *Store) Commit(entry []byte) error {
 			return err
 		}
 	}
+	s.events.add(batch.Index(), batch.events)
 	s.publish(batch.after, batch.topics)
 	return nil
 }
@@ -144,6 +146,7 @@ func (s *Store) Err() error {
 // Replace makes a snapshot the committed state, and wakes everyone.
 func (s *Store) Replace(snapshot *Snapshot) {
 	s.replayer = nil
+	s.events.reset(snapshot.Index())
 	s.current.Store(snapshot)
 	s.mu.Lock()
 	defer s.mu.Unlock()

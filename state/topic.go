@@ -17,6 +17,8 @@ const (
 	listAllocs
 	listEvals
 	listCluster
+	listDeployments
+	listAll
 	listCount
 
 	topicJob
@@ -24,7 +26,11 @@ const (
 	topicNodeAllocs
 	topicAlloc
 	topicEval
+	topicDeployment
 )
+
+// TopicAll changes with anything.
+func TopicAll() Topic { return Topic{kind: listAll} }
 
 // TopicJobs changes with any job, or its status or summary.
 func TopicJobs() Topic { return Topic{kind: listJobs} }
@@ -38,10 +44,13 @@ func TopicAllocations() Topic { return Topic{kind: listAllocs} }
 // TopicEvaluations changes with any evaluation.
 func TopicEvaluations() Topic { return Topic{kind: listEvals} }
 
+// TopicDeployments changes with any deployment.
+func TopicDeployments() Topic { return Topic{kind: listDeployments} }
+
 // TopicCluster changes with the namespaces, node pools and scheduler configuration.
 func TopicCluster() Topic { return Topic{kind: listCluster} }
 
-// TopicJob changes with one job, its allocations and its evaluations.
+// TopicJob changes with one job, and its allocations, evaluations and deployments.
 func TopicJob(key structs.JobKey) Topic { return Topic{topicJob, key} }
 
 // TopicNode changes with one node.
@@ -55,6 +64,9 @@ func TopicAllocation(id string) Topic { return Topic{topicAlloc, structs.JobKey{
 
 // TopicEvaluation changes with one evaluation.
 func TopicEvaluation(id string) Topic { return Topic{topicEval, structs.JobKey{ID: id}} }
+
+// TopicDeployment changes with one deployment, and so with its members' health.
+func TopicDeployment(id string) Topic { return Topic{topicDeployment, structs.JobKey{ID: id}} }
 
 // IndexOf returns the index of a topic's last change. For a record that does
 // not exist it is that of its list, so that a deletion counts as a change.
@@ -86,6 +98,11 @@ func (v *View) IndexOf(topic Topic) uint64 {
 			return eval.ModifyIndex
 		}
 		list = listEvals
+	case topicDeployment:
+		if d := v.Deployment(id); d != nil {
+			return d.ModifyIndex
+		}
+		list = listDeployments
 	default:
 	}
 	return max(firstIndex, v.ListIndex[list])

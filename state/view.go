@@ -3,6 +3,8 @@ package state
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"slices"
+	"time"
 
 	"github.com/hashicorp/go-memdb"
 
@@ -13,12 +15,13 @@ import (
 // record that does not exist is nil.
 type View struct {
 	counters
-	jobs       table[structs.JobKey, jobRow]
-	nodes      table[string, nodeRow]
-	namespaces table[string, *structs.Namespace]
-	pools      table[string, *structs.NodePool]
-	allocs     ledger[structs.Allocation]
-	evals      ledger[structs.Evaluation]
+	jobs        table[structs.JobKey, jobRow]
+	nodes       table[string, nodeRow]
+	namespaces  table[string, *structs.Namespace]
+	pools       table[string, *structs.NodePool]
+	allocs      ledger[structs.Allocation]
+	evals       ledger[structs.Evaluation]
+	deployments ledger[structs.Deployment]
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -31,9 +34,10 @@ type counters struct {
 
 func newView() View {
 	v := View{
-		counters: counters{LastIndex: firstIndex, Config: structs.DefaultSchedulerConfig()},
-		allocs:   newLedger("allocs", func(a *structs.Allocation) string { return a.ID }),
-		evals:    newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
+		counters:    counters{LastIndex: firstIndex, Config: structs.DefaultSchedulerConfig()},
+		allocs:      newLedger("allocs", func(a *structs.Allocation) string { return a.ID }),
+		evals:       newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
+		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
 	}
 	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach}
 	v.nodes.tableSpec = &tableSpec[string, nodeRow]{"nodes", encodeName, (*nodeRow).detach}
@@ -46,6 +50,7 @@ func (v *View) tables() []anyTable {
 	return []anyTable{
 		&v.jobs, &v.nodes, &v.namespaces, &v.pools,
 		&v.allocs.pages, &v.allocs.buckets, &v.evals.pages, &v.evals.buckets,
+		&v.deployments.pages, &v.deployments.buckets,
 	}
 }
 
@@ -70,6 +75,34 @@ func (v *View) JobVersions(key structs.JobKey) (jobs []*structs.Job) {
 	}
 	return jobs
 }
+
+// JobHistory is JobVersions, with whether each is stable.
+func (v *View) JobHistory(key structs.JobKey) (history []structs.JobVersion) {
+	for _, version := range orZero(v.jobs.get(key)).versions {
+		history = append(history, structs.JobVersion{Job: version.job, Stable: version.stable})
+	}
+	return history
+}
+
+// JobStable reports whether a job's current version is stable.
+func (v *View) JobStable(key structs.JobKey) bool {
+	r := v.jobs.get(key)
+	return r.current() != nil && r.versions[0].stable
+}
+
+// LatestStable returns the version that auto_revert would go back to.
+func (v *View) LatestStable(key structs.JobKey) *structs.Job {
+	for _, version := range orZero(v.jobs.get(key)).versions {
+		if version.revertible() {
+			return version.job
+		}
+	}
+	return nil
+}
+
+// Launched returns the time up to which a periodic job's schedule has been
+// served, or the zero time if it has never fallen due.
+func (v *View) Launched(key structs.JobKey) time.Time { return orZero(v.jobs.get(key)).launched }
 
 // JobSource returns the text that a version was read from, if it came with one.
 func (v *View) JobSource(key structs.JobKey, version uint64) *structs.JobSource {
@@ -114,6 +147,27 @@ func (v *View) JobEvaluations(key structs.JobKey) []*structs.Evaluation {
 // OpenEvaluations returns a job's pending and blocked evaluations, oldest first.
 func (v *View) OpenEvaluations(key structs.JobKey) []*structs.Evaluation {
 	return v.evals.collect(refList{positions: orZero(v.jobs.get(key)).openEvals})
+}
+
+// JobDeployments returns a job's deployments, oldest first.
+func (v *View) JobDeployments(key structs.JobKey) []*structs.Deployment {
+	return v.deployments.collect(orZero(v.jobs.get(key)).deployments)
+}
+
+// LatestDeployment returns a job's newest deployment, which may be of an earlier version.
+func (v *View) LatestDeployment(key structs.JobKey) *structs.Deployment {
+	for _, at := range slices.Backward(orZero(v.jobs.get(key)).deployments.positions) {
+		if d := v.deployments.at(at); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+// Deployment returns a deployment.
+func (v *View) Deployment(id string) *structs.Deployment {
+	d, _ := v.deployments.find(id)
+	return d
 }
 
 // Allocation returns an allocation.

@@ -20,6 +20,7 @@ type Writer struct {
 	entry  entryEncoder
 	base   uint64 // the index before its first change
 	topics []Topic
+	events []event
 
 	// These belong to the change being applied.
 	time    time.Time
@@ -29,10 +30,16 @@ type Writer struct {
 // Effects is what one change did, for those who keep indexes of their own.
 // Its lists may repeat an item, and are valid until the next change.
 type Effects struct {
-	Nodes   []string              // whose record or usage changed
-	Opened  []string              // of those, the ones that may now hold what they could not
-	Vacated []structs.JobKey      // of which an allocation ceased to be live
-	Evals   []*structs.Evaluation // as they now are
+	Nodes       []string              // whose record or usage changed
+	Opened      []string              // of those, the ones that may now hold what they could not
+	Allocs      []AllocChange         // but for those just placed
+	Evals       []*structs.Evaluation // as they now are
+	Deployments []*structs.Deployment // likewise
+}
+
+// AllocChange is an allocation before and after one edit.
+type AllocChange struct {
+	Old, New *structs.Allocation
 }
 
 // Batch is the changes of one raft entry.
@@ -42,6 +49,7 @@ type Batch struct {
 	base   uint64
 	after  *Snapshot
 	topics []Topic
+	events []event
 }
 
 // Index returns the index of the batch's last change.
@@ -63,9 +71,10 @@ func (w *Writer) Apply(now time.Time, commands ...Command) *Effects {
 
 func (w *Writer) apply(now time.Time, commands []Command) *Effects {
 	w.LastIndex++
+	w.touchList(listAll)
 	w.time = now
 	e := &w.effects
-	*e = Effects{e.Nodes[:0], e.Opened[:0], e.Vacated[:0], e.Evals[:0]}
+	*e = Effects{e.Nodes[:0], e.Opened[:0], e.Allocs[:0], e.Evals[:0], e.Deployments[:0]}
 	for _, command := range commands {
 		command.apply(w)
 	}
@@ -77,8 +86,8 @@ func (w *Writer) BatchBytes() int { return len(w.entry.data) }
 
 // Seal closes the open batch, and opens the next.
 func (w *Writer) Seal() *Batch {
-	batch := &Batch{Entry: w.entry.take(), base: w.base, after: w.Snapshot(), topics: w.topics}
-	w.base, w.topics = w.Index(), nil
+	batch := &Batch{Entry: w.entry.take(), base: w.base, after: w.Snapshot(), topics: w.topics, events: w.events}
+	w.base, w.topics, w.events = w.Index(), nil, nil
 	return batch
 }
 

@@ -2,6 +2,7 @@ package structs
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -10,8 +11,9 @@ type DesiredStatus string
 
 // The desired statuses.
 const (
-	DesiredRun  DesiredStatus = "run"
-	DesiredStop DesiredStatus = "stop"
+	DesiredRun   DesiredStatus = "run"
+	DesiredStop  DesiredStatus = "stop"
+	DesiredEvict DesiredStatus = "evict" // preempted
 )
 
 // ClientStatus is what an allocation is doing, as far as the server knows.
@@ -53,6 +55,9 @@ type Allocation struct {
 	NodeName string
 	EvalID   string // the evaluation that placed it or last updated it in place
 
+	DeploymentID string // of which it is a member, if any
+	Canary       bool   // until it is promoted
+
 	Size     Size
 	Claims   *Claims // nil if it has no ports, cores or devices
 	Score    float64 // how well its node suited it; higher is better
@@ -61,6 +66,7 @@ type Allocation struct {
 	Desired            DesiredStatus
 	DesiredDescription string
 	Wish               Wish
+	Slot               SlotFate // once it is told to stop
 
 	Client            ClientStatus
 	ClientDescription string
@@ -74,6 +80,8 @@ type Allocation struct {
 
 	CreateTime  time.Time
 	ModifyTime  time.Time
+	StartTime   time.Time // when the server first learned that it was running
+	UnknownTime time.Time // when it last became unknown
 	FinishTime  time.Time // when the server learned that it had finished
 	CreateIndex uint64
 	ModifyIndex uint64
@@ -88,6 +96,17 @@ const (
 	WishNone    Wish = iota
 	WishMigrate      // stop it, and place a replacement
 	WishRetry        // reschedule it now, whatever its policy says
+	WishDrain        // stop it, as its node's drain can wait no longer
+)
+
+// SlotFate is what becomes of the place that a stopped allocation had in its group.
+type SlotFate uint8
+
+// The fates.
+const (
+	SlotClosed    SlotFate = iota // it is not wanted, or another allocation has it
+	SlotVacated                   // it is owed a replacement
+	SlotAbandoned                 // its run-once work was cut short, and is not run again
 )
 
 // Retry records one reschedule in the line of allocations that led to this one.
@@ -109,3 +128,24 @@ func (a *Allocation) Finished() bool { return a.Client.Finished() }
 
 // Live reports whether it is wanted and has not finished.
 func (a *Allocation) Live() bool { return a.Desired == DesiredRun && !a.Finished() }
+
+// Available reports whether it is wanted, running and reported healthy.
+func (a *Allocation) Available() bool {
+	return a.Desired == DesiredRun && a.Client == ClientRunning && a.Health == Healthy
+}
+
+// PreemptedBy returns the ID of the allocation that evicted it, or "".
+func (a *Allocation) PreemptedBy() string {
+	if id, found := strings.CutPrefix(a.DesiredDescription, StatusAllocPreemptedBy); found {
+		return id
+	}
+	return ""
+}
+
+// DisconnectPolicy returns that of its group, or the zero policy if there is none.
+func (a *Allocation) DisconnectPolicy() DisconnectPolicy {
+	if policy := a.Job.Group(a.Group).Disconnect; policy != nil {
+		return *policy
+	}
+	return DisconnectPolicy{}
+}

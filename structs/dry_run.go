@@ -1,5 +1,7 @@
 package structs
 
+import "time"
+
 // DryRun is what submitting a job would do.
 type DryRun struct {
 	Job      *Job // as it would be stored
@@ -8,6 +10,9 @@ type DryRun struct {
 	Failures map[string]*PlacementFailure
 	Steps    []Step
 	Warnings []Problem
+	// NextLaunch is when a periodic job would first start a child. The other
+	// fields then say what such a child would do, as for a parameterized job.
+	NextLaunch time.Time
 }
 
 // GroupChanges counts what an evaluation wants for one group, whether or not
@@ -18,6 +23,8 @@ type GroupChanges struct {
 	Migrate     int
 	InPlace     int
 	Destructive int
+	Canary      int
+	Preemptions int // of other jobs' allocations
 	Ignore      int
 }
 
@@ -29,11 +36,14 @@ const (
 	ActionPlace  Action = "place"
 	ActionStop   Action = "stop"
 	ActionUpdate Action = "update"
+	ActionEvict  Action = "evict"
 )
 
 // Step is one change to one allocation, with its reason.
 type Step struct {
 	Action   Action
+	Job      JobKey // the job that is tried, unless the step evicts another's allocation
+	AllocID  string // empty for a placement
 	Group    string
 	Index    int
 	NodeName string

@@ -19,16 +19,23 @@ type Trigger string
 
 // The triggers.
 const (
-	TriggerJobRegister    Trigger = "job-register"
-	TriggerJobDeregister  Trigger = "job-deregister"
-	TriggerJobScaling     Trigger = "job-scaling"
-	TriggerNodeUpdate     Trigger = "node-update"
-	TriggerAllocStop      Trigger = "alloc-stop"
-	TriggerAllocFailure   Trigger = "alloc-failure"
-	TriggerReschedule     Trigger = "alloc-reschedule"
-	TriggerQueuedAllocs   Trigger = "queued-allocs"
-	TriggerMaxPlans       Trigger = "max-plan-attempts"
-	TriggerFailedFollowup Trigger = "failed-follow-up"
+	TriggerJobRegister       Trigger = "job-register"
+	TriggerJobDeregister     Trigger = "job-deregister"
+	TriggerJobScaling        Trigger = "job-scaling"
+	TriggerNodeUpdate        Trigger = "node-update"
+	TriggerAllocStop         Trigger = "alloc-stop"
+	TriggerAllocFailure      Trigger = "alloc-failure"
+	TriggerReschedule        Trigger = "alloc-reschedule"
+	TriggerQueuedAllocs      Trigger = "queued-allocs"
+	TriggerMaxPlans          Trigger = "max-plan-attempts"
+	TriggerFailedFollowup    Trigger = "failed-follow-up"
+	TriggerDeployment        Trigger = "deployment-watcher"
+	TriggerNodeDrain         Trigger = "node-drain"
+	TriggerReconnect         Trigger = "reconnect"
+	TriggerDisconnectTimeout Trigger = "max-disconnect-timeout"
+	TriggerPreemption        Trigger = "preemption"
+	TriggerPeriodic          Trigger = "periodic-job"
+	TriggerRunTimeout        Trigger = "max-run-duration"
 )
 
 // Evaluation is one request to bring a job's allocations in line with the job.
@@ -40,6 +47,8 @@ type Evaluation struct {
 	TriggeredBy Trigger
 	NodeID      string // the node whose change called for it, if any
 	WaitUntil   time.Time
+	// DeploymentID names the deployment that was active when it ran, if any.
+	DeploymentID string
 
 	Status      EvalStatus
 	Description string

@@ -72,23 +72,18 @@ type JobRevision struct {
 	Version      uint64
 	StartVersion uint64 // the first version since the job was last stopped
 	SubmitTime   time.Time
-	CreateIndex  uint64 // of version 0, so it tells a job from a purged one of the same ID
-	ModifyIndex  uint64 // of this version, and unique to it
+	CreateIndex  uint64  // of version 0, so it tells a job from a purged one of the same ID
+	ModifyIndex  uint64  // of this version, and unique to it
+	Rollback     bool    // it restores a stable version, so it needs no canaries
+	Origin       *Origin // nil unless it is a periodic or dispatched child
 }
 
-// Periodic launches a copy of a batch job on a schedule.
-type Periodic struct {
-	Disabled        bool
-	Crons           []string
-	TimeZone        string // an IANA name; empty means UTC
-	ProhibitOverlap bool
-}
-
-// Parameterized makes a batch job a template, of which each dispatch runs a copy.
-type Parameterized struct {
-	Payload      string // "optional", "required" or "forbidden"
-	MetaRequired []string
-	MetaOptional []string
+// JobVersion is one entry in a job's history.
+type JobVersion struct {
+	Job *Job
+	// Stable marks a version that auto_revert may go back to. A successful
+	// deployment sets it.
+	Stable bool
 }
 
 // Key returns the job's identity.

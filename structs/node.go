@@ -11,8 +11,9 @@ type NodeStatus string
 
 // The statuses of a node.
 const (
-	NodeInitializing NodeStatus = "initializing" // registered, and yet to send a heartbeat
+	NodeInitializing NodeStatus = "initializing" // registered, and yet to send a heartbeat or to account for its unknown allocations
 	NodeReady        NodeStatus = "ready"
+	NodeDisconnected NodeStatus = "disconnected" // silent, with allocations that wait for its return
 	NodeDown         NodeStatus = "down"
 )
 
@@ -28,7 +29,8 @@ type Node struct {
 
 	Status      NodeStatus
 	StatusTime  time.Time
-	Ineligible  bool // an operator has ruled out new placements
+	Ineligible  bool   // an operator has ruled out new placements
+	Drain       *Drain // the latest, which may have ended; nil if there has been none
 	CreateIndex uint64
 	ModifyIndex uint64
 }

@@ -10,18 +10,34 @@ type Plan struct {
 	AllAtOnce  bool
 	MayBurst   bool // for every placement; see [Allocation]
 
+	// Deployment, unless nil, is the active one of the planned version, which
+	// the plan creates if need be. It lists only the groups that are new to it or
+	// whose DesiredTotal changes. The allocations that the plan gives that version
+	// become its members.
+	Deployment *Deployment
+
+	Reinstated []string // allocations that came back, and outlive their stand-ins
 	Stops      []Stop
 	Updates    []string // allocations that take the planned version in place
 	Placements []Placement
 }
 
 // Empty reports whether the plan changes nothing.
-func (p *Plan) Empty() bool { return len(p.Stops)+len(p.Updates)+len(p.Placements) == 0 }
+func (p *Plan) Empty() bool {
+	return p.Size() == 0 && (p.Deployment == nil || len(p.Deployment.Groups) == 0)
+}
+
+// Size returns how many allocations the plan changes, not counting those that
+// its placements replace or evict.
+func (p *Plan) Size() int {
+	return len(p.Reinstated) + len(p.Stops) + len(p.Updates) + len(p.Placements)
+}
 
 // Stop ends an allocation.
 type Stop struct {
 	AllocID string
 	Reason  string // with StatusAllocLost, it is also taken to have finished
+	Slot    SlotFate
 }
 
 // Placement starts an allocation. It is stored as a tuple, so fields may only
@@ -42,4 +58,10 @@ type Placement struct {
 	Previous   string
 	StopReason string
 	Retries    []Retry
+
+	Canary bool
+	// VersionOf, if given, is the allocation whose older version it runs.
+	VersionOf string
+	// Evicts lists the allocations of other jobs that make room for it.
+	Evicts []string
 }

@@ -30,6 +30,12 @@ const (
 
 	// StatusAllocRescheduled stops a failed allocation as it is replaced.
 	StatusAllocRescheduled = "alloc was rescheduled because it failed"
+
+	// StatusAllocPreemptedBy, followed by an allocation's ID, evicts another for it.
+	StatusAllocPreemptedBy = "Preempted by alloc ID "
+
+	// StatusAllocOverran stops run-once work that has run for too long.
+	StatusAllocOverran = "allocation exceeded max_run_duration"
 )
 
 // The descriptions of evaluations that wait.

@@ -33,11 +33,33 @@ type ScaleRequest struct {
 	IfModifyIndex *uint64
 }
 
+// RevertRequest makes an earlier version of a job its next.
+type RevertRequest struct {
+	Job     JobKey
+	Version uint64
+	// IfVersion, if given, refuses the request unless it is the job's current version.
+	IfVersion *uint64
+}
+
+// StabilityRequest says whether a version of a job is stable.
+type StabilityRequest struct {
+	Job     JobKey
+	Version uint64
+	Stable  bool
+}
+
+// HealthVerdicts is an operator's judgement of some members of a deployment, by ID.
+type HealthVerdicts struct {
+	Healthy, Unhealthy []string
+}
+
 // Receipt acknowledges a write, which by then is durable and visible to readers.
 type Receipt struct {
 	Index          uint64   // pass it as Wait.After to see only later changes
 	EvalIDs        []string // the evaluations that it called for
 	JobModifyIndex uint64   // of the job's current version, if it concerned a job
+	ChildID        string   // of the job that it dispatched or launched
+	RevertedTo     *uint64  // the version that a failed deployment went back to
 	Warnings       []Problem
 }
 

@@ -14,6 +14,7 @@ const (
 type JobSummary struct {
 	Job         JobKey
 	Status      JobStatus
+	Stable      bool // of its current version; see [JobVersion]
 	Groups      map[string]GroupSummary
 	CreateIndex uint64
 	ModifyIndex uint64

@@ -11,6 +11,9 @@ func (c *checker) group(kind JobType, g *Group) {
 	}
 	atLeast(c, "shutdown_delay", g.ShutdownDelay, 0)
 	atLeast(c, "max_run_duration", g.MaxRunDuration, 0)
+	if g.MaxRunDuration > 0 && !kind.RunsOnce() {
+		c.failf("max_run_duration", "a %s job is meant to keep running; remove this, or make it a batch job", kind)
+	}
 	c.constraints(g.Constraints, onGroups)
 	c.preferences(kind, g.Affinities, g.Spreads)
 	c.policies(kind, g)

@@ -19,7 +19,6 @@ func (j *Job) Validate() error {
 	var c checker
 	if c.fits("", j, MaxJobBytes) {
 		c.job(j)
-		c.refuseUnsupported(j)
 	}
 	return c.verdict("job", j.ID)
 }

@@ -9,7 +9,7 @@ const (
 
 func (c *checker) policies(kind JobType, g *Group) {
 	policy(c, "reschedule", kind, !kind.PerNode(), g.Reschedule, c.reschedule)
-	policy(c, "update", kind, !kind.RunsOnce(), g.Update, c.update)
+	policy(c, "update", kind, !kind.RunsOnce(), g.Update, func(p *UpdatePolicy) { c.update(kind, p) })
 	policy(c, "migrate", kind, !kind.RunsOnce() && !kind.PerNode(), g.Migrate, c.migrate)
 	policy(c, "disconnect", kind, true, g.Disconnect, func(p *DisconnectPolicy) { c.disconnect(kind, p) })
 	policy(c, "scaling", kind, kind != JobTypeSystem, g.Scaling, func(s *ScalingLimits) { c.scaling(g.Count, s) })
@@ -77,9 +77,13 @@ func (p *ReschedulePolicy) attemptsFit() bool {
 	return max(delay, float64(capped)*ceiling) <= interval
 }
 
-func (c *checker) update(p *UpdatePolicy) {
+func (c *checker) update(kind JobType, p *UpdatePolicy) {
 	atLeast(c, "max_parallel", p.MaxParallel, 0)
-	atLeast(c, "canary", p.Canary, 0)
+	if kind.PerNode() {
+		c.between("canary", p.Canary, 0, 100) // a percentage of the nodes
+	} else {
+		c.between("canary", p.Canary, 0, MaxJobCount)
+	}
 	atLeast(c, "min_healthy_time", p.MinHealthyTime, 0)
 	atLeast(c, "stagger", p.Stagger, 0)
 	oneOf(c, "health_check", p.HealthCheck, "checks", "task_states", "manual")

@@ -1,0 +1,91 @@
+package structs
+
+import (
+	"maps"
+	"slices"
+)
+
+// Periodic launches a copy of a batch job on a schedule.
+type Periodic struct {
+	Disabled        bool
+	Crons           []string
+	TimeZone        string // an IANA name; empty means UTC
+	ProhibitOverlap bool
+}
+
+// Parameterized makes a batch job a template, of which each dispatch runs a copy.
+type Parameterized struct {
+	Payload      string // "optional", "required" or "forbidden"
+	MetaRequired []string
+	MetaOptional []string
+}
+
+// IsParent reports whether the job runs nothing itself, and only starts children.
+func (j *Job) IsParent() bool { return j.Periodic != nil || j.Parameterized != nil }
+
+// Origin says how a child job came to be.
+type Origin struct {
+	ParentID         string
+	Dispatched       bool // rather than launched on a schedule
+	Payload          []byte
+	IdempotencyToken string
+}
+
+// MaxPayloadBytes bounds the payload of a dispatch.
+const MaxPayloadBytes = 16 << 10
+
+// DispatchRequest starts a child of a parameterized job.
+type DispatchRequest struct {
+	Job     JobKey
+	Meta    map[string]string
+	Payload []byte
+	// IdempotencyToken, if given, makes a repeat of the request return the same
+	// child, for as long as that exists.
+	IdempotencyToken string
+	// IDPrefix, if given, goes into the child's ID.
+	IDPrefix string
+	// Priority, unless 0, replaces the parent's.
+	Priority int
+}
+
+// Validate returns an [*Error] of kind [ErrInvalid] that lists how the request
+// fails what a job asks of it, or nil.
+func (r *DispatchRequest) Validate(p *Parameterized) error {
+	var c checker
+	switch size := len(r.Payload); {
+	case size == 0 && p.Payload == "required":
+		c.failf("payload", "the job requires one")
+	case size > 0 && p.Payload == "forbidden":
+		c.failf("payload", "the job forbids one")
+	case size > MaxPayloadBytes:
+		c.failf("payload", "it holds %d bytes, and the limit is %d", size, MaxPayloadBytes)
+	}
+	if r.IdempotencyToken != "" {
+		c.name("idempotency_token", r.IdempotencyToken)
+	}
+	if c.fits("meta", r.Meta, maxMetaBytes) {
+		c.dispatchMeta(r.Meta, p)
+	}
+	return c.verdict("the dispatch of job", r.Job.ID)
+}
+
+func (c *checker) dispatchMeta(meta map[string]string, p *Parameterized) {
+	for _, key := range p.MetaRequired {
+		if _, given := meta[key]; !given {
+			c.failf("meta", "missing the required key %s", quote(key))
+		}
+	}
+	allowed := slices.Concat(p.MetaRequired, p.MetaOptional)
+	for _, key := range slices.Sorted(maps.Keys(meta)) {
+		if len(allowed) == 0 {
+			c.failf("meta", "the job takes no keys, so not %s", quote(key))
+		} else {
+			oneOf(c, "meta", key, allowed...)
+		}
+	}
+}
+
+// ChildCounts counts a parent's children by status.
+type ChildCounts struct {
+	Pending, Running, Dead int
+}

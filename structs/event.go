@@ -1,0 +1,109 @@
+package structs
+
+import "slices"
+
+// EventTopic is the kind of record that an event is about.
+type EventTopic string
+
+// The topics.
+const (
+	TopicAll        EventTopic = "*" // only in a filter
+	TopicJob        EventTopic = "Job"
+	TopicAllocation EventTopic = "Allocation"
+	TopicEvaluation EventTopic = "Evaluation"
+	TopicDeployment EventTopic = "Deployment"
+	TopicNode       EventTopic = "Node"
+	TopicNodePool   EventTopic = "NodePool"
+)
+
+// EventType is what happened to a record.
+type EventType string
+
+// The types of event, which are Nomad's.
+const (
+	EventJobRegistered   EventType = "JobRegistered"
+	EventJobDeregistered EventType = "JobDeregistered" // stopped, purged or collected
+
+	EventAllocPlaced  EventType = "PlanResult" // or stopped or updated by a plan
+	EventAllocUpdated EventType = "AllocationUpdated"
+
+	EventEvalUpdated EventType = "EvaluationUpdated"
+
+	EventDeploymentStatus    EventType = "DeploymentStatusUpdate"
+	EventDeploymentPromotion EventType = "DeploymentPromotion"
+	EventDeploymentProgress  EventType = "DeploymentAllocHealth"
+
+	EventNodeRegistered   EventType = "NodeRegistration" // or changed its status
+	EventNodeDeregistered EventType = "NodeDeregistration"
+	EventNodeEligibility  EventType = "NodeEligibility"
+	EventNodeDrain        EventType = "NodeDrain"
+
+	EventNodePoolPut     EventType = "NodePoolUpserted"
+	EventNodePoolDeleted EventType = "NodePoolDeleted"
+)
+
+// Event is one change to one record. Only the field of its topic is set: to the
+// record after the change or, if it was deleted, before.
+type Event struct {
+	Index uint64
+	Type  EventType
+
+	Job        *Job
+	Allocation *Allocation
+	Evaluation *Evaluation
+	Deployment *Deployment
+	Node       *Node
+	NodePool   *NodePool
+}
+
+// EventSubject says what an event is about.
+type EventSubject struct {
+	Topic     EventTopic
+	Namespace string    // empty for nodes and pools
+	Key       string    // the record's ID
+	Related   [2]string // those of its job and its deployment, if it has them
+}
+
+// Subject returns what the event is about.
+func (e Event) Subject() EventSubject {
+	switch {
+	case e.Job != nil:
+		return EventSubject{Topic: TopicJob, Namespace: e.Job.Namespace, Key: e.Job.ID}
+	case e.Allocation != nil:
+		a := e.Allocation
+		return EventSubject{TopicAllocation, a.Job.Namespace, a.ID, [2]string{a.Job.ID, a.DeploymentID}}
+	case e.Evaluation != nil:
+		return EventSubject{TopicEvaluation, e.Evaluation.Job.Namespace, e.Evaluation.ID, [2]string{e.Evaluation.Job.ID}}
+	case e.Deployment != nil:
+		return EventSubject{TopicDeployment, e.Deployment.Job.Namespace, e.Deployment.ID, [2]string{e.Deployment.Job.ID}}
+	case e.Node != nil:
+		return EventSubject{Topic: TopicNode, Key: e.Node.ID}
+	case e.NodePool != nil:
+		return EventSubject{Topic: TopicNodePool, Key: e.NodePool.Name}
+	}
+	return EventSubject{}
+}
+
+// EventFilter chooses events. The zero value chooses all.
+type EventFilter struct {
+	Namespace string // empty or "*" means every one
+	// Topics lists, for each topic wanted, the IDs of the records or of their
+	// jobs or deployments. No IDs, or "*", means all.
+	Topics map[EventTopic][]string
+}
+
+// Matches reports whether the filter chooses an event.
+func (f EventFilter) Matches(event Event) bool {
+	s := event.Subject()
+	if f.Namespace != "" && f.Namespace != "*" && s.Namespace != "" && s.Namespace != f.Namespace {
+		return false
+	}
+	names := func(key string) bool {
+		return key == "*" || key == s.Key || key != "" && slices.Contains(s.Related[:], key)
+	}
+	wants := func(topic EventTopic) bool {
+		keys, listed := f.Topics[topic]
+		return listed && (len(keys) == 0 || slices.ContainsFunc(keys, names))
+	}
+	return len(f.Topics) == 0 || wants(s.Topic) || wants(TopicAll)
+}
