@@ -1,0 +1,112 @@
+package agentconfig
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-sockaddr/template"
+)
+
+// ListenAddr returns the address that an endpoint listens on.
+func (c *Config) ListenAddr(e Endpoint) string {
+	return net.JoinHostPort(cmp.Or(e.Host, c.BindAddr), strconv.Itoa(e.Port))
+}
+
+// WithPort adds a port to an address that has none.
+func WithPort(address string, port int) string {
+	if _, _, err := net.SplitHostPort(address); err == nil {
+		return address
+	}
+	return net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(port))
+}
+
+func (l *loader) checkListeners() {
+	c := l.config
+	l.checkListener("HTTP", c.HTTP)
+	if c.ServerEnabled {
+		l.checkListener("RPC", c.RPC)
+	}
+}
+
+func (l *loader) checkListener(protocol string, e Endpoint) {
+	if l.config.InsecureListen || isLoopback(cmp.Or(e.Host, l.config.BindAddr)) {
+		return
+	}
+	l.fail(fmt.Errorf("refusing to serve %s on %s: drover has no TLS or access control, so whoever reaches that address "+
+		"can run jobs; listen on 127.0.0.1 or, on a network that you trust, give -insecure-listen or set insecure_listen = true",
+		protocol, l.config.ListenAddr(e)))
+}
+
+// isLoopback trusts no name but localhost, as what another resolves to may change.
+func isLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
+}
+
+// parseAddress evaluates a template such as {{ GetPrivateIP }}, if there is one.
+func parseAddress(text string) (string, error) {
+	address, err := template.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	if words := strings.Fields(address); len(words) == 1 {
+		return words[0], nil
+	}
+	return "", fmt.Errorf("must be one address, not %q", address)
+}
+
+func parseHost(text string) (string, error) {
+	address, err := parseAddress(text)
+	if _, _, noPort := net.SplitHostPort(address); noPort == nil {
+		return "", fmt.Errorf("%q must have no port; set ports in the ports block", address)
+	}
+	return strings.Trim(address, "[]"), err
+}
+
+func parseServerAddr(text string) (string, error) {
+	if strings.ContainsAny(text, "=/") {
+		return "", fmt.Errorf("%q must be a host and RPC port, such as \"10.0.0.1:%d\"", text, defaultRPCPort)
+	}
+	address, err := parseAddress(text)
+	if err != nil {
+		return "", err
+	}
+	address = WithPort(address, defaultRPCPort)
+	_, port, _ := net.SplitHostPort(address)
+	_, err = parsePort(port)
+	return address, err
+}
+
+// interfaceIP returns an address of a network interface, IPv4 if it has one.
+func interfaceIP(text string) (string, error) {
+	name, err := template.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	device, err := net.InterfaceByName(name)
+	if err != nil {
+		return "", fmt.Errorf("this machine has no network interface %q", name)
+	}
+	addresses, err := device.Addrs()
+	if err != nil {
+		return "", err
+	}
+	var v6 string
+	for _, address := range addresses {
+		switch prefix, err := netip.ParsePrefix(address.String()); {
+		case err != nil || prefix.Addr().IsLinkLocalUnicast():
+		case prefix.Addr().Is4():
+			return prefix.Addr().String(), nil
+		default:
+			v6 = cmp.Or(v6, prefix.Addr().String())
+		}
+	}
+	if v6 == "" {
+		return "", fmt.Errorf("the network interface %q has no address", name)
+	}
+	return v6, nil
+}

@@ -1,0 +1,72 @@
+package agentconfig
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The parsers are recursive, so this also bounds the stack that they use.
+const maxFileBytes = 256 << 10
+
+// readPath reads a file, or a folder's .hcl and .json files in order of name.
+func readPath(path string) ([]*entry, error) {
+	names, err := filesAt(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	var roots []*entry
+	var faults []error
+	for _, name := range names {
+		if root, err := readFile(name); err != nil {
+			faults = append(faults, err)
+		} else {
+			roots = append(roots, root)
+		}
+	}
+	return roots, errors.Join(faults...)
+}
+
+func filesAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	files, err := os.ReadDir(path)
+	var names []string
+	for _, file := range files {
+		ext := strings.ToLower(filepath.Ext(file.Name()))
+		editorsOwn := strings.HasPrefix(file.Name(), ".")
+		if (ext == ".hcl" || ext == ".json") && !file.IsDir() && !editorsOwn {
+			names = append(names, filepath.Join(path, file.Name()))
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("the folder %s has no .hcl or .json file", path)
+	}
+	return names, err
+}
+
+func readFile(name string) (*entry, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	case len(text) > maxFileBytes:
+		return nil, fmt.Errorf("%s: the file is larger than the limit of %d KiB", name, maxFileBytes>>10)
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+		return parseJSON(name, text)
+	}
+	return parseHCL(name, text)
+}

@@ -1,0 +1,74 @@
+package agentconfig
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/hcl/ast"
+	"github.com/hashicorp/hcl/hcl/parser"
+	hclstrconv "github.com/hashicorp/hcl/hcl/strconv"
+	"github.com/hashicorp/hcl/hcl/token"
+)
+
+// parseHCL reads HCL 1, which is what agent configurations are written in:
+// unlike HCL 2, it allows quoted keys in a block and leaves ${...} alone.
+func parseHCL(filename string, text []byte) (*entry, error) {
+	file, err := parser.Parse(text)
+	if syntax, ok := errors.AsType[*parser.PosError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", filename, syntax.Pos.Line, syntax.Err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", filename, err)
+	}
+	root := &entry{where: filename}
+	return root, hclFile(filename).fill(root, file.Node)
+}
+
+type hclFile string
+
+func (f hclFile) at(node ast.Node) string { return fmt.Sprintf("%s:%d", f, node.Pos().Line) }
+
+func (f hclFile) fill(e *entry, node ast.Node) (err error) {
+	switch node := node.(type) {
+	case *ast.LiteralType:
+		e.text, err = tokenText(e, node.Token)
+	case *ast.ListType:
+		e.kind = listKind
+		for _, item := range node.List {
+			err = errors.Join(err, f.fill(e.addItem(f.at(item)), item))
+		}
+	case *ast.ObjectType:
+		return f.fill(e, node.List)
+	case *ast.ObjectList:
+		e.kind = blockKind
+		for _, item := range node.Items {
+			err = errors.Join(err, f.fillKey(e, item))
+		}
+	}
+	return err
+}
+
+func (f hclFile) fillKey(e *entry, item *ast.ObjectItem) error {
+	for _, key := range item.Keys {
+		name, err := tokenText(e, key.Token)
+		if err != nil {
+			return err
+		}
+		e = e.add(name, f.at(item))
+	}
+	return f.fill(e, item.Val)
+}
+
+// tokenText avoids Token.Value where that panics: on a bad escape or a huge number.
+func tokenText(e *entry, t token.Token) (string, error) {
+	switch t.Type {
+	case token.STRING:
+		text, err := hclstrconv.Unquote(t.Text)
+		if err != nil {
+			return "", e.faultf("%s is not a valid string", t.Text)
+		}
+		return text, nil
+	case token.HEREDOC:
+		return fmt.Sprint(t.Value()), nil
+	}
+	return t.Text, nil
+}

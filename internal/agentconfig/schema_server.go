@@ -1,0 +1,64 @@
+package agentconfig
+
+import (
+	"errors"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+const noPeers = "a drover cluster has one server for now, so each of several would run a cluster of its own"
+
+func (l *loader) serverBlock() rule {
+	s := &l.config.Server
+	return l.block(keys{
+		"enabled":                   boolean(&l.config.ServerEnabled),
+		"min_heartbeat_ttl":         set(&s.MinHeartbeatTTL, parseDuration),
+		"heartbeat_grace":           set(&s.HeartbeatGrace, parseDuration),
+		"max_heartbeats_per_second": set(&s.MaxHeartbeatsPerSecond, parseRate),
+		"job_tracked_versions":      count(&s.JobVersions),
+		"default_scheduler_config":  l.schedulerConfig,
+
+		"bootstrap_expect":  scalar(parseCount, oneServer),
+		"non_voting_server": refuseTrue(noPeers),
+		"retry_join":        refuseAny(noPeers),
+		"start_join":        refuseAny(noPeers),
+		"server_join": l.block(keys{
+			"retry_join": refuseAny(noPeers),
+			"start_join": refuseAny(noPeers),
+		}, "retry_interval retry_max"),
+		"data_dir": refuseAny("drover keeps the server's state under the top-level data_dir; set that instead"),
+	}, `acl_token_gc_threshold authoritative_region batch_eval_gc_threshold client_introduction csi_plugin_gc_threshold
+		csi_volume_claim_gc_interval csi_volume_claim_gc_threshold deploy_query_rate_limit deployment_gc_threshold
+		enable_event_broker enabled_schedulers encrypt eval_gc_threshold event_buffer_size failover_heartbeat_ttl
+		job_default_priority job_gc_interval job_gc_threshold job_max_count job_max_priority job_max_source_size
+		license_path node_gc_threshold num_schedulers oidc_issuer plan_rejection_tracker raft_boltdb raft_multiplier
+		raft_protocol raft_snapshot_interval raft_snapshot_threshold raft_trailing_logs redundancy_zone
+		rejoin_after_leave retry_interval retry_max root_key_gc_interval root_key_gc_threshold
+		root_key_rotation_threshold search start_timeout upgrade_version`)
+}
+
+func oneServer(expected int) error {
+	if expected > 1 {
+		return errors.New(noPeers + "; set it to 1")
+	}
+	return nil
+}
+
+func (l *loader) schedulerConfig(e *entry) error {
+	if l.config.Server.SchedulerConfig == nil {
+		l.config.Server.SchedulerConfig = new(structs.DefaultSchedulerConfig())
+	}
+	s := l.config.Server.SchedulerConfig
+	return l.block(keys{
+		"scheduler_algorithm":             set(&s.Algorithm, parseAlgorithm),
+		"memory_oversubscription_enabled": boolean(&s.MemoryOversubscription),
+		"reject_job_registration":         boolean(&s.RejectJobs),
+		"pause_eval_broker":               boolean(&s.PauseEvals),
+		"preemption_config": l.block(keys{
+			"system_scheduler_enabled":   boolean(&s.Preemption.System),
+			"sysbatch_scheduler_enabled": boolean(&s.Preemption.Sysbatch),
+			"service_scheduler_enabled":  boolean(&s.Preemption.Service),
+			"batch_scheduler_enabled":    boolean(&s.Preemption.Batch),
+		}, ""),
+	}, "")(e)
+}
