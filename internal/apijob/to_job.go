@@ -24,14 +24,31 @@ func ToJob(in *api.Job) (*structs.Job, []structs.Problem, error) {
 		in.Canonicalize()
 		job = c.job(in)
 	}
-	if c.problems.Len() > 0 {
-		return nil, c.warnings.All(), &structs.Error{
-			Kind:     structs.ErrInvalid,
-			Message:  "job " + fieldpath.Quote(value(in.ID)) + " is invalid:",
-			Problems: c.problems.All(),
-		}
+	if err := c.verdict(in); err != nil {
+		return nil, c.warnings.All(), err
 	}
 	return job, c.warnings.All(), nil
+}
+
+// Canonicalize fills in a job's defaults and leaves it in the API's shape. It
+// refuses what drover lacks, and what the API's own method would panic on.
+func Canonicalize(in *api.Job) error {
+	var c converter
+	if c.screenJob(in); c.problems.Len() == 0 {
+		in.Canonicalize()
+	}
+	return c.verdict(in)
+}
+
+func (c *converter) verdict(in *api.Job) error {
+	if c.problems.Len() == 0 {
+		return nil
+	}
+	return &structs.Error{
+		Kind:     structs.ErrInvalid,
+		Message:  "job " + fieldpath.Quote(value(in.ID)) + " is invalid:",
+		Problems: c.problems.All(),
+	}
 }
 
 // converter walks a job twice: to screen it as it was written, and then to

@@ -1,0 +1,51 @@
+package httpapi
+
+import (
+	"cmp"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func (c *call) stubOptions() (wire.AllocStubs, error) {
+	resources, badResources := c.flag("resources", false)
+	taskStates, badTaskStates := c.flag("task_states", true)
+	return wire.AllocStubs{Resources: resources, TaskStates: taskStates}, cmp.Or(badResources, badTaskStates)
+}
+
+func (c *call) allocations(st *state.Snapshot, prefix string) listing[state.Position, *structs.Allocation] {
+	l, covers := byAge(st.Allocations, prefix), c.covers()
+	l.keep = func(a *structs.Allocation) bool { return covers(a.Job.Namespace) }
+	return l
+}
+
+func listAllocations(c *call) error {
+	options, err := c.stubOptions()
+	if err != nil {
+		return err
+	}
+	return serveList(c, state.TopicAllocations(), func(st *state.Snapshot) listing[state.Position, *structs.Allocation] {
+		l, whole := c.allocations(st, c.query.Get("prefix")), wire.NewAllocs(st.JobStatus)
+		l.entry = func(a *structs.Allocation) any { return options.FromAllocation(a) }
+		l.whole = func(a *structs.Allocation) any { return whole.FromAllocation(a) }
+		return l
+	})
+}
+
+func readAllocation(c *call) error {
+	st, err := c.read(state.TopicAllocation(c.id))
+	if err != nil {
+		return err
+	}
+	alloc := st.Allocation(c.id)
+	if alloc == nil {
+		return c.notFound("alloc")
+	}
+	return c.reply(wire.NewAllocs(st.JobStatus).FromAllocation(alloc))
+}
+
+func stopAllocation(c *call) error {
+	receipt, err := c.Server.StopAllocation(c.ctx, c.id)
+	return replyReceipt(c, receipt, err, wire.FromAllocReceipt)
+}

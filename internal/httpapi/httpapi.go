@@ -1,0 +1,64 @@
+// Package httpapi serves Nomad's /v1 HTTP API, and drover's node protocol, as a
+// thin layer on a server.
+//
+// routes.go lists every route. Handlers lie in a file for each resource, and
+// package wire converts between records and their JSON shapes.
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/server"
+)
+
+// Config says what an API serves. Only Server is required.
+type Config struct {
+	Server *server.Server
+	Agent  *agent.Agent // the node in this process, if there is one
+	Logger hclog.Logger
+
+	// These describe the process under /v1/agent.
+	Name       string
+	Datacenter string
+	Version    string
+}
+
+type handler struct {
+	config  Config
+	router  router
+	origins http.CrossOriginProtection
+}
+
+// New returns the API's handler. It reads paths as they were sent, so it must
+// not be mounted under a mux that cleans them: a job's ID may hold "//".
+func New(config Config) http.Handler {
+	if config.Logger == nil {
+		config.Logger = hclog.NewNullLogger()
+	}
+	return &handler{config: config, router: newRouter(routes)}
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := &call{Config: &h.config, ctx: r.Context(), w: w, r: r}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := h.serve(c); err != nil {
+		c.fail(err)
+	}
+}
+
+func (h *handler) serve(c *call) error {
+	if err := h.checkBrowser(c.r); err != nil {
+		return err
+	}
+	route, err := h.router.find(c)
+	if err != nil {
+		return err
+	}
+	if err := c.parseQuery(); err != nil {
+		return err
+	}
+	return route.handle(c)
+}

@@ -1,0 +1,74 @@
+package httpapi
+
+import (
+	"cmp"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/fieldpath"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func nodeID(node *structs.Node) string { return node.ID }
+
+func listNodes(c *call) error { return serveNodes(c, nil) }
+
+func serveNodes(c *call, keep func(*structs.Node) bool) error {
+	resources, badResources := c.flag("resources", false)
+	os, badOS := c.flag("os", false)
+	if err := cmp.Or(badResources, badOS); err != nil {
+		return err
+	}
+	options := wire.NodeStubs{Resources: resources, OS: os}
+	return serveList(c, state.TopicNodes(), func(st *state.Snapshot) listing[string, *structs.Node] {
+		l := byName(st.Nodes, nodeID, c.query.Get("prefix"))
+		l.keep = keep
+		l.entry = func(node *structs.Node) any { return options.FromNode(node) }
+		l.whole = func(node *structs.Node) any { return wire.FromNode(node) }
+		return l
+	})
+}
+
+func readNode(c *call) error {
+	st, err := c.read(state.TopicNode(c.id))
+	if err != nil {
+		return err
+	}
+	node := st.Node(c.id)
+	if node == nil {
+		return c.notFound("node")
+	}
+	return c.reply(wire.FromNode(node))
+}
+
+func listNodeAllocations(c *call) error {
+	if c.r.Header.Values(nodeSecretHeader) != nil {
+		return listAssignedAllocations(c)
+	}
+	st, err := c.read(state.TopicNodeAllocations(c.id))
+	if err != nil {
+		return err
+	}
+	return replyList(c, st.NodeAllocations(c.id), wire.NewAllocs(st.JobStatus).FromAllocation)
+}
+
+func setNodeEligibility(c *call) error {
+	var req api.NodeUpdateEligibilityRequest
+	badBody := c.decode(maxOtherBody, &req)
+	if err := cmp.Or(badBody, c.checkID("NodeID", req.NodeID)); err != nil {
+		return err
+	}
+	eligible := req.Eligibility == api.NodeSchedulingEligible
+	if !eligible && req.Eligibility != api.NodeSchedulingIneligible {
+		return structs.ErrInvalid.Withf(`Eligibility: %s is not "eligible" or "ineligible"`, fieldpath.Quote(req.Eligibility))
+	}
+	receipt, err := c.Server.SetNodeEligibility(c.ctx, c.id, eligible)
+	return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
+}
+
+func purgeNode(c *call) error {
+	receipt, err := c.Server.PurgeNode(c.ctx, c.id)
+	return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
+}

@@ -1,0 +1,95 @@
+package wire
+
+import (
+	"cmp"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// AllocStubs says what a list of allocations shows of each.
+type AllocStubs struct {
+	Resources  bool
+	TaskStates bool
+}
+
+// FromAllocation returns an allocation as it is listed.
+func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStub {
+	out := &api.AllocationListStub{
+		ID: a.ID, Name: a.Name(), EvalID: a.EvalID, NodeID: a.NodeID, NodeName: a.NodeName,
+		Namespace: a.Job.Namespace, JobID: a.Job.ID, JobType: string(a.Job.Type), JobVersion: a.Job.Version, TaskGroup: a.Group,
+		DesiredStatus: string(a.Desired), DesiredDescription: a.DesiredDescription,
+		ClientStatus: string(a.Client), ClientDescription: a.ClientDescription,
+		DeploymentStatus: fromHealth(a), RescheduleTracker: fromRetries(a.Retries),
+		NextAllocation: a.Next, FollowupEvalID: a.FollowupEvalID,
+		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: fromTime(a.CreateTime), ModifyTime: fromTime(a.ModifyTime),
+	}
+	if o.Resources {
+		out.AllocatedResources = fromAllocated(a)
+	}
+	if o.TaskStates {
+		out.TaskStates = mappedValues(a.Tasks, fromTaskState)
+	}
+	return out
+}
+
+// Allocs converts whole allocations, and each version of a job only once.
+type Allocs struct {
+	statusOf func(structs.JobKey) structs.JobStatus
+	jobs     map[*structs.Job]*api.Job
+}
+
+// NewAllocs returns a converter for one request.
+func NewAllocs(statusOf func(structs.JobKey) structs.JobStatus) Allocs {
+	return Allocs{statusOf, map[*structs.Job]*api.Job{}}
+}
+
+// FromAllocation returns an allocation with its job.
+func (c Allocs) FromAllocation(a *structs.Allocation) *api.Allocation {
+	if c.jobs[a.Job] == nil {
+		c.jobs[a.Job] = FromJob(a.Job, cmp.Or(c.statusOf(a.Job.Key()), structs.JobDead))
+	}
+	s := AllocStubs{Resources: true, TaskStates: true}.FromAllocation(a)
+	out := &api.Allocation{
+		ID: s.ID, Name: s.Name, EvalID: s.EvalID, NodeID: s.NodeID, NodeName: s.NodeName,
+		Namespace: s.Namespace, JobID: s.JobID, Job: c.jobs[a.Job], TaskGroup: s.TaskGroup,
+		DesiredStatus: s.DesiredStatus, DesiredDescription: s.DesiredDescription, DesiredTransition: fromWish(a.Wish),
+		ClientStatus: s.ClientStatus, ClientDescription: s.ClientDescription, TaskStates: s.TaskStates,
+		DeploymentStatus: s.DeploymentStatus, RescheduleTracker: s.RescheduleTracker,
+		PreviousAllocation: a.Previous, NextAllocation: s.NextAllocation, FollowupEvalID: s.FollowupEvalID,
+		AllocatedResources: s.AllocatedResources,
+		Metrics:            &api.AllocationMetric{ScoreMetaData: []*api.NodeScoreMeta{{NodeID: a.NodeID, NormScore: a.Score}}},
+		CreateIndex:        s.CreateIndex, ModifyIndex: s.ModifyIndex, AllocModifyIndex: s.ModifyIndex,
+		CreateTime: s.CreateTime, ModifyTime: s.ModifyTime,
+	}
+	out.Resources, out.TaskResources = olderResources(a.Size, s.AllocatedResources)
+	return out
+}
+
+func fromWish(wish structs.Wish) (out api.DesiredTransition) {
+	switch wish {
+	case structs.WishMigrate:
+		out.Migrate = new(true)
+	case structs.WishRetry:
+		out.ForceReschedule = new(true)
+	default:
+	}
+	return out
+}
+
+func fromHealth(a *structs.Allocation) *api.AllocDeploymentStatus {
+	if a.Health == structs.HealthUnset {
+		return nil
+	}
+	return &api.AllocDeploymentStatus{Healthy: new(a.Health == structs.Healthy)}
+}
+
+func fromRetries(retries []structs.Retry) *api.RescheduleTracker {
+	if len(retries) == 0 {
+		return nil
+	}
+	return &api.RescheduleTracker{Events: mapped(retries, func(r structs.Retry) *api.RescheduleEvent {
+		return &api.RescheduleEvent{RescheduleTime: fromTime(r.Time), PrevAllocID: r.AllocID, PrevNodeID: r.NodeID}
+	})}
+}

@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/structs"
+)
+
+// FromJob returns a version of a job, with the job's present status.
+func FromJob(job *structs.Job, status structs.JobStatus) *api.Job {
+	out := apijob.FromJob(job)
+	*out.Status = string(status)
+	return out
+}
+
+// JobStub is a job in a list.
+type JobStub struct {
+	api.JobListStub
+	NodePool string
+}
+
+// Filtered returns what a filter sees.
+func (s *JobStub) Filtered() any { return &s.JobListStub }
+
+// FromJobStub returns a job as it is listed.
+func FromJobStub(job *structs.Job, summary *structs.JobSummary, withMeta bool) *JobStub {
+	out := &JobStub{NodePool: job.NodePool, JobListStub: api.JobListStub{
+		ID: job.ID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
+		Type: string(job.Type), Priority: job.Priority, Stop: job.Stop,
+		Periodic: job.Periodic != nil, ParameterizedJob: job.Parameterized != nil,
+		Status: string(summary.Status), JobSummary: FromSummary(summary), SubmitTime: fromTime(job.SubmitTime),
+		CreateIndex: job.CreateIndex, ModifyIndex: summary.ModifyIndex, JobModifyIndex: job.ModifyIndex,
+	}}
+	if withMeta {
+		out.Meta = job.Meta
+	}
+	return out
+}
+
+// FromSummary returns a job's counts.
+func FromSummary(s *structs.JobSummary) *api.JobSummary {
+	return &api.JobSummary{
+		JobID: s.Job.ID, Namespace: s.Job.Namespace, Children: &api.JobChildrenSummary{},
+		CreateIndex: s.CreateIndex, ModifyIndex: s.ModifyIndex,
+		Summary: mappedValues(s.Groups, func(g structs.GroupSummary) api.TaskGroupSummary {
+			return api.TaskGroupSummary{
+				Queued: g.Queued, Starting: g.Starting, Running: g.Running,
+				Complete: g.Complete, Failed: g.Failed, Lost: g.Lost, Unknown: g.Unknown,
+			}
+		}),
+	}
+}
+
+// FromSource returns the text that a job was read from.
+func FromSource(s *structs.JobSource) *api.JobSubmission {
+	return &api.JobSubmission{Source: s.Text, Format: s.Format, VariableFlags: s.VariableFlags, Variables: s.VariableFiles}
+}
+
+// ToSubmitOptions returns all that a registration holds besides its job.
+func ToSubmitOptions(req *api.JobRegisterRequest) structs.SubmitOptions {
+	options := structs.SubmitOptions{
+		PreserveCounts: req.PreserveCounts, PreserveResources: req.PreserveResources, EvalPriority: req.EvalPriority,
+	}
+	if req.EnforceIndex {
+		options.IfModifyIndex = &req.JobModifyIndex
+	}
+	if s := req.Submission; s != nil && s.Source != "" {
+		options.Source = &structs.JobSource{Text: s.Source, Format: s.Format, VariableFlags: s.VariableFlags, VariableFiles: s.Variables}
+	}
+	return options
+}
+
+// FromScale compares each group's count with its live allocations.
+func FromScale(job *structs.Job, allocs []*structs.Allocation) *api.JobScaleStatusResponse {
+	groups := make(map[string]api.TaskGroupScaleStatus, len(job.Groups))
+	for _, group := range job.Groups {
+		groups[group.Name] = api.TaskGroupScaleStatus{Desired: group.Count}
+	}
+	for _, alloc := range allocs {
+		if group, wanted := groups[alloc.Group]; wanted && alloc.Live() && alloc.Job.CreateIndex == job.CreateIndex {
+			groups[alloc.Group] = countedIn(group, alloc)
+		}
+	}
+	return &api.JobScaleStatusResponse{
+		JobID: job.ID, Namespace: job.Namespace, JobStopped: job.Stop, TaskGroups: groups,
+		JobCreateIndex: job.CreateIndex, JobModifyIndex: job.ModifyIndex,
+	}
+}
+
+func countedIn(group api.TaskGroupScaleStatus, alloc *structs.Allocation) api.TaskGroupScaleStatus {
+	group.Placed++
+	if alloc.Client == structs.ClientRunning {
+		group.Running++
+	}
+	switch alloc.Health {
+	case structs.Healthy:
+		group.Healthy++
+	case structs.Unhealthy:
+		group.Unhealthy++
+	default:
+	}
+	return group
+}
+
+// ToScaleRequest refuses a request that sets no count: Nomad would keep it as an event.
+func ToScaleRequest(job structs.JobKey, req *api.ScalingRequest) (structs.ScaleRequest, error) {
+	out := structs.ScaleRequest{Job: job, Group: req.Target["Group"], Count: int(orZero(req.Count))}
+	if req.JobModifyIndex != 0 {
+		out.IfModifyIndex = &req.JobModifyIndex
+	}
+	switch {
+	case out.Group == "":
+		return out, structs.ErrInvalid.Withf("Target.Group: missing; name the group to scale")
+	case req.Count == nil:
+		return out, structs.ErrInvalid.Withf("Count: missing; drover keeps no scaling events, so a request must set a count")
+	case req.Error:
+		return out, structs.ErrInvalid.Withf("Error: a request that reports an error cannot set a count")
+	}
+	return out, nil
+}

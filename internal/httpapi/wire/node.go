@@ -1,0 +1,120 @@
+package wire
+
+import (
+	"cmp"
+	"net/netip"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Node is a node as it is read, and as it registers itself.
+type Node struct {
+	api.Node
+	NodeResources NodeResources
+}
+
+// Filtered returns what a filter sees.
+func (n *Node) Filtered() any {
+	plain := n.Node
+	plain.NodeResources = &n.NodeResources.NodeResources
+	return &plain
+}
+
+// NodeResources adds the host networks, which Nomad serves and its client leaves out.
+type NodeResources struct {
+	api.NodeResources
+	NodeNetworks []NodeNetwork
+}
+
+// NodeNetwork is a node's addresses on one interface.
+type NodeNetwork struct {
+	Mode      string
+	Addresses []NodeAddress
+}
+
+// NodeAddress is a node's address on the host network named by Alias.
+type NodeAddress struct {
+	Family, Alias, Address string
+}
+
+// FromNode returns a node.
+func FromNode(n *structs.Node) *Node {
+	return &Node{NodeResources: fromCapacity(n), Node: api.Node{
+		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
+		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, fromDriver),
+		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs,
+		HostVolumes: mappedValues(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
+			return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
+		}),
+		Status: string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),
+		CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
+	}}
+}
+
+// NodeStubs says what a list of nodes shows of each.
+type NodeStubs struct {
+	Resources bool
+	OS        bool
+}
+
+// FromNode returns a node as it is listed.
+func (o NodeStubs) FromNode(n *structs.Node) *api.NodeListStub {
+	out := &api.NodeListStub{
+		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, Address: n.Addresses[0].IP,
+		Version: cmp.Or(n.Attributes["drover.version"], n.Attributes["nomad.version"]), Drivers: mappedValues(n.Drivers, fromDriver),
+		Status: string(n.Status), SchedulingEligibility: eligibility(n), CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
+	}
+	if o.Resources {
+		out.NodeResources, out.ReservedResources = new(fromCapacity(n).NodeResources), fromReserved(n)
+	}
+	if o.OS {
+		out.Attributes = map[string]string{"os.name": n.Attributes["os.name"]}
+	}
+	return out
+}
+
+func eligibility(n *structs.Node) string {
+	if n.Ineligible {
+		return api.NodeSchedulingIneligible
+	}
+	return api.NodeSchedulingEligible
+}
+
+func fromDriver(d structs.DriverStatus) *api.DriverInfo {
+	return &api.DriverInfo{Detected: d.Detected, Healthy: d.Healthy, HealthDescription: d.Description}
+}
+
+func fromCapacity(n *structs.Node) NodeResources {
+	return NodeResources{
+		NodeResources: api.NodeResources{
+			Cpu: api.NodeCpuResources{
+				CpuShares: int64(n.Capacity.CPU), TotalCpuCores: uint16(n.TotalCores), ReservableCpuCores: fromCores(n.ReservableCores),
+			},
+			Memory:         api.NodeMemoryResources{MemoryMB: int64(n.Capacity.MemoryMB)},
+			Disk:           api.NodeDiskResources{DiskMB: int64(n.Capacity.DiskMB)},
+			Networks:       []*api.NetworkResource{{Mode: "host", IP: n.Addresses[0].IP}},
+			Devices:        mapped(n.Devices, fromDevices),
+			MinDynamicPort: n.DynamicPorts.Min, MaxDynamicPort: n.DynamicPorts.Max,
+		},
+		NodeNetworks: []NodeNetwork{{Mode: "host", Addresses: mapped(n.Addresses, fromAddress)}},
+	}
+}
+
+func fromAddress(a structs.NodeAddress) NodeAddress {
+	out := NodeAddress{Family: "ipv4", Alias: a.Network, Address: a.IP}
+	if ip, _ := netip.ParseAddr(a.IP); ip.Is6() {
+		out.Family = "ipv6"
+	}
+	return out
+}
+
+func fromReserved(n *structs.Node) *api.NodeReservedResources {
+	return &api.NodeReservedResources{
+		Cpu:      api.NodeReservedCpuResources{CpuShares: uint64(n.Reserved.CPU)},
+		Memory:   api.NodeReservedMemoryResources{MemoryMB: uint64(n.Reserved.MemoryMB)},
+		Disk:     api.NodeReservedDiskResources{DiskMB: uint64(n.Reserved.DiskMB)},
+		Networks: api.NodeReservedNetworkResources{ReservedHostPorts: fromPortRanges(n.ReservedPorts)},
+	}
+}
