@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/daemon"
+)
+
+type agentCommand struct {
+	*app
+	sources agentconfig.Sources
+	inputs  *jobInputs
+}
+
+func (a *app) agent() *cobra.Command {
+	c := &agentCommand{app: a}
+	cmd := &cobra.Command{
+		Use: "agent [flags] [JOBFILE...]", Short: "Run a server, a client or both",
+		Long: `Run a server, a client or both, until interrupted. Flags override configuration files.
+
+With -dev, it also runs the job files that it is given, and says where they answer.`,
+		Example: "  drover agent -dev examples/hello.nomad.hcl\n" +
+			"  drover agent -server -data-dir /var/lib/drover\n" +
+			"  drover agent -config /etc/drover.d",
+		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
+	}
+	addAgentFlags(cmd.Flags(), &c.sources)
+	c.inputs = addJobInputs(cmd)
+	return cmd
+}
+
+func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
+	if len(jobPaths) > 0 && !c.sources.Dev {
+		return usagef("unexpected argument %q: job files need -dev, and a configuration file needs -config", jobPaths[0])
+	}
+	config, warnings, err := agentconfig.Load(c.sources)
+	c.warn(warnings...)
+	if err != nil {
+		return err
+	}
+	jobs, err := c.loadJobs(jobPaths)
+	if err != nil {
+		return err
+	}
+	logger := hclog.New(&hclog.LoggerOptions{
+		Output: c.err, Level: config.LogLevel, JSONFormat: config.LogJSON, IncludeLocation: config.LogLocation,
+	})
+	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: logger})
+	if err != nil {
+		return err
+	}
+	c.printBanner(config, d)
+	err = c.serve(ctx, d, jobs)
+	c.out.linef("Shutting down")
+	return errors.Join(err, d.Close())
+}
+
+// serve runs the jobs, and returns when it is time to shut down.
+func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobFile) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	s, err := c.connect(ctx, target{address: d.URL()})
+	if err != nil {
+		return err
+	}
+	defer s.client.Close()
+	running.Go(func() { s.runDevJobs(jobs) })
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-d.Failed():
+		return err
+	}
+}
+
+func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon) {
+	fields := &table{}
+	fields.field("  HTTP", d.URL())
+	if d.Server != nil {
+		fields.field("  RPC", d.Server.RPCAddr())
+	} else {
+		fields.field("  Server", config.ServerAddr)
+	}
+	if d.Node != nil {
+		fields.field("  Node", d.Node.NodeID())
+	}
+	fields.field("  Data", cmp.Or(config.DataDir, "not kept"))
+	c.out.linef("Drover v%s is running. Stop it with Ctrl-C.", version)
+	c.out.table(fields)
+	if d.Node != nil && !config.Node.EnableRawExec {
+		c.warn(`this node has no driver enabled; to run tasks, configure plugin "raw_exec" { config { enabled = true } }`)
+	}
+}

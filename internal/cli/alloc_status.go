@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) allocStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status [flags] ALLOC", Short: "Show an allocation, its ports and its tasks' events",
+		Example: "  drover alloc status 5f3a",
+		Args:    takes(1, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	return a.remote(cmd, func(s *session, args []string) error { return s.showAlloc(args[0], *asJSON) })
+}
+
+func (s *session) showAlloc(prefix string, asJSON bool) error {
+	s, alloc, err := s.findAlloc(prefix)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return s.out.json(alloc)
+	}
+	s.out.table(s.allocFields(alloc))
+	for _, name := range taskNames(alloc) {
+		s.printTask(alloc, name)
+	}
+	return nil
+}
+
+func (s *session) allocFields(alloc *api.Allocation) *table {
+	fields := &table{}
+	fields.field("ID", alloc.ID)
+	fields.field("Name", alloc.Name)
+	fields.field("Namespace", alloc.Namespace)
+	fields.field("Job", alloc.JobID)
+	fields.field("Job Version", valueOf(valueOf(alloc.Job).Version))
+	fields.field("Node", described(s.id(alloc.NodeID), alloc.NodeName))
+	fields.field("Evaluation", s.id(alloc.EvalID))
+	fields.field("Desired", described(alloc.DesiredStatus, alloc.DesiredDescription))
+	fields.field("Status", described(alloc.ClientStatus, alloc.ClientDescription))
+	if healthy := valueOf(alloc.DeploymentStatus).Healthy; healthy != nil {
+		fields.field("Healthy", *healthy)
+	}
+	fields.field("Replaces", s.id(alloc.PreviousAllocation))
+	fields.field("Replaced By", s.id(alloc.NextAllocation))
+	fields.field("Follow-up Evaluation", s.id(alloc.FollowupEvalID))
+	fields.field("Created", nanosText(alloc.CreateTime))
+	fields.field("Modified", nanosText(alloc.ModifyTime))
+	for _, port := range portsOf(alloc) {
+		fields.field("Port "+port.Label, portAddr(port))
+	}
+	return fields
+}
+
+func (s *session) printTask(alloc *api.Allocation, name string) {
+	state := valueOf(alloc.TaskStates[name])
+	phase := cmp.Or(state.State, taskPending)
+	if state.Failed {
+		phase = described(phase, "failed")
+	}
+	s.out.heading("Task %q is %s", name, phase)
+	fields := &table{}
+	if held := valueOf(alloc.AllocatedResources).Tasks[name]; held != nil {
+		fields.field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))
+	}
+	fields.field("Started", timeText(state.StartedAt))
+	fields.field("Finished", timeText(state.FinishedAt))
+	fields.field("Restarts", state.Restarts)
+	s.out.table(fields)
+	events := newTable("Time", "Event", "Description")
+	for _, event := range slices.Backward(state.Events) {
+		events.add(nanosText(event.Time), event.Type, eventText(event))
+	}
+	s.out.linef("")
+	s.out.list(events, "No events yet")
+}

@@ -1,0 +1,25 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) allocStop() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "stop [flags] ALLOC", Short: "Stop an allocation, and have it replaced",
+		Long:    "Stop an allocation, and follow its replacement as `job run` does.",
+		Example: "  drover alloc stop 5f3a",
+		Args:    takes(1, 1),
+	}
+	detach := detachFlag(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		s, alloc, err := s.findAlloc(args[0])
+		if err != nil {
+			return err
+		}
+		reply, err := s.client.Allocations().Stop(alloc, s.query())
+		if err != nil {
+			return err
+		}
+		s.out.linef("Stopping allocation %s (%s)", s.id(alloc.ID), alloc.Name)
+		return s.followUnless(*detach, reply.EvalID)
+	})
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"net/url"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+const maxStepsShown = 20
+
+// planReply is Nomad's, with the decisions that drover adds.
+type planReply struct {
+	api.JobPlanResponse
+	Steps []structs.Step
+}
+
+func (a *app) jobPlan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "plan [flags] FILE", Short: "Show what running a job file would do",
+		Long: `Show how a job file differs from the job that runs, and what the scheduler would do and why.
+
+The exit code is 0 if no allocation would be created or stopped, 1 if any would, and 255 on an error.`,
+		Example: "  drover job plan web.nomad.hcl",
+		Args:    takes(1, 1),
+	}
+	inputs := addJobInputs(cmd)
+	diff := cmd.Flags().Bool("diff", true, "show how the job differs, unless =false")
+	return a.remote(cmd, func(s *session, args []string) error {
+		file, err := a.loadJob(args[0], inputs)
+		if err != nil {
+			return err
+		}
+		return s.scopeTo(file).plan(file, *diff)
+	})
+}
+
+func (s *session) plan(file *jobFile, diff bool) error {
+	var reply planReply
+	request := api.JobPlanRequest{Job: file.job, Diff: diff}
+	if _, err := s.client.Raw().Write("/v1/job/"+url.PathEscape(*file.job.ID)+"/plan", request, &reply, s.write()); err != nil {
+		return err
+	}
+	s.relayWarnings(reply.Warnings, file.warned)
+	if diff && reply.Diff != nil {
+		diffPrinter{out: s.out, verbose: s.verbose}.job(reply.Diff)
+		s.out.linef("")
+	}
+	if len(reply.Steps) > 0 || len(reply.FailedTGAllocs) == 0 {
+		s.printSteps(reply.Steps)
+	}
+	s.printFailures(reply.FailedTGAllocs)
+	s.out.heading("To apply this only if the job has not changed meanwhile, give `drover job run` the flag -check-index %d", reply.JobModifyIndex)
+	for _, group := range valueOf(reply.Annotations).DesiredTGUpdates {
+		if group.Place+group.Stop+group.Migrate+group.DestructiveUpdate+group.Canary > 0 {
+			return exitPlanChanges
+		}
+	}
+	return nil
+}
+
+func (s *session) printSteps(steps []structs.Step) {
+	shown := steps
+	if !s.verbose {
+		shown = steps[:min(len(steps), maxStepsShown)]
+	}
+	rows := newTable("Action", "Allocation", "Node", "Reason")
+	for _, step := range shown {
+		rows.add(step.Action, fmt.Sprintf("%s[%d]", step.Group, step.Index), step.NodeName, step.Reason)
+	}
+	s.out.list(rows, "No allocation would change.")
+	if more := len(steps) - len(shown); more > 0 {
+		s.out.linef("and %d more, which -verbose lists", more)
+	}
+}

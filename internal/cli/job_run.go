@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/jobspec"
+)
+
+func (a *app) jobRun() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run [flags] FILE", Short: "Start or update a job",
+		Long: `Submit a job file, or standard input if FILE is -, and follow the job until it runs.
+
+The exit code is 0 if it runs, 2 if some of it cannot be placed, and 1 on any other failure.`,
+		Example: "  drover job run web.nomad.hcl\n  drover job run -detach -var count=3 web.nomad.hcl",
+		Args:    takes(1, 1),
+	}
+	var options api.RegisterOptions
+	inputs, detach, flags := addJobInputs(cmd), detachFlag(cmd), cmd.Flags()
+	output := flags.Bool("output", false, "print the job as JSON instead of submitting it; needs no agent")
+	flags.Uint64Var(&options.ModifyIndex, "check-index", 0, "submit only if the job's modify `INDEX` is this; 0 means that it is new")
+	flags.BoolVar(&options.PreserveCounts, "preserve-counts", false, "keep the counts of the groups that exist")
+	flags.BoolVar(&options.PreserveResources, "preserve-resources", false, "keep the resources of the tasks that exist")
+	flags.IntVar(&options.EvalPriority, "eval-priority", 0, "`PRIORITY` of this evaluation, in place of the job's")
+	return a.remote(cmd, func(s *session, args []string) error {
+		if *output {
+			return a.printJob(args[0], inputs)
+		}
+		file, err := a.loadJob(args[0], inputs)
+		if err != nil {
+			return err
+		}
+		s = s.scopeTo(file)
+		options.EnforceIndex = flags.Changed("check-index")
+		evalID, err := s.submit(file, options)
+		if err != nil {
+			return err
+		}
+		return s.followUnless(*detach, evalID)
+	})
+}
+
+func (a *app) printJob(path string, inputs *jobInputs) error {
+	file, err := a.parseJob(path, inputs)
+	if err != nil {
+		return err
+	}
+	return a.out.json(struct{ Job *jobspec.File }{file})
+}
+
+// submit returns the ID of the evaluation that the job called for, if any.
+func (s *session) submit(file *jobFile, options api.RegisterOptions) (string, error) {
+	options.Submission = &api.JobSubmission{
+		Source: file.source.Text, Format: file.source.Format,
+		VariableFlags: file.source.VariableFlags, Variables: file.source.VariableFiles,
+	}
+	reply, _, err := s.client.Jobs().RegisterOpts(file.job, &options, s.write())
+	if err != nil {
+		return "", err
+	}
+	s.relayWarnings(reply.Warnings, file.warned)
+	s.out.linef("Submitted job %q", *file.job.ID)
+	return reply.EvalID, nil
+}

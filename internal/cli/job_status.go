@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
+
+// jobReport is what `job status` shows of one job.
+type jobReport struct {
+	Summary     *api.JobSummary
+	Allocations []*api.AllocationListStub
+	Evaluations []*api.Evaluation
+}
+
+func (a *app) jobStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status [flags] [JOB]", Short: "List jobs, or show one with its allocations",
+		Example: "  drover job status\n  drover job status web",
+		Args:    takes(0, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	evals := cmd.Flags().Bool("evals", false, "list the job's evaluations too")
+	return a.remote(cmd, func(s *session, args []string) error {
+		if len(args) == 0 {
+			return s.listJobs(*asJSON)
+		}
+		return s.showJob(args[0], *asJSON, *evals)
+	})
+}
+
+func (s *session) listJobs(asJSON bool) error {
+	jobs, _, err := s.client.Jobs().List(s.query())
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return s.out.json(jobs)
+	}
+	rows := newTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")
+	for _, job := range jobs {
+		rows.add(job.ID, job.Namespace, job.Type, job.Priority, jobStatusText(job.Status, job.Stop), nanosText(job.SubmitTime))
+	}
+	s.out.list(rows, "No jobs. Start one with `drover job run FILE`.")
+	return nil
+}
+
+func jobStatusText(status string, stopped bool) string {
+	if stopped {
+		return described(status, "stopped")
+	}
+	return status
+}
+
+func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
+	s, id, err := s.findJob(prefix)
+	if err != nil {
+		return err
+	}
+	report, err := s.readJobReport(id)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return s.out.json([]jobReport{report}) // a list, as Nomad prints
+	}
+	job, _, err := s.client.Jobs().Info(id, s.query())
+	if err != nil {
+		return err
+	}
+	s.out.table(jobFields(job))
+	s.out.heading("Summary")
+	s.out.table(summaryTable(report.Summary))
+	if failures := report.failures(); len(failures) > 0 {
+		s.out.heading("Placement Failures")
+		s.printFailures(failures)
+	}
+	if withEvals || s.verbose {
+		s.out.heading("Evaluations")
+		s.out.list(s.evalTable(report.Evaluations), "None")
+	}
+	s.out.heading("Allocations")
+	s.out.list(s.allocTable(report.Allocations), "None")
+	return nil
+}
+
+func (s *session) readJobReport(id string) (r jobReport, err error) {
+	jobs := s.client.Jobs()
+	if r.Summary, _, err = jobs.Summary(id, s.query()); err != nil {
+		return r, err
+	}
+	if r.Allocations, _, err = jobs.Allocations(id, false, s.query()); err != nil {
+		return r, err
+	}
+	r.Evaluations, _, err = jobs.Evaluations(id, s.query())
+	return r, err
+}
+
+// failures returns why allocations are missing, if any are still waited for.
+func (r jobReport) failures() map[string]*api.AllocationMetric {
+	if !slices.ContainsFunc(r.Evaluations, func(eval *api.Evaluation) bool { return eval.Status == api.EvalStatusBlocked }) {
+		return nil
+	}
+	return valueOf(lastDecided(r.Evaluations)).FailedTGAllocs
+}
+
+func jobFields(job *api.Job) *table {
+	fields := &table{}
+	fields.field("ID", valueOf(job.ID))
+	fields.field("Name", valueOf(job.Name))
+	fields.field("Namespace", valueOf(job.Namespace))
+	fields.field("Type", valueOf(job.Type))
+	fields.field("Priority", valueOf(job.Priority))
+	fields.field("Datacenters", strings.Join(job.Datacenters, ", "))
+	fields.field("Node Pool", valueOf(job.NodePool))
+	fields.field("Version", valueOf(job.Version))
+	fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
+	fields.field("Status", jobStatusText(valueOf(job.Status), valueOf(job.Stop)))
+	return fields
+}
+
+func summaryTable(summary *api.JobSummary) *table {
+	rows := newTable("Group", "Queued", "Starting", "Running", "Failed", "Complete", "Lost", "Unknown")
+	for _, name := range sortedKeys(summary.Summary) {
+		n := summary.Summary[name]
+		rows.add(name, n.Queued, n.Starting, n.Running, n.Failed, n.Complete, n.Lost, n.Unknown)
+	}
+	return rows
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) nodeStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status [flags] [NODE]", Short: "List nodes, or show one with its allocations",
+		Long:    "List nodes, or show one, given its name or the start of its ID. -verbose adds its attributes.",
+		Example: "  drover node status\n  drover node status -verbose 5f3a",
+		Args:    takes(0, 1),
+	}
+	asJSON, self := jsonFlag(cmd), selfFlag(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		if len(args) == 0 && !*self {
+			return s.listNodes(*asJSON)
+		}
+		name, err := s.nodeArgument(args, *self)
+		if err != nil {
+			return err
+		}
+		return s.showNode(name, *asJSON)
+	})
+}
+
+func selfFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("self", false, "mean the node of the agent that is asked")
+}
+
+// nodeArgument returns the node that a command names, itself or with -self.
+func (s *session) nodeArgument(args []string, self bool) (string, error) {
+	if self == (len(args) > 0) {
+		return "", usagef("give either a node or -self")
+	}
+	if !self {
+		return args[0], nil
+	}
+	var agent api.AgentSelf
+	if _, err := s.client.Raw().Query("/v1/agent/self", &agent, s.query()); err != nil {
+		return "", err
+	}
+	if id := agent.Stats["client"]["node_id"]; id != "" {
+		return id, nil
+	}
+	return "", errors.New("this agent is not a client; name one of the nodes that `drover node status` lists")
+}
+
+func (s *session) listNodes(asJSON bool) error {
+	nodes, _, err := s.client.Nodes().List(s.query())
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return s.out.json(nodes)
+	}
+	rows := newTable("ID", "Name", "Pool", "Datacenter", "Class", "Eligibility", "Status")
+	for _, node := range nodes {
+		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.SchedulingEligibility, node.Status)
+	}
+	s.out.list(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
+	return nil
+}
+
+func (s *session) showNode(name string, asJSON bool) error {
+	stub, err := s.findNode(name)
+	if err != nil {
+		return err
+	}
+	node, _, err := s.client.Nodes().Info(stub.ID, s.query())
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return s.out.json(node)
+	}
+	allocs, _, err := s.client.Nodes().Allocations(node.ID, s.query())
+	if err != nil {
+		return err
+	}
+	s.out.table(nodeFields(node))
+	s.out.heading("Allocated Resources")
+	s.out.table(usageTable(node, allocs))
+	var stubs []*api.AllocationListStub
+	for _, alloc := range allocs {
+		stubs = append(stubs, alloc.Stub())
+	}
+	s.out.heading("Allocations")
+	s.out.list(s.allocTable(stubs), "None")
+	if len(node.Meta) > 0 {
+		s.out.heading("Meta")
+		s.out.table(fieldsOf(node.Meta))
+	}
+	if s.verbose {
+		s.out.heading("Attributes")
+		s.out.table(fieldsOf(node.Attributes))
+	}
+	return nil
+}
+
+func nodeFields(node *api.Node) *table {
+	var drivers []string
+	for _, name := range sortedKeys(node.Drivers) {
+		if valueOf(node.Drivers[name]).Healthy {
+			drivers = append(drivers, name)
+		}
+	}
+	fields := &table{}
+	fields.field("ID", node.ID)
+	fields.field("Name", node.Name)
+	fields.field("Pool", node.NodePool)
+	fields.field("Datacenter", node.Datacenter)
+	fields.field("Class", node.NodeClass)
+	fields.field("Address", node.HTTPAddr)
+	fields.field("Eligibility", node.SchedulingEligibility)
+	fields.field("Status", described(node.Status, node.StatusDescription))
+	fields.field("Drivers", cmp.Or(strings.Join(drivers, ", "), "none enabled"))
+	fields.field("Host Volumes", strings.Join(sortedKeys(node.HostVolumes), ", "))
+	return fields
+}
+
+// usageTable compares what allocations hold with what the node offers them.
+func usageTable(node *api.Node, allocs []*api.Allocation) *table {
+	var cpu, memory, disk int64
+	for _, alloc := range allocs {
+		if held := alloc.AllocatedResources; held != nil && !alloc.ClientTerminalStatus() {
+			disk += held.Shared.DiskMB
+			for _, task := range held.Tasks {
+				cpu, memory = cpu+task.Cpu.CpuShares, memory+task.Memory.MemoryMB
+			}
+		}
+	}
+	total, reserved := valueOf(node.NodeResources), valueOf(node.ReservedResources)
+	rows := newTable("CPU", "Memory", "Disk")
+	rows.add(
+		fmt.Sprintf("%d/%d MHz", cpu, total.Cpu.CpuShares-int64(reserved.Cpu.CpuShares)),
+		fmt.Sprintf("%d/%d MB", memory, total.Memory.MemoryMB-int64(reserved.Memory.MemoryMB)),
+		fmt.Sprintf("%d/%d MB", disk, total.Disk.DiskMB-int64(reserved.Disk.DiskMB)))
+	return rows
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status [flags] [ID]", Short: "List jobs, or show a job, allocation, node or evaluation",
+		Example: "  drover status\n  drover status 5f3a9c21",
+		Args:    takes(0, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		if len(args) == 0 {
+			return s.listJobs(*asJSON)
+		}
+		showJob := func(prefix string, asJSON bool) error { return s.showJob(prefix, asJSON, false) }
+		var first error
+		for _, show := range []func(string, bool) error{showJob, s.showAlloc, s.showNode, s.showEval} {
+			err := show(args[0], *asJSON)
+			if !isNoMatch(err) {
+				return err
+			}
+			first = cmp.Or(first, err)
+		}
+		return fmt.Errorf("%w\nNor does any allocation, node or evaluation", first)
+	})
+}

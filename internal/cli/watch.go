@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// watcher reads one thing again each time that it changes, by blocking queries.
+type watcher[T any] struct {
+	session *session
+	read    func(*api.QueryOptions) (T, *api.QueryMeta, error)
+	index   uint64
+}
+
+func watch[T any](s *session, read func(*api.QueryOptions) (T, *api.QueryMeta, error)) *watcher[T] {
+	return &watcher[T]{session: s, read: read}
+}
+
+// next answers at once the first time, and later when there is a change or the
+// wait is over. A wait of 0 is the server's default.
+func (w *watcher[T]) next(wait time.Duration) (T, error) {
+	query := w.session.query()
+	query.WaitIndex, query.WaitTime = w.index, wait
+	value, meta, err := w.read(query)
+	if err != nil {
+		return value, err
+	}
+	if w.index = meta.LastIndex; w.index == 0 {
+		return value, errors.New("cannot wait for changes, as the reply has no X-Nomad-Index; is a proxy removing it?")
+	}
+	return value, nil
+}
+
+// until returns the first value that done accepts.
+func (w *watcher[T]) until(done func(T) bool) (T, error) {
+	for {
+		if value, err := w.next(0); err != nil || done(value) {
+			return value, err
+		}
+	}
+}
+
+func (s *session) watchEval(id string) *watcher[*api.Evaluation] {
+	return watch(s, func(q *api.QueryOptions) (*api.Evaluation, *api.QueryMeta, error) {
+		return s.client.Evaluations().Info(id, q)
+	})
+}
+
+func (s *session) watchJobEvals(jobID string) *watcher[[]*api.Evaluation] {
+	return watch(s, func(q *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
+		return s.client.Jobs().Evaluations(jobID, q)
+	})
+}
+
+func (s *session) watchJobAllocs(jobID string) *watcher[[]*api.AllocationListStub] {
+	return watch(s, func(q *api.QueryOptions) ([]*api.AllocationListStub, *api.QueryMeta, error) {
+		return s.client.Jobs().Allocations(jobID, false, q)
+	})
+}

@@ -1,0 +1,119 @@
+// Package daemon runs what an agent's configuration asks for: a server, a node
+// or both, behind the HTTP API.
+package daemon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/client"
+	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/server"
+)
+
+// Process is what a daemon takes from the program that runs it.
+type Process struct {
+	Version string
+	Env     []string // for tasks to inherit
+	Logger  hclog.Logger
+}
+
+// Daemon is a running agent.
+type Daemon struct {
+	Server *server.Server // nil on a client
+	Node   *agent.Agent   // nil on a server
+
+	config   agentconfig.Config
+	process  Process
+	listener net.Listener
+	failed   chan error
+	closers  []func() error // in the order of starting
+}
+
+// Start returns once the agent answers requests. If it fails, it leaves nothing running.
+func Start(config *agentconfig.Config, process Process) (*Daemon, error) {
+	d := &Daemon{config: *config, process: process, failed: make(chan error, 1)}
+	hostname, _ := os.Hostname() // the node reports it if it has no name
+	d.config.Node.Name = cmp.Or(d.config.Node.Name, hostname)
+	// The port comes first, so that a busy one is found before any data is touched.
+	for _, step := range []func() error{d.listen, d.startServer, d.startNode, d.serveHTTP} {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+	}
+	return d, nil
+}
+
+func (d *Daemon) startServer() (err error) {
+	if !d.config.ServerEnabled {
+		return nil
+	}
+	config := d.config.Server
+	config.DataDir = d.folder("server")
+	config.RPCAddr = d.config.ListenAddr(d.config.RPC)
+	config.Region = d.config.Node.Region
+	config.Logger = d.process.Logger.Named("server")
+	if d.Server, err = server.New(config); err != nil {
+		return adviseOnPort(err, "rpc")
+	}
+	d.closers = append(d.closers, d.Server.Close)
+	return nil
+}
+
+func (d *Daemon) startNode() (err error) {
+	if !d.config.NodeEnabled {
+		return nil
+	}
+	config := d.config.Node
+	config.Server = d.nodeServer()
+	config.DataDir = d.folder("client")
+	config.Version, config.Env = d.process.Version, d.process.Env
+	config.Logger = d.process.Logger.Named("client")
+	if config.HTTPAddr, err = d.advertisedAddr(); err != nil {
+		return err
+	}
+	config.IP = cmp.Or(config.IP, ipOf(config.HTTPAddr))
+	if d.Node, err = agent.Start(config); err != nil {
+		return fmt.Errorf("cannot start the client: %w", err)
+	}
+	d.closers = append(d.closers, d.Node.Close)
+	return nil
+}
+
+func (d *Daemon) nodeServer() agent.Server {
+	if d.Server != nil {
+		return d.Server
+	}
+	remote := client.New(d.config.ServerAddr)
+	d.closers = append(d.closers, remote.Close)
+	return remote
+}
+
+// folder returns a role's part of the data folder, or "" if there is none.
+func (d *Daemon) folder(role string) string {
+	if d.config.DataDir == "" {
+		return ""
+	}
+	return filepath.Join(d.config.DataDir, role)
+}
+
+// Failed delivers the error, should the agent become unable to serve.
+func (d *Daemon) Failed() <-chan error { return d.failed }
+
+// Close stops the HTTP API, the node's tasks and the server, in that order.
+func (d *Daemon) Close() error {
+	var err error
+	for _, closePart := range slices.Backward(d.closers) {
+		err = errors.Join(err, closePart())
+	}
+	d.closers = nil
+	return err
+}

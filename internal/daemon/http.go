@@ -1,0 +1,111 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-sockaddr"
+
+	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/httpapi"
+)
+
+// Replies have no time limit, as blocking queries and logs take as long as they take.
+const (
+	headerTimeout  = 10 * time.Second
+	idleTimeout    = 2 * time.Minute
+	drainTimeout   = 2 * time.Second
+	maxHeaderBytes = 64 << 10
+)
+
+func (d *Daemon) listen() (err error) {
+	if d.listener, err = net.Listen("tcp", d.config.ListenAddr(d.config.HTTP)); err != nil {
+		return adviseOnPort(fmt.Errorf("cannot serve HTTP: %w", err), "http")
+	}
+	d.closers = append(d.closers, func() error {
+		_ = d.listener.Close() // the HTTP server has closed it, if it got to start
+		return nil
+	})
+	return nil
+}
+
+func adviseOnPort(err error, protocol string) error {
+	if !errors.Is(err, syscall.EADDRINUSE) {
+		return err
+	}
+	return fmt.Errorf("%w\nIs another agent running? Stop it, or choose another port with -%s-port", err, protocol)
+}
+
+func (d *Daemon) serveHTTP() error {
+	logger := d.process.Logger.Named("http")
+	requests, endRequests := context.WithCancel(context.Background())
+	web := &http.Server{
+		Handler: httpapi.New(httpapi.Config{
+			Server: d.Server, Agent: d.Node, Logger: logger,
+			Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,
+		}),
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ErrorLog:          logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
+	}
+	go func() {
+		if err := web.Serve(d.listener); !errors.Is(err, http.ErrServerClosed) {
+			d.failed <- fmt.Errorf("cannot serve HTTP: %w", err)
+		}
+	}()
+	d.closers = append(d.closers, func() error {
+		endRequests() // or each blocking query would hold the shutdown up
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+		defer cancel()
+		if web.Shutdown(ctx) != nil {
+			return web.Close()
+		}
+		return nil
+	})
+	return nil
+}
+
+func (d *Daemon) httpAddr() *net.TCPAddr { return d.listener.Addr().(*net.TCPAddr) }
+
+// URL returns where this machine reaches the HTTP API.
+func (d *Daemon) URL() string {
+	if addr := d.httpAddr(); addr.IP.IsUnspecified() {
+		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+	}
+	return "http://" + d.httpAddr().String()
+}
+
+// advertisedAddr returns where other machines reach the HTTP API.
+func (d *Daemon) advertisedAddr() (string, error) {
+	addr := d.httpAddr()
+	if given := d.config.HTTP.Advertise; given != "" {
+		return agentconfig.WithPort(given, addr.Port), nil
+	}
+	if !addr.IP.IsUnspecified() {
+		return addr.String(), nil
+	}
+	ip, err := sockaddr.GetPrivateIP()
+	if err != nil || ip == "" {
+		return "", errors.Join(errors.New("cannot tell which of this machine's addresses others should use: set advertise.http"), err)
+	}
+	return agentconfig.WithPort(ip, addr.Port), nil
+}
+
+// ipOf returns the IP of a host and port, or "" if the host is a name.
+func ipOf(address string) string {
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Addr().String()
+}
