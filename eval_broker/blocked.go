@@ -34,7 +34,12 @@ func (c changes) couldHelp(demand Demand) bool {
 	return false
 }
 
-func couldUse(demand Demand, o opening) bool { return demand == nil || demand.CouldUse(o.node, o.used) }
+func couldUse(demand Demand, o opening) bool {
+	if demand == nil {
+		return o.node.Schedulable()
+	}
+	return demand.CouldUse(o.node, o.used)
+}
 
 func waitsOnSiblings(demand Demand) bool { return demand != nil && demand.WaitsOnSiblings() }
 

@@ -40,9 +40,12 @@ func (d *Demand) add(req *request, distinct tallies, place reconcile.Place) {
 	}
 }
 
-// CouldUse reports whether a node, as it now is, could hold one of the allocations.
+// CouldUse reports whether a node, as it now is, could hold one of the
+// allocations, or has freed a distinct property's value for another node.
 func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) bool {
-	return node.Schedulable() && slices.ContainsFunc(d.unmet, func(u *unmet) bool { return u.couldUse(node, used) })
+	return slices.ContainsFunc(d.unmet, func(u *unmet) bool {
+		return u.distinct.outdatedBy(node) || node.Schedulable() && u.couldUse(node, used)
+	})
 }
 
 func (u *unmet) couldUse(node *structs.Node, used structs.Usage) bool {

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/drover-sched/drover/structs"
@@ -14,6 +15,7 @@ type tally struct {
 	limit     int
 	hosts     bool
 	counts    map[string]int
+	counted   map[string]string // by node: the value that its allocations were counted under
 }
 
 // newTallies returns an empty tally for each distinct constraint in a list.
@@ -33,7 +35,7 @@ func newTallies(job *structs.Job, constraints []structs.Constraint) (tallies []*
 		default:
 			continue
 		}
-		t.counts = map[string]int{}
+		t.counts, t.counted = map[string]int{}, map[string]string{}
 		tallies = append(tallies, &t)
 	}
 	return tallies
@@ -77,9 +79,19 @@ func (ts tallies) refuse(node *structs.Node) (crowd, bool) {
 func (ts tallies) add(node *structs.Node, by int) {
 	for _, t := range ts {
 		if c := t.crowdOf(node); !c.missing {
-			t.counts[c.value] += by
+			if t.counts[c.value] += by; !t.hosts {
+				t.counted[node.ID] = c.value
+			}
 		}
 	}
+}
+
+// outdatedBy reports whether a node has left the crowd that its allocations were counted in.
+func (ts tallies) outdatedBy(node *structs.Node) bool {
+	return slices.ContainsFunc(ts, func(t *tally) bool {
+		value, counted := t.counted[node.ID]
+		return counted && t.crowdOf(node) != crowd{tally: t, value: value}
+	})
 }
 
 // census keeps a job's tallies, which count the allocations that it is told to.

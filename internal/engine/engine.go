@@ -149,7 +149,7 @@ func (e *Engine) absorb(effects *state.Effects) {
 		e.broker.Track(e.now, eval)
 	}
 	for _, id := range effects.Opened {
-		if node, used := e.state.NodeUsage(id); node != nil && node.Schedulable() {
+		if node, used := e.state.NodeUsage(id); node != nil {
 			e.broker.NodeOpened(node, used)
 		}
 	}
