@@ -8,6 +8,7 @@ package eval_broker
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/pqueue"
@@ -75,10 +76,11 @@ func (b *Broker) Track(now time.Time, eval *structs.Evaluation) {
 }
 
 // HasReady reports whether a job has a pending evaluation that is due and not
-// yet delivered. That one will see every change made so far.
+// yet delivered. That one will see every change made so far. One that was
+// delayed does not count, since a delivery that is out may cancel it.
 func (b *Broker) HasReady(key structs.JobKey) bool {
 	q := b.jobs[key]
-	return q != nil && len(q.ready) > 0
+	return q != nil && slices.ContainsFunc(q.ready, func(eval *structs.Evaluation) bool { return eval.WaitUntil.IsZero() })
 }
 
 // Deliverable reports whether Dequeue would return a delivery.
