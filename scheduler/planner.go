@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -118,6 +120,14 @@ func (p *planner) occupy(alloc *structs.Allocation, by int) {
 		return
 	}
 	p.ranking.addCopies(slot, by)
+	if copies := p.copies[alloc.Group]; variesByIndex(p.request.group) { // The next ranking starts from these.
+		if by > 0 {
+			p.copies[alloc.Group] = append(copies, slot)
+		} else {
+			i := slices.Index(copies, slot)
+			p.copies[alloc.Group] = slices.Delete(copies, i, i+1)
+		}
+	}
 	for _, t := range distinct {
 		c := t.crowdOf(p.fleet.nodes[slot])
 		for _, parked := range p.parked[c] {
