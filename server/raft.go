@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
+	"github.com/hashicorp/raft-wal/metadb"
 
 	"github.com/drover-sched/drover/state"
 )
@@ -70,7 +71,9 @@ func (l *raftLog) openStorage(dir string) (raftStorage, error) {
 	if err := errors.Join(os.MkdirAll(walDir, 0o700), syncFolder(dir)); err != nil {
 		return raftStorage{}, err
 	}
-	log, err := wal.Open(walDir, wal.WithLogger(l.quietLogger()))
+	meta := &metadb.BoltMetaDB{} // The log's own Close leaves this open, and locked against the next server.
+	l.closers = append(l.closers, meta.Close)
+	log, err := wal.Open(walDir, wal.WithLogger(l.quietLogger()), wal.WithMetaStore(meta))
 	if err != nil {
 		return raftStorage{}, fmt.Errorf("cannot open the log in %s: %w", walDir, err)
 	}
