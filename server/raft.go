@@ -95,7 +95,12 @@ type errorsOnly struct{ hclog.Logger }
 func (errorsOnly) Info(string, ...any) {}
 func (errorsOnly) Warn(string, ...any) {}
 
-func (l *raftLog) startRaft(storage raftStorage) error {
+func (l *raftLog) startRaft(storage raftStorage) (err error) {
+	defer func() { // Raft panics at an entry that it cannot read.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("cannot start raft: its log or its latest snapshot is damaged or missing: %v", cause)
+		}
+	}()
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger = raft.ServerID(l.id), l.quietLogger()
 	// A lone server has nobody to hear from, so it need not wait to lead.
