@@ -84,6 +84,9 @@ func (s *Server) serveCall(ctx context.Context, stream net.Conn) {
 	if err == nil {
 		reply, err = s.run(ctx, answer)
 	}
+	if errors.Is(err, context.Canceled) { // If the caller still listens, it was the server that gave up.
+		err = structs.ErrUnavailable.Withf("the server is closing")
+	}
 	_ = stream.SetWriteDeadline(time.Now().Add(requestTimeout))
 	if err := send(stream, toFailure(err), reply); err != nil {
 		s.logger.Debug("cannot send a reply", "error", err)
