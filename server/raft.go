@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
+	"github.com/hashicorp/raft-wal/metadb"
 
 	"github.com/drover-sched/drover/state"
 )
@@ -70,7 +71,9 @@ func (l *raftLog) openStorage(dir string) (raftStorage, error) {
 	if err := errors.Join(os.MkdirAll(walDir, 0o700), syncFolder(dir)); err != nil {
 		return raftStorage{}, err
 	}
-	log, err := wal.Open(walDir, wal.WithLogger(l.quietLogger()))
+	meta := &metadb.BoltMetaDB{} // The log's own Close leaves this open, and locked against the next server.
+	l.closers = append(l.closers, meta.Close)
+	log, err := wal.Open(walDir, wal.WithLogger(l.quietLogger()), wal.WithMetaStore(meta))
 	if err != nil {
 		return raftStorage{}, fmt.Errorf("cannot open the log in %s: %w", walDir, err)
 	}
@@ -92,7 +95,12 @@ type errorsOnly struct{ hclog.Logger }
 func (errorsOnly) Info(string, ...any) {}
 func (errorsOnly) Warn(string, ...any) {}
 
-func (l *raftLog) startRaft(storage raftStorage) error {
+func (l *raftLog) startRaft(storage raftStorage) (err error) {
+	defer func() { // Raft panics at an entry that it cannot read.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("cannot start raft: its log or its latest snapshot is damaged or missing: %v", cause)
+		}
+	}()
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger = raft.ServerID(l.id), l.quietLogger()
 	// A lone server has nobody to hear from, so it need not wait to lead.
