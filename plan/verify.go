@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -20,21 +22,36 @@ func (v Verdict) Whole() bool { return v.Cause == "" }
 // all or none of them, if the plan is AllAtOnce.
 func Verify(current *state.View, plan *structs.Plan) Verdict {
 	nothing := *plan
-	nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil
-	total := len(plan.Stops) + len(plan.Updates) + len(plan.Placements)
-	if versionIndex(current.Job(plan.Job)) != plan.JobIndex {
-		return Verdict{&nothing, total, "the job has changed"}
+	nothing.Deployment, nothing.Reinstated, nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil, nil, nil
+	v := verifier{state: current, since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
+	if cause := v.checkPremises(plan); cause != "" {
+		return Verdict{&nothing, plan.Size(), cause}
 	}
 
-	v := verifier{state: current, since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
-	accepted := nothing
+	accepted := *plan
 	accepted.Stops = keep(&v, plan.Stops, v.checkStop)
 	accepted.Updates = keep(&v, plan.Updates, v.checkUpdate)
 	accepted.Placements = keep(&v, plan.Placements, v.checkPlacement)
 	if v.rejected > 0 && plan.AllAtOnce {
-		return Verdict{&nothing, total, v.cause}
+		return Verdict{&nothing, plan.Size(), v.cause}
 	}
 	return Verdict{&accepted, v.rejected, v.cause}
+}
+
+// checkPremises checks what all of a plan rests on.
+func (v *verifier) checkPremises(plan *structs.Plan) string {
+	if versionIndex(v.state.Job(plan.Job)) != plan.JobIndex {
+		return "the job has changed"
+	}
+	if d := v.state.LatestDeployment(plan.Job); d != nil && d.CourseIndex > v.since {
+		return "the deployment has changed course"
+	}
+	for _, id := range plan.Reinstated {
+		if v.unchanged(id) == nil {
+			return allocFinished
+		}
+	}
+	return ""
 }
 
 func versionIndex(job *structs.Job) uint64 {
@@ -114,14 +131,41 @@ func (v *verifier) checkPlacement(p *structs.Placement) string {
 	if v.derailed {
 		return "it rests on a change that was rejected"
 	}
-	if p.StopReason == "" {
+	if cause := v.checkLineage(p); cause != "" {
+		return cause
+	}
+	if p.StopReason == "" && p.Evicts == nil {
 		return v.occupy(p)
 	}
-	cause := v.checkStop(&structs.Stop{AllocID: p.Previous})
+	cause := v.makeWay(p)
 	if cause == "" {
 		cause = v.occupy(p)
 	}
 	v.derailed = cause != ""
+	return cause
+}
+
+// checkLineage checks the allocations that a placement takes after.
+func (v *verifier) checkLineage(p *structs.Placement) string {
+	if p.VersionOf != "" && v.state.Allocation(p.VersionOf) == nil {
+		return allocFinished
+	}
+	if standsIn := p.Previous != "" && p.StopReason == "" && p.Retries != nil; standsIn {
+		if original := v.state.Allocation(p.Previous); original == nil || original.Client != structs.ClientUnknown {
+			return "an allocation has come back"
+		}
+	}
+	return ""
+}
+
+// makeWay frees the room of what a placement replaces and evicts.
+func (v *verifier) makeWay(p *structs.Placement) (cause string) {
+	if p.StopReason != "" {
+		cause = v.checkStop(&structs.Stop{AllocID: p.Previous})
+	}
+	for _, id := range p.Evicts {
+		cause = cmp.Or(cause, v.checkStop(&structs.Stop{AllocID: id}))
+	}
 	return cause
 }
 

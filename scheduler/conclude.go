@@ -29,7 +29,7 @@ func AttemptLimit(kind structs.JobType) int {
 
 // Round is the evaluations of one job that are settled together. Its methods
 // return the commands that end them, and that leave the job with at most one
-// blocked and one delayed evaluation.
+// blocked evaluation, and one delayed one for each trigger.
 type Round struct {
 	State *state.View
 	Evals []*structs.Evaluation // the first leads, and does the work of the rest
@@ -44,8 +44,14 @@ func (r Round) Succeed(result *Result) []state.Command {
 	if result.Demand != nil {
 		e.block(result)
 	}
-	followup := e.followUp(result.postponed)
-	return slices.Concat(e.finish(), followup, r.setQueued(result))
+	if d := result.Plan.Deployment; d != nil {
+		e.lead.DeploymentID = d.ID
+	}
+	var followups []state.Command
+	for _, kind := range followupKinds {
+		followups = append(followups, e.followUp(kind, result.postponed)...)
+	}
+	return slices.Concat(e.finish(), followups, r.setQueued(result))
 }
 
 // Conflict ends a round whose plans were rejected up to the attempt limit.
@@ -135,24 +141,38 @@ func (e *ending) block(result *Result) {
 	e.put = append(e.put, blocked)
 }
 
-// followUp arranges an evaluation for the first reschedule that falls due. That
-// one arranges the next.
-func (e *ending) followUp(postponed []reconcile.Postponed) []state.Command {
+// followupKind is a reason to look at a job again at a set time.
+type followupKind struct {
+	trigger     structs.Trigger
+	description string
+	replaces    bool // so the allocations that wait for it name it
+}
+
+var followupKinds = []followupKind{
+	{structs.TriggerReschedule, structs.DescReschedulingFollowupEval, true},
+	{structs.TriggerAllocFailure, structs.DescReschedulingFollowupEval, true},
+	{structs.TriggerDisconnectTimeout, structs.DescDisconnectTimeoutFollowupEval, false},
+}
+
+// followUp arranges an evaluation for the first thing of a kind that falls due.
+// That one arranges the next.
+func (e *ending) followUp(kind followupKind, all []reconcile.Postponed) []state.Command {
+	postponed := slices.DeleteFunc(slices.Clone(all), func(p reconcile.Postponed) bool { return p.Trigger != kind.trigger })
 	if len(postponed) == 0 {
 		return nil
 	}
 	due := slices.MinFunc(postponed, func(a, b reconcile.Postponed) int { return a.Until.Compare(b.Until) }).Until
 	followup := e.reuse(func(eval *structs.Evaluation) bool {
-		return eval.TriggeredBy == structs.TriggerReschedule && eval.WaitUntil.Equal(due) && !e.includes(eval)
+		return eval.TriggeredBy == kind.trigger && eval.WaitUntil.Equal(due) && !e.includes(eval)
 	})
 	if followup == nil {
-		followup = new(e.successor(structs.EvalPending, structs.TriggerReschedule, structs.DescReschedulingFollowupEval))
+		followup = new(e.successor(structs.EvalPending, kind.trigger, kind.description))
 		followup.WaitUntil = due
 		e.put = append(e.put, *followup)
 	}
 	mark := state.SetFollowup{EvalID: followup.ID}
 	for _, p := range postponed {
-		if p.Until.Equal(due) && p.Alloc.FollowupEvalID != followup.ID {
+		if kind.replaces && p.Until.Equal(due) && p.Alloc.FollowupEvalID != followup.ID {
 			mark.IDs = append(mark.IDs, p.Alloc.ID)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // Demand is what an evaluation could not place, kept to tell which changes are
 // worth another try. It may err towards yes, and never towards no.
 type Demand struct {
-	unmet []*unmet
+	unmet    []*unmet
+	preempts bool // so that what a node holds is no guide to whether it would do
 }
 
 // unmet is the failed placements of one request.
@@ -43,6 +44,9 @@ func (d *Demand) add(req *request, distinct tallies, place reconcile.Place) {
 // CouldUse reports whether a node, as it now is, could hold one of the
 // allocations, or has freed a distinct property's value for another node.
 func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) bool {
+	if d.preempts {
+		used = structs.Usage{}
+	}
 	return slices.ContainsFunc(d.unmet, func(u *unmet) bool {
 		return u.distinct.outdatedBy(node) || node.Schedulable() && u.couldUse(node, used)
 	})

@@ -16,7 +16,7 @@ func (p *planner) failEverywhere(place reconcile.Place) {
 	}
 	for slot := range p.fleet.survey(p.request, failure).all() {
 		node := p.fleet.nodes[slot]
-		if c, refused := p.census.of(place.Group.Name).refuse(node); refused {
+		if c, refused := p.distinct(place).refuse(node); refused {
 			noteFiltered(failure, node, c.reason())
 		} else {
 			noteExhausted(failure, node, p.request.fit(node, p.fleet.usage[slot], 0).lacks)
@@ -36,9 +36,9 @@ func (p *planner) failOnNode(place reconcile.Place, lacks string) {
 
 func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure, first bool) {
 	if p.Demand == nil {
-		p.Demand = &Demand{}
+		p.Demand = &Demand{preempts: p.input.Tenants != nil}
 	}
-	p.Demand.add(p.request, p.census.of(place.Group.Name), place)
+	p.Demand.add(p.request, p.distinct(place), place)
 	failure = p.Failures[place.Group.Name]
 	if first = failure == nil; first {
 		failure = p.newFailure(place.Group.Name)
@@ -64,7 +64,7 @@ func (r *Result) explainIdleGroups(nodes *nodeQueries) {
 	}
 	for _, group := range job.Groups {
 		if group.Count > 0 && r.Changes[group.Name] == (structs.GroupChanges{}) && r.Failures[group.Name] == nil {
-			nodes.fleet.survey(nodes.request(group, 0), r.newFailure(group.Name))
+			nodes.fleet.survey(nodes.request(job, group, 0), r.newFailure(group.Name))
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package scheduler
 
 import (
-	"slices"
-
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -14,25 +12,36 @@ import (
 // until it has finished.
 type planner struct {
 	*Result
-	fleet  *Fleet
-	nodes  *nodeQueries
-	census *census
+	fleet *Fleet
+	nodes *nodeQueries
 
-	// Both are slots, by group, and are what a ranking starts from.
-	copies    map[string][]int // of each live allocation
-	survivors map[string][]int // of each that will run the planned version
+	censuses  map[*structs.Job]*census // one for each version that is placed
+	presences map[string][]presence    // by group: what a ranking starts from
 
 	// These belong to the request being placed.
-	request *request
-	ranking *ranking        // nil if the reconciler chooses the nodes
-	parked  map[crowd][]int // nodes dropped from the ranking for a distinct constraint
+	request   *request
+	ranking   *ranking         // nil if the reconciler chooses the nodes
+	parked    map[crowd][]int  // nodes dropped from the ranking for a distinct constraint
+	evictions map[int]eviction // by slot
+	hopeless  bool             // preemption has failed, and nothing has changed since
+}
+
+// presence is a live allocation coming to a node (by 1) or leaving it (by -1).
+type presence struct {
+	slot, by int
+	outdated bool // it runs a version before the planned one
 }
 
 func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
-	p := &planner{Result: result, fleet: fleet, nodes: nodes, copies: map[string][]int{}, survivors: map[string][]int{}}
+	p := &planner{Result: result, fleet: fleet, nodes: nodes, censuses: map[*structs.Job]*census{}, presences: map[string][]presence{}}
+	p.unreachable = map[string]int{}
 	stopped, updated := allocSet(wanted.Stops), allocSet(wanted.Updates)
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
-	p.census = newCensus(p.input.Job).count(fleet, p.input.Allocs, stays)
+	for _, place := range wanted.Places {
+		if p.censuses[place.Job] == nil {
+			p.censuses[place.Job] = newCensus(place.Job).count(fleet, p.input.Allocs, stays)
+		}
+	}
 	for _, alloc := range p.input.Allocs {
 		slot, known := fleet.slots[alloc.NodeID]
 		switch {
@@ -40,13 +49,16 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 		case stopped[alloc]:
 			fleet.mark(slot, fleet.usage[slot].Without(alloc.Size, alloc.Claims))
 		default:
-			p.copies[alloc.Group] = append(p.copies[alloc.Group], slot)
-			if updated[alloc] || alloc.Job.ModifyIndex == p.Plan.JobIndex {
-				p.survivors[alloc.Group] = append(p.survivors[alloc.Group], slot)
-			}
+			p.presences[alloc.Group] = append(p.presences[alloc.Group], presence{slot, 1, p.outdated(alloc.Job) && !updated[alloc]})
 		}
 	}
 	return p
+}
+
+func (p *planner) outdated(job *structs.Job) bool { return job.ModifyIndex != p.Plan.JobIndex }
+
+func (p *planner) distinct(place reconcile.Place) tallies {
+	return p.censuses[place.Job].of(place.Group.Name)
 }
 
 func allocSet(changes []reconcile.Change) map[*structs.Allocation]bool {
@@ -60,39 +72,52 @@ func allocSet(changes []reconcile.Change) map[*structs.Allocation]bool {
 func (p *planner) placeAll(places []reconcile.Place) {
 	p.Plan.Placements = make([]structs.Placement, 0, len(places))
 	for _, place := range places {
-		if req := p.nodes.request(place.Group, place.Index); req != p.request {
+		if place.Quota != nil && *place.Quota == 0 {
+			continue
+		}
+		if req := p.nodes.request(place.Job, place.Group, place.Index); req != p.request {
 			p.begin(req)
 		}
-		p.place(place)
+		if p.place(place) && place.Quota != nil {
+			*place.Quota--
+		}
 	}
 }
 
 func (p *planner) begin(req *request) {
-	p.request, p.ranking, p.parked = req, nil, nil
+	p.request, p.ranking, p.parked, p.evictions, p.hopeless = req, nil, nil, nil, false
 	if !req.job.Type.PerNode() {
 		p.ranking = &p.fleet.ranking
-		p.ranking.start(p.fleet, req, p.input.Config.Algorithm, p.copies[req.group.Name], p.survivors[req.group.Name])
+		p.ranking.start(p.fleet, req, p.input.Config.Algorithm, p.presences[req.group.Name], p.outdated(req.job))
 	}
 }
 
-func (p *planner) place(place reconcile.Place) {
+func (p *planner) place(place reconcile.Place) (placed bool) {
 	replaced := replacedBy(place)
 	p.occupy(replaced, -1)
 	placement := structs.Placement{
-		ID: p.input.NewID(), Group: place.Group.Name, Index: place.Index, StopReason: place.StopReason, Retries: place.Retries,
+		ID: p.input.NewID(), Group: place.Group.Name, Index: place.Index, Canary: place.Canary,
+		Previous: idOf(place.Previous), StopReason: place.StopReason, Retries: place.Retries, VersionOf: idOf(place.VersionOf),
 	}
-	if place.Previous != nil {
-		placement.Previous = place.Previous.ID
-	}
-	choose := p.chooseBest
+	var slot int
 	if place.Node != nil {
-		choose = p.chooseGiven
+		slot, placed = p.chooseGiven(place, &placement)
+	} else {
+		slot, placed = p.chooseBest(place, &placement)
 	}
-	if slot, found := choose(place, &placement); found {
+	if placed {
 		p.accept(slot, placement)
 	} else {
 		p.occupy(replaced, 1)
 	}
+	return placed
+}
+
+func idOf(alloc *structs.Allocation) string {
+	if alloc == nil {
+		return ""
+	}
+	return alloc.ID
 }
 
 // replacedBy returns the live allocation whose room a placement may use, or nil.
@@ -114,27 +139,30 @@ func (p *planner) occupy(alloc *structs.Allocation, by int) {
 	} else {
 		p.fleet.mark(slot, used.Without(alloc.Size, alloc.Claims))
 	}
-	distinct := p.census.of(alloc.Group)
-	distinct.add(p.fleet.nodes[slot], by)
+	p.note(alloc.Group, presence{slot, by, p.outdated(alloc.Job)})
 	if p.ranking == nil {
 		return
 	}
 	p.ranking.addCopies(slot, by)
-	if copies := p.copies[alloc.Group]; variesByIndex(p.request.group) { // The next ranking starts from these.
-		if by > 0 {
-			p.copies[alloc.Group] = append(copies, slot)
-		} else {
-			i := slices.Index(copies, slot)
-			p.copies[alloc.Group] = slices.Delete(copies, i, i+1)
-		}
-	}
-	for _, t := range distinct {
+	for _, t := range p.censuses[p.request.job].of(alloc.Group) {
 		c := t.crowdOf(p.fleet.nodes[slot])
 		for _, parked := range p.parked[c] {
 			p.ranking.rescore(parked)
 		}
 		delete(p.parked, c)
 	}
+}
+
+// note tells all but the current ranking of a coming or going.
+func (p *planner) note(group string, change presence) {
+	for _, c := range p.censuses {
+		c.of(group).add(p.fleet.nodes[change.slot], change.by)
+	}
+	if p.ranking != nil {
+		p.presences[group] = append(p.presences[group], change)
+	}
+	delete(p.evictions, change.slot)
+	p.hopeless = false
 }
 
 // chooseBest goes down the ranking until a node passes the checks that are too
@@ -145,10 +173,12 @@ func (p *planner) chooseBest(place reconcile.Place, placement *structs.Placement
 	defer p.ranking.addBiases(biases, -1)
 	for {
 		if slot, found = p.ranking.best(); !found {
-			p.failEverywhere(place)
-			return 0, false
+			if slot, found = p.preemptBest(place, placement); !found {
+				p.failEverywhere(place)
+			}
+			return slot, found
 		}
-		if c, refused := p.census.of(place.Group.Name).refuse(p.fleet.nodes[slot]); refused {
+		if c, refused := p.distinct(place).refuse(p.fleet.nodes[slot]); refused {
 			if p.parked == nil {
 				p.parked = map[crowd][]int{}
 			}
@@ -165,9 +195,9 @@ func (p *planner) chooseBest(place reconcile.Place, placement *structs.Placement
 // room is a failure: a node that a distinct constraint rules out is not wanted.
 func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
 	slot = p.fleet.slots[place.Node.ID]
-	if _, refused := p.census.of(place.Group.Name).refuse(place.Node); !refused {
+	if _, refused := p.distinct(place).refuse(place.Node); !refused {
 		lacks := p.offer(slot, placement)
-		if lacks == "" {
+		if lacks == "" || p.evict(slot, p.evictionOn(slot), placement) {
 			placement.Score = float64(p.fleet.rooms[slot].fit(placement.Size, p.input.Config.Algorithm)) / fitScale
 			return slot, true
 		}
@@ -177,6 +207,9 @@ func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placemen
 		changes := p.Changes[place.Group.Name]
 		changes.Place = max(0, changes.Place-1)
 		p.Changes[place.Group.Name] = changes
+	}
+	if replacedBy(place) == nil && place.VersionOf == nil {
+		p.unreachable[place.Group.Name]++
 	}
 	return 0, false
 }
@@ -196,15 +229,11 @@ func seedOf(id string) (seed uint32) {
 }
 
 func (p *planner) accept(slot int, placement structs.Placement) {
-	node, group := p.fleet.nodes[slot], placement.Group
-	placement.NodeID = node.ID
+	placement.NodeID = p.fleet.nodes[slot].ID
 	p.Plan.Placements = append(p.Plan.Placements, placement)
 	p.fleet.mark(slot, p.fleet.usage[slot].With(placement.Size, placement.Claims))
-	p.census.of(group).add(node, 1)
+	p.note(placement.Group, presence{slot, 1, placement.VersionOf != ""})
 	if p.ranking != nil {
 		p.ranking.placed(slot)
-	}
-	if variesByIndex(p.request.group) { // The next allocation starts a ranking of its own.
-		p.copies[group], p.survivors[group] = append(p.copies[group], slot), append(p.survivors[group], slot)
 	}
 }

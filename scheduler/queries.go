@@ -14,23 +14,28 @@ type nodeQueries struct {
 	admitted *census
 }
 
-func (q *nodeQueries) request(group *structs.Group, index int) *request {
+func (q *nodeQueries) request(job *structs.Job, group *structs.Group, index int) *request {
 	if q.last == nil || q.last.group != group || variesByIndex(group) {
-		q.last = newRequest(q.in.Job, group, index)
+		q.last = newRequest(job, group, index)
 	}
 	return q.last
 }
 
 func (q *nodeQueries) Node(id string) *structs.Node { return q.fleet.node(id) }
 
-func (q *nodeQueries) Suiting(group *structs.Group) iter.Seq[*structs.Node] {
+func (q *nodeQueries) Suiting(job *structs.Job, group *structs.Group) iter.Seq[*structs.Node] {
 	return func(yield func(*structs.Node) bool) {
-		for slot := range q.fleet.suiting(q.request(group, 0).rules).all() {
+		for slot := range q.fleet.suiting(q.request(job, group, 0).rules).all() {
 			if !yield(q.fleet.nodes[slot]) {
 				return
 			}
 		}
 	}
+}
+
+func (q *nodeQueries) Suits(group *structs.Group, alloc *structs.Allocation) bool {
+	_, broken := q.request(q.in.Job, group, alloc.Index).broken(q.fleet.node(alloc.NodeID))
+	return !broken
 }
 
 func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) bool {
@@ -40,7 +45,7 @@ func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) boo
 		})
 	}
 	node, distinct := q.fleet.node(alloc.NodeID), q.admitted.of(group.Name)
-	if _, broken := q.request(group, alloc.Index).broken(node); broken {
+	if !q.Suits(group, alloc) {
 		return false
 	}
 	if _, refused := distinct.refuse(node); refused {

@@ -47,21 +47,22 @@ type bucket struct {
 	nodes  tournament
 }
 
-// start ranks the nodes for a request. Copies are the nodes of the group's live
-// allocations, and survivors the nodes of those that count towards its spreads.
-func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm, copies, survivors []int) {
+// start ranks the nodes for a request, given where the group's allocations are.
+// A version is spread around its own allocations, and an outdated one around all
+// the outdated.
+func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm, presences []presence, outdated bool) {
 	*r = ranking{
 		fleet: fleet, request: req, algorithm: algorithm,
 		spreads: newSpreads(req.job, req.group), suiting: fleet.suiting(req.rules),
 		seats: slices.Grow(r.seats[:0], len(fleet.nodes))[:len(fleet.nodes)], buckets: r.buckets[:0], memory: r.memory,
 	}
 	clear(r.seats)
-	for _, slot := range copies {
-		r.seats[slot].copies++
-	}
-	for _, slot := range survivors {
+	for _, p := range presences {
+		if r.seats[p.slot].copies += int32(p.by); p.outdated != outdated {
+			continue
+		}
 		for _, s := range r.spreads {
-			s.shareOf(fleet.nodes[slot]).add()
+			s.shareOf(fleet.nodes[p.slot]).add(p.by)
 		}
 	}
 	r.weighAffinities()
@@ -168,6 +169,16 @@ func (r *ranking) best() (slot int, found bool) {
 	}
 }
 
+// wanted is that part of a node's score, whether or not it has room.
+func (r *ranking) wanted(slot int) int64 {
+	s := r.seats[slot]
+	wanted := s.bias + percent*int64(s.liking)
+	for _, share := range r.buckets[s.bucket].shares {
+		wanted -= share.cost()
+	}
+	return wanted
+}
+
 // merit sums up, for people and for comparing allocations, how well a node suits.
 func (r *ranking) merit(slot int) float64 {
 	fit := float64(r.scoreNode(slot).local>>slotBits) / fitScale
@@ -191,7 +202,7 @@ func (r *ranking) drop(slot int) { r.set(slot, noScore) }
 // placed counts a new allocation.
 func (r *ranking) placed(slot int) {
 	for _, s := range r.buckets[r.seats[slot].bucket].shares {
-		s.add()
+		s.add(1)
 	}
 	r.addCopies(slot, 1)
 }

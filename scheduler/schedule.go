@@ -6,6 +6,7 @@
 package scheduler
 
 import (
+	"maps"
 	"time"
 
 	"github.com/drover-sched/drover/reconcile"
@@ -17,7 +18,8 @@ import (
 // records never change, so the state may move on while it is scheduled.
 type Input struct {
 	Key        structs.JobKey
-	Job        *structs.Job // nil if it was purged
+	Job        *structs.Job        // nil if it was purged
+	Deployment *structs.Deployment // of that version, if it has one
 	Allocs     []*structs.Allocation
 	Config     structs.SchedulerConfig
 	StateIndex uint64
@@ -25,14 +27,19 @@ type Input struct {
 	EvalID string
 	Now    time.Time
 	NewID  func() string
+	// Tenants lists a node's allocations. Without it, nothing is preempted.
+	Tenants func(nodeID string) []*structs.Allocation
 }
 
 // Gather reads the input for a job, or for a proposed version of it. The
-// caller sets EvalID, Now and NewID.
+// caller sets EvalID, Now and NewID, and Tenants if [Input.Preempts].
 func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
 	in := Input{Key: key, Job: job, Allocs: view.JobAllocations(key), Config: view.SchedulerConfig(), StateIndex: view.Index()}
 	if job != nil {
 		in.Config = in.Config.In(view.NodePool(job.NodePool))
+		if d := view.LatestDeployment(key); d != nil && d.JobIndex == job.ModifyIndex {
+			in.Deployment = d
+		}
 	}
 	return in
 }
@@ -44,8 +51,10 @@ type Result struct {
 	Failures map[string]*structs.PlacementFailure
 	Demand   *Demand // nil unless some allocation found no node
 
-	input     Input
-	postponed []reconcile.Postponed
+	input       Input
+	postponed   []reconcile.Postponed
+	evicted     map[string]*structs.Allocation
+	unreachable map[string]int // by group: the nodes named by the reconciler that had no place for it
 }
 
 // Schedule decides an evaluation. The fleet must be level with the input, and
@@ -53,11 +62,12 @@ type Result struct {
 func (f *Fleet) Schedule(in Input) *Result {
 	defer f.unmark()
 	nodes := &nodeQueries{fleet: f, in: &in}
-	wanted := reconcile.Reconcile(reconcile.Input{Job: in.Job, Allocs: in.Allocs, Nodes: nodes, Now: in.Now})
+	wanted := reconcile.Reconcile(reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now})
 	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed}
 	if len(wanted.Places) > 0 {
 		newPlanner(f, nodes, result, wanted).placeAll(wanted.Places)
 	}
+	result.Plan.Deployment = planDeployment(in, wanted.Targets, result.unreachable)
 	result.explainIdleGroups(nodes)
 	return result
 }
@@ -67,8 +77,11 @@ func newPlan(in Input, wanted reconcile.Result) *structs.Plan {
 	if in.Job != nil {
 		plan.JobIndex, plan.AllAtOnce = in.Job.ModifyIndex, in.Job.AllAtOnce
 	}
+	for _, alloc := range wanted.Reinstated {
+		plan.Reinstated = append(plan.Reinstated, alloc.ID)
+	}
 	for _, stop := range wanted.Stops {
-		plan.Stops = append(plan.Stops, structs.Stop{AllocID: stop.Alloc.ID, Reason: stop.Reason})
+		plan.Stops = append(plan.Stops, structs.Stop{AllocID: stop.Alloc.ID, Reason: stop.Reason, Slot: stop.Slot})
 	}
 	for _, update := range wanted.Updates {
 		plan.Updates = append(plan.Updates, update.Alloc.ID)
@@ -82,9 +95,12 @@ func (r *Result) Steps(fleet *Fleet) (steps []structs.Step) {
 	for _, alloc := range r.input.Allocs {
 		byID[alloc.ID] = alloc
 	}
+	maps.Copy(byID, r.evicted)
 	add := func(action structs.Action, id, reason string) {
 		a := byID[id]
-		steps = append(steps, structs.Step{Action: action, Group: a.Group, Index: a.Index, NodeName: a.NodeName, Reason: reason})
+		steps = append(steps, structs.Step{
+			Action: action, Job: a.Job.Key(), AllocID: id, Group: a.Group, Index: a.Index, NodeName: a.NodeName, Reason: reason,
+		})
 	}
 	for _, stop := range r.Plan.Stops {
 		add(structs.ActionStop, stop.AllocID, stop.Reason)
@@ -96,7 +112,12 @@ func (r *Result) Steps(fleet *Fleet) (steps []structs.Step) {
 		if p.StopReason != "" {
 			add(structs.ActionStop, p.Previous, p.StopReason)
 		}
-		steps = append(steps, structs.Step{Action: structs.ActionPlace, Group: p.Group, Index: p.Index, NodeName: fleet.node(p.NodeID).Name})
+		for _, id := range p.Evicts {
+			add(structs.ActionEvict, id, "its priority is lower")
+		}
+		steps = append(steps, structs.Step{
+			Action: structs.ActionPlace, Job: r.input.Key, Group: p.Group, Index: p.Index, NodeName: fleet.node(p.NodeID).Name,
+		})
 	}
 	return steps
 }

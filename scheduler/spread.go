@@ -66,4 +66,4 @@ func (s *spread) shareOf(node *structs.Node) *share {
 // below its due costs least, so each ends within one allocation of it.
 func (s *share) cost() int64 { return s.weight * s.over }
 
-func (s *share) add() { s.over += percent }
+func (s *share) add(allocs int) { s.over += percent * int64(allocs) }
