@@ -59,12 +59,19 @@ func (c Allocs) FromAllocation(a *structs.Allocation) *api.Allocation {
 		DeploymentStatus: s.DeploymentStatus, RescheduleTracker: s.RescheduleTracker,
 		PreviousAllocation: a.Previous, NextAllocation: s.NextAllocation, FollowupEvalID: s.FollowupEvalID,
 		AllocatedResources: s.AllocatedResources,
-		Metrics:            &api.AllocationMetric{ScoreMetaData: []*api.NodeScoreMeta{{NodeID: a.NodeID, NormScore: a.Score}}},
+		Metrics:            fromScore(a),
 		CreateIndex:        s.CreateIndex, ModifyIndex: s.ModifyIndex, AllocModifyIndex: s.ModifyIndex,
 		CreateTime: s.CreateTime, ModifyTime: s.ModifyTime,
 	}
-	out.Resources, out.TaskResources = olderResources(a.Size, s.AllocatedResources)
+	out.Resources, out.TaskResources = olderResources(a.Size, s.AllocatedResources) //nolint:staticcheck // Nomad's CLI panics without them.
 	return out
+}
+
+// fromScore describes the one node whose score is kept. With none evaluated,
+// Nomad's CLI would say that no node was eligible.
+func fromScore(a *structs.Allocation) *api.AllocationMetric {
+	score := &api.NodeScoreMeta{NodeID: a.NodeID, NormScore: a.Score, Scores: map[string]float64{"score": a.Score}}
+	return &api.AllocationMetric{NodesEvaluated: 1, ScoreMetaData: []*api.NodeScoreMeta{score}}
 }
 
 func fromWish(wish structs.Wish) (out api.DesiredTransition) {

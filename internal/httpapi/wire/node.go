@@ -44,7 +44,7 @@ func FromNode(n *structs.Node) *Node {
 	return &Node{NodeResources: fromCapacity(n), Node: api.Node{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
 		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, fromDriver),
-		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs,
+		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs, HostNetworks: fromHostNetworks(n.Addresses),
 		HostVolumes: mappedValues(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
 			return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
 		}),
@@ -108,6 +108,17 @@ func fromAddress(a structs.NodeAddress) NodeAddress {
 		out.Family = "ipv6"
 	}
 	return out
+}
+
+// fromHostNetworks lists the networks that a port has to name.
+func fromHostNetworks(addresses []structs.NodeAddress) map[string]*api.HostNetworkInfo {
+	networks := map[string]*api.HostNetworkInfo{}
+	for _, a := range addresses {
+		if a.Network != structs.DefaultHostNetwork {
+			networks[a.Network] = &api.HostNetworkInfo{Name: a.Network}
+		}
+	}
+	return networks
 }
 
 func fromReserved(n *structs.Node) *api.NodeReservedResources {

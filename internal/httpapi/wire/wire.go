@@ -1,14 +1,13 @@
 // Package wire converts between drover's records and the JSON shapes of Nomad's
-// API. It uses Nomad's own types, and wraps them where they lack a field.
+// API. It uses Nomad's own types, and wraps them where they lack a field. A
+// wrapper's Filtered method unwraps it for filter expressions, which cannot see
+// through an embedded struct.
 //
 // A result shares maps and lists with what it was made from, and is for
 // encoding or submitting, not for editing.
 package wire
 
 import "time"
-
-// A wrapper's Filtered method returns Nomad's own type, for filter expressions,
-// which cannot see through an embedded struct.
 
 // mapped converts each item of a list, and gives nil for an empty one.
 func mapped[A, B any](items []A, convert func(A) B) []B {
