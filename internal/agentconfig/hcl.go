@@ -1,11 +1,13 @@
 package agentconfig
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/hashicorp/hcl/hcl/ast"
 	"github.com/hashicorp/hcl/hcl/parser"
+	"github.com/hashicorp/hcl/hcl/scanner"
 	hclstrconv "github.com/hashicorp/hcl/hcl/strconv"
 	"github.com/hashicorp/hcl/hcl/token"
 )
@@ -13,6 +15,9 @@ import (
 // parseHCL reads HCL 1, which is what agent configurations are written in:
 // unlike HCL 2, it allows quoted keys in a block and leaves ${...} alone.
 func parseHCL(filename string, text []byte) (*entry, error) {
+	if line, found := missingValue(text); found {
+		return nil, fmt.Errorf("%s:%d: a value is missing after =", filename, line)
+	}
 	file, err := parser.Parse(text)
 	if syntax, ok := errors.AsType[*parser.PosError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", filename, syntax.Pos.Line, syntax.Err)
@@ -21,6 +26,22 @@ func parseHCL(filename string, text []byte) (*entry, error) {
 	}
 	root := &entry{where: filename}
 	return root, hclFile(filename).fill(root, file.Node)
+}
+
+// missingValue finds an = that ends its block or file, which the parser would skip.
+func missingValue(text []byte) (line int, found bool) {
+	tokens := scanner.New(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+	tokens.Error = func(token.Pos, string) {} // the parser reports these
+	for previous := (token.Token{}); previous.Type != token.EOF; {
+		next := tokens.Scan()
+		if previous.Type == token.ASSIGN && (next.Type == token.RBRACE || next.Type == token.EOF) {
+			return previous.Pos.Line, true
+		}
+		if next.Type != token.COMMENT {
+			previous = next
+		}
+	}
+	return 0, false
 }
 
 type hclFile string

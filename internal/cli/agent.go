@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -52,6 +55,9 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	logger := hclog.New(&hclog.LoggerOptions{
 		Output: c.err, Level: config.LogLevel, JSONFormat: config.LogJSON, IncludeLocation: config.LogLocation,
 	})
+	if !c.sources.Dev {
+		defer declineReloads(logger)()
+	}
 	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: logger})
 	if err != nil {
 		return err
@@ -79,6 +85,22 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 		return nil
 	case err := <-d.Failed():
 		return err
+	}
+}
+
+// declineReloads keeps SIGHUP, with which service managers ask Nomad to reload,
+// from ending the agent and its tasks.
+func declineReloads(logger hclog.Logger) (stop func()) {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	go func() {
+		for range hangups {
+			logger.Warn("ignoring SIGHUP: to apply a changed configuration, restart the agent")
+		}
+	}()
+	return func() {
+		signal.Stop(hangups)
+		close(hangups)
 	}
 }
 

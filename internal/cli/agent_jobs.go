@@ -40,7 +40,7 @@ func (s *session) runDevJobs(jobs []*jobFile) {
 	for _, job := range jobs {
 		s.out.linef("")
 		allocs, err := s.scopeTo(job).runDevJob(job)
-		if s.ctx.Err() != nil {
+		if s.interrupted() {
 			return
 		}
 		if err != nil && !errors.Is(err, exitUnplaced) {
@@ -66,7 +66,7 @@ func (s *session) runDevJob(job *jobFile) ([]*api.Allocation, error) {
 func (s *session) announce(alloc *api.Allocation, port api.PortMapping) {
 	where := portAddr(port)
 	if err := awaitListener(s.ctx, where); err != nil {
-		if s.ctx.Err() == nil {
+		if !s.interrupted() {
 			s.warn(fmt.Sprintf("nothing listens on port %q of %s, at %s; see `drover alloc logs -stderr %s`",
 				port.Label, alloc.Name, where, s.id(alloc.ID)))
 		}

@@ -110,8 +110,8 @@ func (l taskLog) copy(to io.Writer, origin string, offset int64, follow bool) er
 				return err
 			}
 		case err := <-failed:
-			if follow && s.ctx.Err() != nil {
-				return nil // an interrupt is how following ends
+			if follow && s.interrupted() {
+				return nil // which is how following ends
 			}
 			for len(frames) > 0 {
 				_, _ = to.Write((<-frames).Data) // err is the one to report

@@ -70,8 +70,8 @@ func (a *app) root() *cobra.Command {
 			a.allocStatus(), a.allocLogs(), a.allocStop()),
 		group("eval", "Inspect the scheduler's evaluations", "  drover eval list -status blocked",
 			a.evalList(), a.evalStatus()),
-		alias("job", a.jobInit()), alias("job", a.jobValidate()), alias("job", a.jobPlan()),
-		alias("job", a.jobRun()), alias("job", a.jobStop()),
+		jobAlias(a.jobInit()), jobAlias(a.jobValidate()), jobAlias(a.jobPlan()),
+		jobAlias(a.jobRun()), jobAlias(a.jobStop()),
 	)
 	root.Version = version
 	root.SetVersionTemplate("Drover v{{.Version}}\n")

@@ -83,6 +83,8 @@ func (s *session) write() *api.WriteOptions {
 	return (&api.WriteOptions{Namespace: s.namespace, Region: s.region}).WithContext(s.ctx)
 }
 
+func (s *session) interrupted() bool { return s.ctx.Err() != nil }
+
 // command returns a command line to suggest, for the session's namespace.
 func (s *session) command(words string) string {
 	if s.namespace != "" && s.namespace != api.DefaultNamespace {
@@ -96,7 +98,7 @@ func (s *session) explain(err error) error {
 	if _, done := errors.AsType[exitCode](err); done || err == nil {
 		return err
 	}
-	if s.ctx.Err() != nil {
+	if s.interrupted() {
 		return errors.New("interrupted; whatever the server has accepted goes on")
 	}
 	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok {

@@ -94,9 +94,9 @@ func acceptFlag(cmd *cobra.Command, name string) {
 	cmd.Flags().Lookup(name).Hidden = true
 }
 
-// alias makes a second instance of a subcommand fit for the top level.
-func alias(parent string, cmd *cobra.Command) *cobra.Command {
-	cmd.Short = fmt.Sprintf("Short for `%s %s`", parent, cmd.Name())
+// jobAlias makes a second instance of a job subcommand fit for the top level.
+func jobAlias(cmd *cobra.Command) *cobra.Command {
+	cmd.Short = fmt.Sprintf("Short for `job %s`", cmd.Name())
 	return cmd
 }
 

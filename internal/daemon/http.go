@@ -48,10 +48,7 @@ func (d *Daemon) serveHTTP() error {
 	logger := d.process.Logger.Named("http")
 	requests, endRequests := context.WithCancel(context.Background())
 	web := &http.Server{
-		Handler: httpapi.New(httpapi.Config{
-			Server: d.Server, Agent: d.Node, Logger: logger,
-			Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,
-		}),
+		Handler:           d.handler(logger),
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
@@ -73,6 +70,16 @@ func (d *Daemon) serveHTTP() error {
 		return nil
 	})
 	return nil
+}
+
+func (d *Daemon) handler(logger hclog.Logger) http.Handler {
+	if d.Server == nil {
+		return clientAPI(d.Node)
+	}
+	return httpapi.New(httpapi.Config{
+		Server: d.Server, Agent: d.Node, Logger: logger,
+		Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,
+	})
 }
 
 func (d *Daemon) httpAddr() *net.TCPAddr { return d.listener.Addr().(*net.TCPAddr) }

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// findJob returns a job's ID, and the session for its namespace.
+func (s *session) findJob(prefix string) (*session, string, error) {
+	job, err := lookup[*api.JobListStub]{
+		kind: "job", list: s.client.Jobs().List, known: s.jobIDs,
+		id:       func(job *api.JobListStub) string { return job.ID },
+		describe: func(job *api.JobListStub) string { return "in namespace " + job.Namespace },
+		advice:   fmt.Sprintf("`%s` lists them", s.command("job status")),
+	}.find(s, prefix)
+	if err != nil {
+		return nil, "", err
+	}
+	return s.in(job.Namespace), job.ID, nil
+}
+
+// readJob returns the job that a prefix names, and the session for its namespace.
+func (s *session) readJob(prefix string) (*session, *api.Job, error) {
+	s, id, err := s.findJob(prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	job, _, err := s.client.Jobs().Info(id, s.query())
+	return s, job, err
+}
+
+func (s *session) jobIDs() (ids []string) {
+	const enoughToSuggestFrom = 1000
+	query := s.query()
+	query.PerPage = enoughToSuggestFrom
+	jobs, _, _ := s.client.Jobs().List(query) // a failure only costs the suggestion
+	for _, job := range jobs {
+		ids = append(ids, job.ID)
+	}
+	return ids
+}
+
+// anywhere widens a session to every namespace, unless one was asked for. It
+// suits IDs that are unique across them.
+func (s *session) anywhere() *session { return s.in(cmp.Or(s.namespace, api.AllNamespacesNamespace)) }
+
+// findAlloc returns an allocation, and the session for its namespace.
+func (s *session) findAlloc(prefix string) (*session, *api.Allocation, error) {
+	stub, err := lookup[*api.AllocationListStub]{
+		kind: "allocation", list: s.client.Allocations().List,
+		id:       func(alloc *api.AllocationListStub) string { return alloc.ID },
+		describe: func(alloc *api.AllocationListStub) string { return described(alloc.Name, alloc.ClientStatus) },
+		advice:   "`drover job status JOB` lists a job's",
+	}.find(s.anywhere(), prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	s = s.in(stub.Namespace)
+	alloc, _, err := s.client.Allocations().Info(stub.ID, s.query())
+	return s, alloc, err
+}
+
+func (s *session) findEval(prefix string) (*api.Evaluation, error) {
+	return lookup[*api.Evaluation]{
+		kind: "evaluation", list: s.client.Evaluations().List,
+		id:       func(eval *api.Evaluation) string { return eval.ID },
+		describe: func(eval *api.Evaluation) string { return described(eval.JobID, eval.Status) },
+		advice:   "`drover eval list` lists them",
+	}.find(s.anywhere(), prefix)
+}
+
+// findNode takes a node's name, or else the start of its ID. Names come first
+// because one such as "db1" could be the start of another node's ID.
+func (s *session) findNode(text string) (*api.NodeListStub, error) {
+	byID := lookup[*api.NodeListStub]{
+		kind: "node", list: s.client.Nodes().List,
+		id:       func(node *api.NodeListStub) string { return node.ID },
+		describe: func(node *api.NodeListStub) string { return described(node.Name, node.Status) },
+		advice:   "`drover node status` lists them",
+	}
+	query := s.query()
+	query.Filter = fmt.Sprintf("Name == %q", text)
+	if named, _, err := byID.list(query); err == nil && len(named) > 0 {
+		return byID.only(text, named)
+	}
+	return byID.find(s, text)
+}

@@ -1,0 +1,201 @@
+package cli_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/shoenig/test/must"
+
+	"github.com/drover-sched/drover/internal/cli"
+)
+
+// patience only ends a test that has already failed.
+const patience = 3 * time.Minute
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"drover": func() { os.Exit(cli.Main()) }})
+}
+
+// TestScripts runs testdata/*.txtar. Besides testscript's commands, they have:
+//
+//	code N ARGS...          run drover, and demand that exit code
+//	start NAME ARGS...      run drover in the background
+//	agent NAME ARGS...      start an agent on free ports; set NAME_HTTP, NAME_RPC and, once, DROVER_ADDR
+//	await NAME REGEXP [VAR] wait for NAME to print a match, and set VAR to its first group
+//	signal NAME SIGNAL      send INT, TERM or HUP
+//	finish NAME [SIGNAL]    wait for NAME to exit with 0, and make its output stdout
+//	capture VAR REGEXP      set VAR to the first group of a match in stdout
+//	get URL                 make the reply stdout
+func TestScripts(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the jobs need a Unix shell")
+	}
+	examples, err := filepath.Abs("../../examples")
+	must.NoError(t, err)
+	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	must.NoError(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("EXAMPLES", examples)
+			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+			env.Values[backgroundKey{}] = map[string]*background{}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"code": plain(code), "start": plain(start), "agent": plain(agent), "await": plain(await),
+			"signal": plain(signal), "finish": plain(finish), "capture": plain(capture), "get": plain(get),
+		},
+	})
+}
+
+func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated {
+			ts.Fatalf("this command cannot be negated")
+		}
+		command(ts, args)
+	}
+}
+
+func code(ts *testscript.TestScript, args []string) {
+	got, err := 0, ts.Exec("drover", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("the exit code is %d, not %s", got, args[0])
+	}
+}
+
+type backgroundKey struct{}
+
+func backgrounds(ts *testscript.TestScript) map[string]*background {
+	return ts.Value(backgroundKey{}).(map[string]*background)
+}
+
+// background is a process whose output can be waited for.
+type background struct {
+	cmd     *exec.Cmd
+	changed chan struct{}
+	exited  chan struct{}
+	mu      sync.Mutex
+	output  bytes.Buffer
+}
+
+func (b *background) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case b.changed <- struct{}{}:
+	default:
+	}
+	return b.output.Write(text)
+}
+
+func (b *background) text() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.output.String()
+}
+
+func start(ts *testscript.TestScript, args []string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	b := &background{cmd: exec.CommandContext(ctx, "drover", args[1:]...), changed: make(chan struct{}, 1), exited: make(chan struct{})}
+	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, b
+	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(os.Interrupt) }, patience
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "DROVER_ADDR"} {
+		b.cmd.Env = append(b.cmd.Env, name+"="+ts.Getenv(name))
+	}
+	ts.Defer(cancel) // in case it does not start
+	ts.Check(b.cmd.Start())
+	go func() {
+		_ = b.cmd.Wait() // finish looks at the exit code
+		close(b.exited)
+	}()
+	ts.Defer(func() { cancel(); <-b.exited })
+	backgrounds(ts)[args[0]] = b
+}
+
+func agent(ts *testscript.TestScript, args []string) {
+	name := args[0]
+	start(ts, append([]string{name, "agent", "-http-port=0", "-rpc-port=0"}, args[1:]...))
+	await(ts, []string{name, `HTTP += (\S+)\n`, name + "_HTTP"})
+	await(ts, []string{name, `(?:RPC|Server) += (\S+)\n`, name + "_RPC"})
+	if ts.Getenv("DROVER_ADDR") == "" {
+		ts.Setenv("DROVER_ADDR", ts.Getenv(name+"_HTTP"))
+	}
+}
+
+func await(ts *testscript.TestScript, args []string) {
+	b, pattern, giveUp := backgrounds(ts)[args[0]], regexp.MustCompile(args[1]), time.After(patience)
+	for last := false; !pattern.MatchString(b.text()); {
+		if last {
+			ts.Fatalf("no match for %s in:\n%s", pattern, b.text())
+		}
+		select {
+		case <-b.changed:
+		case <-b.exited:
+			last = true
+		case <-giveUp:
+			last = true
+		}
+	}
+	if len(args) > 2 {
+		ts.Setenv(args[2], pattern.FindStringSubmatch(b.text())[1])
+	}
+}
+
+func signal(ts *testscript.TestScript, args []string) {
+	signals := map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP}
+	ts.Check(backgrounds(ts)[args[0]].cmd.Process.Signal(signals[args[1]]))
+}
+
+func finish(ts *testscript.TestScript, args []string) {
+	b := backgrounds(ts)[args[0]]
+	if len(args) > 1 {
+		signal(ts, args)
+	}
+	select {
+	case <-b.exited:
+	case <-time.After(patience):
+		ts.Fatalf("%s has not exited:\n%s", args[0], b.text())
+	}
+	_, err := io.WriteString(ts.Stdout(), b.text())
+	ts.Check(err)
+	if !b.cmd.ProcessState.Success() {
+		ts.Fatalf("%s ended with %s", args[0], b.cmd.ProcessState)
+	}
+}
+
+func capture(ts *testscript.TestScript, args []string) {
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("no match for %s in stdout", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+func get(ts *testscript.TestScript, args []string) {
+	reply, err := http.Get(args[0])
+	ts.Check(err)
+	defer reply.Body.Close()
+	_, err = io.Copy(ts.Stdout(), reply.Body)
+	ts.Check(err)
+}
