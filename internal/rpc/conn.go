@@ -1,16 +1,15 @@
 package rpc
 
 import (
-	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/yamux"
 
-	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -21,7 +20,7 @@ type Conn struct {
 	dialing chan struct{} // a lock that a context can give up on
 
 	mu      sync.Mutex
-	session *yamux.Session
+	session *session
 	closed  bool
 }
 
@@ -59,19 +58,25 @@ func (c *Conn) exchange(ctx context.Context, method string, request, reply any) 
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
+	defer session.hold(stream)()
 	defer context.AfterFunc(ctx, func() { _ = stream.SetDeadline(time.Now()) })()
 	if err := send(stream, method, request); err != nil {
 		return nil, err
 	}
-	decoder := codec.NewDecoder(bufio.NewReader(stream))
+	decoder, err := receive(stream, maxFrameBytes)
+	if err != nil {
+		if session.IsClosed() {
+			err = errors.New("the connection was closed")
+		}
+		return nil, err
+	}
 	if err := decoder.Decode(&failure); err != nil {
 		return nil, err
 	}
 	return failure, decoder.Decode(reply)
 }
 
-func (c *Conn) connect(ctx context.Context) (*yamux.Session, error) {
+func (c *Conn) connect(ctx context.Context) (*session, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -96,7 +101,7 @@ func (c *Conn) connect(ctx context.Context) (*yamux.Session, error) {
 }
 
 // current returns the session if it still works, after adopting a new one if given.
-func (c *Conn) current(fresh *yamux.Session) (*yamux.Session, error) {
+func (c *Conn) current(fresh *session) (*session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -108,7 +113,7 @@ func (c *Conn) current(fresh *yamux.Session) (*yamux.Session, error) {
 	return c.session, nil
 }
 
-func dial(ctx context.Context, address string) (*yamux.Session, error) {
+func dial(ctx context.Context, address string) (*session, error) {
 	conn, err := (&net.Dialer{Timeout: greetingTimeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -118,5 +123,5 @@ func dial(ctx context.Context, address string) (*yamux.Session, error) {
 		_ = conn.Close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	return yamux.Client(conn, muxConfig())
+	return multiplex(conn, yamux.Client)
 }

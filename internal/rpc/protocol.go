@@ -2,7 +2,8 @@
 //
 // A connection opens with a greeting from each side, and is then multiplexed
 // by yamux. Each call has a stream of its own, so a blocking query holds up
-// nothing, and closing the stream cancels the call. On it, in MessagePack:
+// nothing, and closing the stream cancels the call. On it, each side sends one
+// frame: a length (4 bytes), and then in MessagePack:
 //
 //	caller: the method's name, the request
 //	server: a failure or nil, the reply
@@ -14,8 +15,6 @@ import (
 	"io"
 	"net"
 	"time"
-
-	"github.com/hashicorp/yamux"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -45,12 +44,6 @@ func greet(conn net.Conn) error {
 		return fmt.Errorf("the other side speaks version %d of the RPC protocol, and this side version %d", theirs[name], greeting[name])
 	}
 	return conn.SetDeadline(time.Time{})
-}
-
-func muxConfig() *yamux.Config {
-	config := yamux.DefaultConfig()
-	config.LogOutput = io.Discard // Its errors also reach the callers.
-	return config
 }
 
 // toFailure keeps an error's kind and problems across the wire.

@@ -1,8 +1,8 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/shoenig/test/must"
 
-	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -143,10 +142,13 @@ func TestUnknownFieldsAreSkipped(t *testing.T) {
 func TestMalformedRequestsAreRefused(t *testing.T) {
 	r := newRig(t)
 	const unknownField = "\xa6Record\x81\xa1?"
-	for name, request := range map[string]string{
-		"cut short":           unknownField,
-		"nested without end":  unknownField + strings.Repeat("\x91", 8<<20),
-		"longer than it came": "\xa4Echo\xdb\xff\xff\xff\xff",
+	framed := func(body string) string { return string(binary.BigEndian.AppendUint32(nil, uint32(len(body)))) + body }
+	for request, cause := range map[string]string{
+		"\xff\xff\xff\xff":                                   "over the limit", // before any of it comes
+		framed(unknownField)[:8]:                             "EOF",
+		framed(unknownField):                                 "EOF",
+		framed("\xa4Echo\xdb\x7f\xff\xff\xff"):               "EOF", // a text that claims 2 GiB
+		framed(unknownField + strings.Repeat("\x91", 8<<20)): "depth",
 	} {
 		session, err := r.connect(t.Context())
 		must.NoError(t, err)
@@ -155,9 +157,12 @@ func TestMalformedRequestsAreRefused(t *testing.T) {
 		_, err = io.WriteString(stream, request)
 		must.NoError(t, errors.Join(err, stream.Close()))
 
+		reply, err := receive(stream, maxFrameBytes)
+		must.NoError(t, err)
 		var failure *structs.Error
-		must.NoError(t, codec.NewDecoder(stream).Decode(&failure))
-		must.ErrorIs(t, failure, structs.ErrInvalid, must.Sprint(name))
+		must.NoError(t, reply.Decode(&failure))
+		must.ErrorIs(t, failure, structs.ErrInvalid)
+		must.ErrorContains(t, failure, cause)
 		r.stillServes()
 	}
 }
@@ -176,7 +181,7 @@ func TestTheServerHangsUpOnAnotherProtocol(t *testing.T) {
 		must.NoError(t, err)
 		answer, err := io.ReadAll(conn)
 		must.NoError(t, errors.Join(err, conn.Close()))
-		must.True(t, bytes.Equal([]byte(greeting), answer))
+		must.EqOp(t, greeting, string(answer))
 	}
 	r.stillServes()
 }

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -59,20 +58,22 @@ func (s *Server) serveConn(ctx context.Context, conn net.Conn) {
 		s.logger.Debug("connection refused", "from", conn.RemoteAddr(), "error", err)
 		return
 	}
-	session, err := yamux.Server(conn, muxConfig())
+	session, err := multiplex(conn, yamux.Server)
 	if err != nil {
 		return
 	}
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	defer session.Close()
-	for stream, err := session.Accept(); err == nil; stream, err = session.Accept() {
-		calls.Go(func() { s.serveCall(ctx, stream) })
+	for stream, err := session.AcceptStream(); err == nil; stream, err = session.AcceptStream() {
+		calls.Go(func() {
+			defer session.hold(stream)()
+			s.serveCall(ctx, stream)
+		})
 	}
 }
 
 func (s *Server) serveCall(ctx context.Context, stream net.Conn) {
-	defer stream.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answer, err := s.readRequest(stream)
@@ -96,23 +97,22 @@ func (s *Server) serveCall(ctx context.Context, stream net.Conn) {
 func (s *Server) readRequest(stream net.Conn) (answer call, err error) {
 	_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 	defer func() { _ = stream.SetReadDeadline(time.Time{}) }()
-	limited := &io.LimitedReader{R: stream, N: maxRequestBytes}
-	decoder := codec.NewDecoder(bufio.NewReader(limited))
+	decoder, err := receive(stream, maxRequestBytes)
 	var method string
-	if err = decoder.Decode(&method); err == nil {
+	if err == nil {
+		err = decoder.Decode(&method)
+	}
+	if err == nil {
 		read := s.handlers[method]
 		if read == nil {
 			return nil, structs.ErrInvalid.Withf("this server has no method %.80q; it may be older than the caller", method)
 		}
 		answer, err = read(decoder)
 	}
-	switch {
-	case err == nil:
-		return answer, nil
-	case limited.N == 0:
-		return nil, structs.ErrInvalid.Withf("the request is over the limit of %d MiB", maxRequestBytes>>20)
+	if err != nil {
+		return nil, structs.ErrInvalid.Withf("the request cannot be read: %v", err)
 	}
-	return nil, structs.ErrInvalid.Withf("the request cannot be read: %v", err)
+	return answer, nil
 }
 
 // run keeps a panic in one call from ending the process that embeds the server.
@@ -124,14 +124,4 @@ func (s *Server) run(ctx context.Context, answer call) (reply any, err error) {
 		}
 	}()
 	return answer(ctx)
-}
-
-func send(stream io.Writer, first, second any) error {
-	var data []byte
-	encoder := codec.NewBytesEncoder(&data)
-	if err := errors.Join(encoder.Encode(first), encoder.Encode(second)); err != nil {
-		return err
-	}
-	_, err := stream.Write(data)
-	return err
 }

@@ -1,0 +1,57 @@
+package rpc
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/drover-sched/drover/internal/codec"
+)
+
+const (
+	lengthBytes   = 4
+	maxFrameBytes = math.MaxUint32
+)
+
+// send writes two values as one frame.
+func send(stream io.Writer, first, second any) error {
+	var body []byte
+	encoder := codec.NewBytesEncoder(&body)
+	if err := errors.Join(encoder.Encode(first), encoder.Encode(second)); err != nil {
+		return err
+	}
+	if err := checkLength(int64(len(body)), maxFrameBytes); err != nil {
+		return err
+	}
+	frame := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+len(body)), uint32(len(body)))
+	_, err := stream.Write(append(frame, body...))
+	return err
+}
+
+// receive reads a frame whole before decoding it, so that memory is spent on
+// the bytes that came, and never on the lengths that they claim.
+func receive(stream io.Reader, limitBytes int64) (*codec.Decoder, error) {
+	var header [lengthBytes]byte
+	if _, err := io.ReadFull(stream, header[:]); err != nil {
+		return nil, err
+	}
+	length := int64(binary.BigEndian.Uint32(header[:]))
+	if err := checkLength(length, limitBytes); err != nil {
+		return nil, err
+	}
+	var body bytes.Buffer
+	if _, err := io.CopyN(&body, stream, length); err != nil {
+		return nil, err
+	}
+	return codec.NewBytesDecoder(body.Bytes()), nil
+}
+
+func checkLength(length, limitBytes int64) error {
+	if length > limitBytes {
+		return fmt.Errorf("it is over the limit of %d MiB", limitBytes>>20)
+	}
+	return nil
+}
