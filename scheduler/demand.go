@@ -53,7 +53,7 @@ func (u *unmet) couldUse(node *structs.Node, used structs.Usage) bool {
 	if u.nodes != nil && !u.nodes[node.ID] || replaced == nil && node.Lacks(used, u.request.size) != "" {
 		return false
 	}
-	if _, broken := u.request.broken(node); broken {
+	if u.request.broken(node) {
 		return false
 	}
 	// A host that has a copy stays ruled out until a sibling ends, whereas a

@@ -40,7 +40,7 @@ func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) boo
 		})
 	}
 	node, distinct := q.fleet.node(alloc.NodeID), q.admitted.of(group.Name)
-	if _, broken := q.request(group, alloc.Index).broken(node); broken {
+	if q.request(group, alloc.Index).broken(node) {
 		return false
 	}
 	if _, refused := distinct.refuse(node); refused {

@@ -30,12 +30,9 @@ func newRequest(job *structs.Job, group *structs.Group, index int) *request {
 	return r
 }
 
-// broken returns the first rule that a node fails.
-func (r *request) broken(node *structs.Node) (rule, bool) {
-	if i := slices.IndexFunc(r.rules, func(each rule) bool { return !each.holds(node) }); i >= 0 {
-		return r.rules[i], true
-	}
-	return rule{}, false
+// broken reports whether a node fails any of the rules.
+func (r *request) broken(node *structs.Node) bool {
+	return slices.ContainsFunc(r.rules, func(each rule) bool { return !each.holds(node) })
 }
 
 func (r *request) sizeOn(coreMHz int) structs.Size {
