@@ -28,6 +28,21 @@ func TestPlacementAgreesWithAPlainScan(t *testing.T) {
 	})
 }
 
+// Allocations that keep failing soon have a history on every node that suits them.
+func TestReschedulingAgreesWithAPlainScan(t *testing.T) {
+	eachWorld(t, 30, func(w *world) {
+		key := w.churn()
+		for range 12 {
+			result := w.schedule(key)
+			compareWithPlain(w, key, result)
+			w.commit(result)
+			for _, placed := range result.Plan.Placements {
+				w.do(state.ReportAllocs{Reports: []structs.AllocReport{{ID: placed.ID, Status: structs.ClientFailed}}})
+			}
+		}
+	})
+}
+
 func compareWithPlain(w *world, key structs.JobKey, result *scheduler.Result) {
 	job := w.Job(key)
 	p := newPlain(w, job)
