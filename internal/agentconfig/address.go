@@ -26,19 +26,20 @@ func WithPort(address string, port int) string {
 
 func (l *loader) checkListeners() {
 	c := l.config
-	l.checkListener("HTTP", c.HTTP)
-	if c.ServerEnabled {
-		l.checkListener("RPC", c.RPC)
+	err := c.checkListener("HTTP", c.HTTP)
+	if err == nil && c.ServerEnabled {
+		err = c.checkListener("RPC", c.RPC)
 	}
+	l.fail(err)
 }
 
-func (l *loader) checkListener(protocol string, e Endpoint) {
-	if l.config.InsecureListen || isLoopback(cmp.Or(e.Host, l.config.BindAddr)) {
-		return
+func (c *Config) checkListener(protocol string, e Endpoint) error {
+	if c.InsecureListen || isLoopback(cmp.Or(e.Host, c.BindAddr)) {
+		return nil
 	}
-	l.fail(fmt.Errorf("refusing to serve %s on %s: drover has no TLS or access control, so whoever reaches that address "+
-		"can run jobs; listen on 127.0.0.1 or, on a network that you trust, give -insecure-listen or set insecure_listen = true",
-		protocol, l.config.ListenAddr(e)))
+	return fmt.Errorf("refusing to serve %s on %s: drover has no TLS or access control, so whoever reaches that address "+
+		"can run jobs\nListen on 127.0.0.1 or, on a network that you trust, give -insecure-listen or set insecure_listen = true",
+		protocol, c.ListenAddr(e))
 }
 
 // isLoopback trusts no name but localhost, as what another resolves to may change.

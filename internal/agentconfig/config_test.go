@@ -16,7 +16,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-const fullHCL = `
+const fullHCL = `# Both roles.
 name       = "n1"
 region     = "eu"
 datacenter = "east"
@@ -106,7 +106,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 	for _, text := range []string{fullHCL, fullJSON} {
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		must.NoError(t, err)
-		for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
+		for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), utf16} {
 			write(t, map[string]string{"a": saved})
 			got, warnings, err := Load(Sources{Paths: []string{"a"}})
 			must.NoError(t, err)
@@ -145,15 +145,17 @@ func TestWhatHasNoUseIsWarnedOf(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ndatadir = 1":                           `a:2: datadir: unknown key (did you mean "data_dir"?)`,
-		"server {\n  enable = true\n}":            `a:2: server.enable: unknown key (did you mean "enabled"?)`,
-		"{\n\"server\": {\n\"enable\": true}}":    `a:3: server.enable: unknown key`,
-		"a = 1\nb = 2":                            "a:1: a: unknown key\na:2: b: unknown key",
-		"server {\n  enabled = yes\n}":            "a:2: ",
-		"server {\n":                              "a:2: ",
-		"region = \"eu\"\nname =":                 "a:2: ",
-		"{\n\"name\": \"x\",\n}":                  "a:3: invalid character",
-		"{\"name\": \"x\"":                        "a:1: unexpected end",
+		"\ndatadir = 1":                        `a:2: datadir: unknown key (did you mean "data_dir"?)`,
+		"server {\n  enable = true\n}":         `a:2: server.enable: unknown key (did you mean "enabled"?)`,
+		"{\n\"server\": {\n\"enable\": true}}": `a:3: server.enable: unknown key`,
+		"a = 1\nb = 2":                         "a:1: a: unknown key\na:2: b: unknown key",
+		"server {\n  enabled = yes\n}":         "a:2: ",
+		"server {\n":                           "a:2: ",
+		"region = \"eu\"\nname =":              "a:2: ",
+		"{\n\"name\": \"x\",\n}":               "a:3: invalid character",
+		"{\"name\": \"x\"":                     "a:1: unexpected end",
+		strings.Repeat("a{", 50_000) + strings.Repeat("}", 50_000): "a:1: a: unknown key",
+
 		`server = true`:                           "server: must be a block",
 		`name = ["a"]`:                            "name: must be a single value",
 		`name = "\400"`:                           "a:1: name: ",

@@ -2,6 +2,7 @@ package agentconfig
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -9,7 +10,7 @@ import (
 // A block's labels are entries too: `plugin "a" {}` reads as `plugin { a {} }`.
 type entry struct {
 	key   string
-	path  string // the keys that lead to it, joined by dots
+	in    *entry // the block that has the key; nil for a whole file
 	where string // "file:line", or a flag
 
 	kind     kind
@@ -27,14 +28,14 @@ const (
 
 // add gives a block a new key, and returns its entry.
 func (e *entry) add(key, where string) *entry {
-	child := &entry{key: key, path: strings.TrimPrefix(e.path+"."+key, "."), where: where}
+	child := &entry{key: key, in: e, where: where}
 	e.kind, e.children = blockKind, append(e.children, child)
 	return child
 }
 
 // addItem gives a list a new item, and returns its entry.
 func (e *entry) addItem(where string) *entry {
-	item := &entry{key: e.key, path: e.path, where: where}
+	item := &entry{key: e.key, in: e.in, where: where}
 	e.children = append(e.children, item)
 	return item
 }
@@ -49,10 +50,15 @@ func (e *entry) items() []*entry {
 
 func (e *entry) faultf(format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
-	if e.path == "" {
+	var path []string
+	for at := e; at.in != nil; at = at.in {
+		path = append(path, at.key)
+	}
+	slices.Reverse(path)
+	if len(path) == 0 {
 		return fmt.Errorf("%s: %s", e.where, message)
 	}
-	return fmt.Errorf("%s: %s: %s", e.where, e.path, message)
+	return fmt.Errorf("%s: %s: %s", e.where, strings.Join(path, "."), message)
 }
 
 func flagEntry(flag Flag) *entry {

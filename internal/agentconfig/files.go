@@ -65,7 +65,10 @@ func readFile(name string) (*entry, error) {
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)
 	case len(text) > maxFileBytes:
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d KiB", name, maxFileBytes>>10)
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+	}
+	// With CR alone for line ends, a first comment would swallow the whole file.
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return parseJSON(name, text)
 	}
 	return parseHCL(name, text)

@@ -1,7 +1,6 @@
 package agentconfig
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -30,7 +29,7 @@ func parseHCL(filename string, text []byte) (*entry, error) {
 
 // missingValue finds an = that ends its block or file, which the parser would skip.
 func missingValue(text []byte) (line int, found bool) {
-	tokens := scanner.New(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+	tokens := scanner.New(text)
 	tokens.Error = func(token.Pos, string) {} // the parser reports these
 	for previous := (token.Token{}); previous.Type != token.EOF; {
 		next := tokens.Scan()

@@ -57,6 +57,10 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	})
 	if !c.sources.Dev {
 		defer declineReloads(logger)()
+	} else if !signal.Ignored(syscall.SIGHUP) { // closing its terminal cleans up too
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
 	}
 	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: logger})
 	if err != nil {

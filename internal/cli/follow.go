@@ -69,7 +69,8 @@ func (s *session) awaitStandIn(canceled *api.Evaluation) (*api.Evaluation, error
 // lastDecided returns the evaluation that was last to be scheduled, or nil.
 func lastDecided(evals []*api.Evaluation) (last *api.Evaluation) {
 	for _, eval := range evals {
-		decided := eval.Status == api.EvalStatusComplete || eval.Status == api.EvalStatusFailed || len(eval.FailedTGAllocs) > 0
+		decided := eval.Status == api.EvalStatusComplete || eval.Status == api.EvalStatusFailed ||
+			eval.Status == api.EvalStatusBlocked && len(eval.FailedTGAllocs) > 0
 		if decided && (last == nil || eval.ModifyIndex > last.ModifyIndex) {
 			last = eval
 		}

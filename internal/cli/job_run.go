@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
@@ -56,7 +60,9 @@ func (s *session) submit(file *jobFile, options api.RegisterOptions) (string, er
 		VariableFlags: file.source.VariableFlags, Variables: file.source.VariableFiles,
 	}
 	reply, _, err := s.client.Jobs().RegisterOpts(file.job, &options, s.write())
-	if err != nil {
+	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && strings.Contains(refusal.Body(), api.RegisterEnforceIndexErrPrefix) {
+		return "", fmt.Errorf("%w\nNothing was changed; run `drover job plan` again", s.explain(err))
+	} else if err != nil {
 		return "", err
 	}
 	s.relayWarnings(reply.Warnings, file.warned)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
@@ -73,7 +72,7 @@ func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
 	s.out.table(jobFields(job))
 	s.out.heading("Summary")
 	s.out.table(summaryTable(report.Summary))
-	if failures := report.failures(); len(failures) > 0 {
+	if failures := valueOf(lastDecided(report.Evaluations)).FailedTGAllocs; len(failures) > 0 && !valueOf(job.Stop) {
 		s.out.heading("Placement Failures")
 		s.printFailures(failures)
 	}
@@ -96,14 +95,6 @@ func (s *session) readJobReport(id string) (r jobReport, err error) {
 	}
 	r.Evaluations, _, err = jobs.Evaluations(id, s.query())
 	return r, err
-}
-
-// failures returns why allocations are missing, if any are still waited for.
-func (r jobReport) failures() map[string]*api.AllocationMetric {
-	if !slices.ContainsFunc(r.Evaluations, func(eval *api.Evaluation) bool { return eval.Status == api.EvalStatusBlocked }) {
-		return nil
-	}
-	return valueOf(lastDecided(r.Evaluations)).FailedTGAllocs
 }
 
 func jobFields(job *api.Job) *table {

@@ -107,11 +107,7 @@ func (a *app) loadJob(path string, in *jobInputs) (*jobFile, error) {
 		return nil, err
 	}
 	loaded := &jobFile{source: file.Source(), warned: warnings}
-	if err := json.Unmarshal(written, &loaded.job); err != nil {
-		return nil, err
-	}
-	loaded.job.ID = &job.ID // a JSON file may give only a name
-	return loaded, nil
+	return loaded, json.Unmarshal(written, &loaded.job)
 }
 
 // scopeTo returns the session for a job. As in Nomad, what its file says wins.

@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 //	finish NAME [SIGNAL]    wait for NAME to exit with 0, and make its output stdout
 //	capture VAR REGEXP      set VAR to the first group of a match in stdout
 //	get URL                 make the reply stdout
+//	put URL BODY            the same, for a write
 func TestScripts(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the jobs need a Unix shell")
@@ -53,13 +54,14 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command would take a second to exit
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			env.Values[backgroundKey{}] = map[string]*background{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"code": plain(code), "start": plain(start), "agent": plain(agent), "await": plain(await),
-			"signal": plain(signal), "finish": plain(finish), "capture": plain(capture), "get": plain(get),
+			"signal": plain(signal), "finish": plain(finish), "capture": plain(capture), "get": plain(get), "put": plain(put),
 		},
 	})
 }
@@ -120,7 +122,7 @@ func start(ts *testscript.TestScript, args []string) {
 	b := &background{cmd: exec.CommandContext(ctx, "drover", args[1:]...), changed: make(chan struct{}, 1), exited: make(chan struct{})}
 	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, b
 	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(os.Interrupt) }, patience
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "DROVER_ADDR"} {
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DROVER_ADDR"} {
 		b.cmd.Env = append(b.cmd.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Defer(cancel) // in case it does not start
@@ -192,10 +194,18 @@ func capture(ts *testscript.TestScript, args []string) {
 	ts.Setenv(args[0], match[1])
 }
 
-func get(ts *testscript.TestScript, args []string) {
-	reply, err := http.Get(args[0])
+func get(ts *testscript.TestScript, args []string) { send(ts, http.MethodGet, args[0], "") }
+func put(ts *testscript.TestScript, args []string) { send(ts, http.MethodPut, args[0], args[1]) }
+
+func send(ts *testscript.TestScript, method, url, body string) {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	ts.Check(err)
+	reply, err := http.DefaultClient.Do(request)
 	ts.Check(err)
 	defer reply.Body.Close()
 	_, err = io.Copy(ts.Stdout(), reply.Body)
 	ts.Check(err)
+	if reply.StatusCode != http.StatusOK {
+		ts.Fatalf("the reply is %s", reply.Status)
+	}
 }

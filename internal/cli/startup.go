@@ -17,13 +17,15 @@ type startup struct {
 type progress struct {
 	waiting, running, complete, failed []*api.AllocationListStub
 	fresh                              bool // some that run are new
+	ranBefore                          bool // some had completed already
 }
 
 func (st startup) assess(allocs []*api.AllocationListStub) (p progress) {
 	for _, alloc := range allocs {
 		isNew, wanted := alloc.CreateIndex >= st.since, alloc.DesiredStatus == api.AllocDesiredStatusRun
 		switch {
-		case !isNew && (!wanted || hasEnded(alloc)): // history
+		case !isNew && (!wanted || hasEnded(alloc)):
+			p.ranBefore = p.ranBefore || wanted && alloc.ClientStatus == api.AllocClientStatusComplete
 		case alloc.ClientStatus == api.AllocClientStatusComplete && wanted:
 			p.complete = append(p.complete, alloc)
 		case alloc.ClientStatus == api.AllocClientStatusFailed || failingTask(alloc) != "":
@@ -69,6 +71,8 @@ func failingTask(alloc *api.AllocationListStub) string {
 
 func (p progress) outcome() string {
 	switch running, complete := len(p.running), len(p.complete); {
+	case running == 0 && complete == 0 && p.ranBefore:
+		return "has already completed; to run it again, change it or stop it first"
 	case running == 0 && complete == 0:
 		return "has nothing to run"
 	case running == 0:
