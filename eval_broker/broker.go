@@ -93,7 +93,7 @@ func (b *Broker) NextTick() time.Time { return b.timers.Next() }
 // deliveries that have timed out. It returns those that did so for the last
 // time: as after [Broker.Nack], the caller must fail and acknowledge them.
 func (b *Broker) Tick(now time.Time) (exhausted []*Delivery) {
-	for key, due := b.timers.PopDue(now); due; key, due = b.timers.PopDue(now) {
+	for key := range b.timers.Due(now) {
 		q := b.jobs[key]
 		q.release(now)
 		if d := b.out[key]; d != nil && !d.deadline.After(now) && !b.Nack(now, d) {
@@ -124,11 +124,7 @@ func (b *Broker) file(q *jobQueue) {
 	if d != nil {
 		next = pqueue.Earliest(next, d.deadline)
 	}
-	if next.IsZero() {
-		b.timers.Remove(q.key)
-	} else {
-		b.timers.Set(q.key, next)
-	}
+	b.timers.SetOrRemove(q.key, next)
 
 	if d == nil && next.IsZero() && q.blocked == nil && len(q.ready) == 0 {
 		delete(b.jobs, q.key)

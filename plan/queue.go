@@ -41,6 +41,11 @@ func (q *Queue) Add(now time.Time, commands ...state.Command) *state.Effects {
 	if q.head.BatchBytes() >= batchBytes {
 		q.sealed = append(q.sealed, q.head.Seal())
 	}
+	return q.Extend(now, commands...)
+}
+
+// Extend is like Add, and they also commit together with the last that were accepted.
+func (q *Queue) Extend(now time.Time, commands ...state.Command) *state.Effects {
 	return q.head.Apply(now, commands...)
 }
 

@@ -34,8 +34,7 @@ func (q *nodeQueries) Suiting(job *structs.Job, group *structs.Group) iter.Seq[*
 }
 
 func (q *nodeQueries) Suits(group *structs.Group, alloc *structs.Allocation) bool {
-	_, broken := q.request(q.in.Job, group, alloc.Index).broken(q.fleet.node(alloc.NodeID))
-	return !broken
+	return !q.request(q.in.Job, group, alloc.Index).broken(q.fleet.node(alloc.NodeID))
 }
 
 func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) bool {

@@ -61,6 +61,20 @@ type Result struct {
 // is left as it was.
 func (f *Fleet) Schedule(in Input) *Result {
 	defer f.unmark()
+	return f.schedule(in)
+}
+
+// ScheduleAll decides several evaluations of different jobs, each as if the
+// plans before it had been committed.
+func (f *Fleet) ScheduleAll(inputs []Input) (results []*Result) {
+	defer f.unmark()
+	for _, in := range inputs {
+		results = append(results, f.schedule(in))
+	}
+	return results
+}
+
+func (f *Fleet) schedule(in Input) *Result {
 	nodes := &nodeQueries{fleet: f, in: &in}
 	wanted := reconcile.Reconcile(reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now})
 	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed}

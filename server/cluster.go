@@ -32,3 +32,8 @@ func (s *Server) DeleteNodePool(ctx context.Context, name string) (structs.Recei
 func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetSchedulerConfig(config, ifModifyIndex) })
 }
+
+// CollectGarbage forgets at once all that [Config.GC] would in time.
+func (s *Server) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.CollectGarbage(), nil })
+}

@@ -32,33 +32,15 @@ func (s *Server) PlanJob(ctx context.Context, job *structs.Job, options structs.
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.currentTerm()
+	var report *structs.DryRun
+	err = s.try(ctx, func(e *engine.Engine) (func() error, error) {
+		trial, err := e.NewDryRun(submission)
+		return func() (err error) { report, err = trial.Run(); return err }, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	report, index, err := t.dryRun(submission)
-	if failure := t.awaitCommit(ctx, index); failure != nil {
-		return nil, failure
-	}
-	return report, err
-}
-
-// dryRun also returns the index of the state that its answer rests on.
-func (t *term) dryRun(submission *engine.Submission) (report *structs.DryRun, index uint64, refusal error) {
-	t.planning.Lock()
-	defer t.planning.Unlock()
-	var trial *engine.DryRun
-	err := t.step(func(e *engine.Engine) {
-		trial, refusal = e.NewDryRun(submission)
-		index = e.Index()
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	if refusal == nil {
-		report, refusal = trial.Run()
-	}
-	return report, index, refusal
+	return report, nil
 }
 
 // StopJob stops all of a job's allocations. Submitting it again starts it afresh.
@@ -66,7 +48,8 @@ func (s *Server) StopJob(ctx context.Context, key structs.JobKey, options struct
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.StopJob(key, options) })
 }
 
-// ScaleJob makes a version of a job with the count of one group changed.
+// ScaleJob makes a version of a job with the count of one group changed. It
+// fails with [structs.ErrConflict] while the job has an active deployment.
 func (s *Server) ScaleJob(ctx context.Context, req structs.ScaleRequest) (structs.Receipt, error) {
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ScaleJob(req) })
 }
@@ -80,4 +63,25 @@ func (s *Server) EvaluateJob(ctx context.Context, key structs.JobKey, retryFaile
 // StopAllocation stops an allocation, and has it replaced.
 func (s *Server) StopAllocation(ctx context.Context, id string) (structs.Receipt, error) {
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.StopAllocation(id) })
+}
+
+// RevertJob makes an earlier version of a job its next. One that is stable is
+// rolled out without canaries.
+func (s *Server) RevertJob(ctx context.Context, req structs.RevertRequest) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.RevertJob(req) })
+}
+
+// SetJobStability says whether auto_revert may go back to a version.
+func (s *Server) SetJobStability(ctx context.Context, req structs.StabilityRequest) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetJobStability(req) })
+}
+
+// DispatchJob starts a child of a parameterized job, which the receipt names.
+func (s *Server) DispatchJob(ctx context.Context, req structs.DispatchRequest) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DispatchJob(req) })
+}
+
+// LaunchJob starts a child of a periodic job now, even if it prohibits overlap.
+func (s *Server) LaunchJob(ctx context.Context, key structs.JobKey) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.LaunchJob(key) })
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"time"
@@ -18,7 +19,7 @@ func (s *Server) takeOffice() (*term, error) {
 	}
 	c := s.config
 	config := engine.Config{
-		IDs: ids.Seeded(rand.Uint64(), rand.Uint64()), Logger: c.Logger, Region: c.Region, JobVersions: c.JobVersions,
+		IDs: ids.Seeded(rand.Uint64(), rand.Uint64()), Logger: c.Logger, Region: c.Region, JobVersions: c.JobVersions, GC: c.GC,
 		Heartbeat: heartbeat.Config{MinTTL: c.MinHeartbeatTTL, Grace: c.HeartbeatGrace, MaxPerSecond: c.MaxHeartbeatsPerSecond},
 	}
 	t := newTerm(s.closing, engine.New(config, s.store.Current(), time.Now()), s.log.commit)
@@ -75,4 +76,15 @@ func write[T any](ctx context.Context, s *Server, decide func(*engine.Engine) (T
 		return none, err
 	}
 	return answer, refusal
+}
+
+// try is write for a request whose answer takes a trial run of the scheduler,
+// which is made outside the engine's lock.
+func (s *Server) try(ctx context.Context, decide func(*engine.Engine) (trial func() error, refusal error)) error {
+	t, err := s.currentTerm()
+	if err != nil {
+		return err
+	}
+	index, refusal := t.try(ctx, decide)
+	return cmp.Or(t.awaitCommit(ctx, index), refusal)
 }

@@ -69,3 +69,24 @@ func (s *Server) SetNodeEligibility(ctx context.Context, id string, eligible boo
 func (s *Server) PurgeNode(ctx context.Context, id string) (structs.Receipt, error) {
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PurgeNode(id) })
 }
+
+// DrainNode makes a node ineligible and moves its work off, or changes the
+// drain under way. The receipt warns of services that have nowhere to go.
+func (s *Server) DrainNode(ctx context.Context, id string, options structs.DrainOptions) (structs.Receipt, error) {
+	var receipt structs.Receipt
+	err := s.try(ctx, func(e *engine.Engine) (func() error, error) {
+		var trial *engine.DrainTrial
+		var err error
+		receipt, trial, err = e.DrainNode(id, options)
+		return func() error { receipt.Warnings = trial.Run(); return nil }, err
+	})
+	if err != nil {
+		return structs.Receipt{}, err
+	}
+	return receipt, nil
+}
+
+// CancelDrain ends a node's drain, and may make it eligible again. What has moved stays where it is.
+func (s *Server) CancelDrain(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.CancelDrain(id, eligible) })
+}

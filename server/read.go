@@ -55,7 +55,7 @@ func found[T any](record *T, kind, id string) (*T, error) {
 }
 
 // Job returns the current version of a job. A wait ends at any change to the
-// job, its allocations or its evaluations, as it does for the next three.
+// job or to what it owns, as it does for the next five.
 func (s *Server) Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error) {
 	key = key.OrDefault()
 	return query(ctx, s, state.TopicJob(key), wait, func(st *state.Snapshot) (*structs.Job, error) {
@@ -84,6 +84,30 @@ func (s *Server) JobEvaluations(ctx context.Context, key structs.JobKey, wait st
 	key = key.OrDefault()
 	return query(ctx, s, state.TopicJob(key), wait, func(st *state.Snapshot) ([]*structs.Evaluation, error) {
 		return st.JobEvaluations(key), nil
+	})
+}
+
+// JobHistory returns the versions of a job that are kept, newest first.
+func (s *Server) JobHistory(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]structs.JobVersion, uint64, error) {
+	key = key.OrDefault()
+	return query(ctx, s, state.TopicJob(key), wait, func(st *state.Snapshot) ([]structs.JobVersion, error) {
+		_, err := found(st.Job(key), "job", key.ID)
+		return st.JobHistory(key), err
+	})
+}
+
+// JobDeployments returns a job's deployments, oldest first.
+func (s *Server) JobDeployments(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Deployment, uint64, error) {
+	key = key.OrDefault()
+	return query(ctx, s, state.TopicJob(key), wait, func(st *state.Snapshot) ([]*structs.Deployment, error) {
+		return st.JobDeployments(key), nil
+	})
+}
+
+// Deployment returns a deployment.
+func (s *Server) Deployment(ctx context.Context, id string, wait structs.Wait) (*structs.Deployment, uint64, error) {
+	return query(ctx, s, state.TopicDeployment(id), wait, func(st *state.Snapshot) (*structs.Deployment, error) {
+		return found(st.Deployment(id), "deployment", id)
 	})
 }
 

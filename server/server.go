@@ -45,6 +45,8 @@ type Config struct {
 
 	// JobVersions is how many versions of each job are kept. The default is 6.
 	JobVersions int
+	// GC says how long what has ended is kept.
+	GC structs.GCConfig
 	// SchedulerConfig, if given, is applied to a cluster in which none has been set.
 	SchedulerConfig *structs.SchedulerConfig
 
@@ -56,6 +58,9 @@ type Config struct {
 func (c Config) validate() error {
 	if c.MinHeartbeatTTL < 0 || c.HeartbeatGrace < 0 || c.MaxHeartbeatsPerSecond < 0 || c.JobVersions < 0 || c.SnapshotBytes < 0 {
 		return structs.ErrInvalid.Withf("a server's heartbeat, version and snapshot settings must not be negative")
+	}
+	if min(c.GC.JobAge, c.GC.EvalAge, c.GC.DeploymentAge, c.GC.NodeAge, c.GC.Interval) < 0 {
+		return structs.ErrInvalid.Withf("a server's garbage collection settings must not be negative")
 	}
 	return nil
 }

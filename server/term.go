@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -73,6 +74,21 @@ func (t *term) decide(ctx context.Context, do func(*engine.Engine)) error {
 		return err
 	}
 	return t.step(do)
+}
+
+// try runs a trial between tasks, and returns the index that its answer rests on.
+func (t *term) try(ctx context.Context, decide func(*engine.Engine) (func() error, error)) (index uint64, refusal error) {
+	t.planning.Lock()
+	defer t.planning.Unlock()
+	var trial func() error
+	err := t.decide(ctx, func(e *engine.Engine) {
+		trial, refusal = decide(e)
+		index = e.Index()
+	})
+	if err = cmp.Or(err, refusal); err != nil {
+		return index, err
+	}
+	return index, trial()
 }
 
 // step uses the engine, and then wakes whichever loops it now has work for.

@@ -55,6 +55,52 @@ func (c *Cluster) StopAllocation(id string) (structs.Receipt, error) {
 	return c.settled(c.engine.StopAllocation(id))
 }
 
+// RevertJob makes an earlier version of a job its next.
+func (c *Cluster) RevertJob(req structs.RevertRequest) (structs.Receipt, error) {
+	return c.settled(c.engine.RevertJob(req))
+}
+
+// SetJobStability says whether auto_revert may go back to a version.
+func (c *Cluster) SetJobStability(req structs.StabilityRequest) (structs.Receipt, error) {
+	return c.settled(c.engine.SetJobStability(req))
+}
+
+// DispatchJob starts a child of a parameterized job.
+func (c *Cluster) DispatchJob(req structs.DispatchRequest) (structs.Receipt, error) {
+	return c.settled(c.engine.DispatchJob(req))
+}
+
+// LaunchJob starts a child of a periodic job now.
+func (c *Cluster) LaunchJob(key structs.JobKey) (structs.Receipt, error) {
+	return c.settled(c.engine.LaunchJob(key))
+}
+
+// PromoteDeployment promotes the canaries of some groups, or with none of all.
+func (c *Cluster) PromoteDeployment(id string, groups []string) (structs.Receipt, error) {
+	return c.settled(c.engine.PromoteDeployment(id, groups))
+}
+
+// PauseDeployment pauses or resumes a deployment.
+func (c *Cluster) PauseDeployment(id string, pause bool) (structs.Receipt, error) {
+	return c.settled(c.engine.PauseDeployment(id, pause))
+}
+
+// FailDeployment fails a deployment.
+func (c *Cluster) FailDeployment(id string) (structs.Receipt, error) {
+	return c.settled(c.engine.FailDeployment(id))
+}
+
+// SetAllocationHealth judges members of a deployment in place of their nodes.
+func (c *Cluster) SetAllocationHealth(id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
+	return c.settled(c.engine.SetAllocationHealth(id, verdicts))
+}
+
+// CollectGarbage forgets all that has ended and is no longer needed.
+func (c *Cluster) CollectGarbage() {
+	c.engine.CollectGarbage()
+	c.settle()
+}
+
 // PutNamespace creates or updates a namespace.
 func (c *Cluster) PutNamespace(namespace structs.Namespace) (structs.Receipt, error) {
 	return c.settled(c.engine.PutNamespace(namespace))

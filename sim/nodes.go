@@ -69,7 +69,8 @@ func (c *Cluster) SilenceNode(id string) error {
 	return err
 }
 
-// ResumeNode undoes SilenceNode.
+// ResumeNode undoes SilenceNode. The node is not ready until it has reported on
+// its unknown allocations.
 func (c *Cluster) ResumeNode(id string) error {
 	n, err := c.node(id)
 	if err == nil {
@@ -83,6 +84,20 @@ func (c *Cluster) ResumeNode(id string) error {
 // SetNodeEligibility allows or forbids new placements on a node.
 func (c *Cluster) SetNodeEligibility(id string, eligible bool) (structs.Receipt, error) {
 	return c.settled(c.engine.SetNodeEligibility(id, eligible))
+}
+
+// DrainNode moves all work off a node.
+func (c *Cluster) DrainNode(id string, options structs.DrainOptions) (structs.Receipt, error) {
+	receipt, trial, err := c.engine.DrainNode(id, options)
+	if err == nil {
+		receipt.Warnings = trial.Run()
+	}
+	return c.settled(receipt, err)
+}
+
+// CancelDrain ends a node's drain, and may make it eligible.
+func (c *Cluster) CancelDrain(id string, eligible bool) (structs.Receipt, error) {
+	return c.settled(c.engine.CancelDrain(id, eligible))
 }
 
 // PurgeNode removes a node from the cluster.

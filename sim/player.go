@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/drover-sched/drover/structs"
@@ -29,6 +30,8 @@ func NewPlayer(config Config) *Player {
 	return p
 }
 
+var anyID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
 // Cluster returns the cluster that the player drives.
 func (p *Player) Cluster() *Cluster { return p.cluster }
 
@@ -52,7 +55,7 @@ func (p *Player) Do(line string) (string, error) {
 	p.out.Reset()
 	err := act()
 	if refusal, ok := errors.AsType[*structs.Error](err); ok {
-		p.print("refused: %s", strings.Join(strings.Fields(refusal.Error()), " "))
+		p.print("refused: %s", anyID.ReplaceAllString(strings.Join(strings.Fields(refusal.Error()), " "), "ID"))
 		err = nil
 	}
 	return p.out.String(), err

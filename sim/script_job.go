@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -23,6 +24,7 @@ func (p *Player) editJob(w *words) *structs.Job {
 	w.setBool("all_at_once", &job.AllAtOnce)
 	setList(w, "dc", &job.Datacenters, func(parts []string) string { return parts[0] })
 	setList(w, "job_constraint", &job.Constraints, parseConstraint)
+	editParent(w, job)
 	if name, found := w.option("remove"); found {
 		job.Groups = slices.DeleteFunc(job.Groups, func(g *structs.Group) bool { return g.Name == name })
 		return job
@@ -37,11 +39,31 @@ func (p *Player) editJob(w *words) *structs.Job {
 	return job
 }
 
+// editParent reads cron lines with _ for each space.
+func editParent(w *words, job *structs.Job) {
+	var crons []string
+	if setList(w, "cron", &crons, func(parts []string) string { return strings.ReplaceAll(parts[0], "_", " ") }); crons != nil {
+		job.Periodic = &structs.Periodic{Crons: crons}
+	}
+	if job.Periodic != nil {
+		setText(w, "time_zone", &job.Periodic.TimeZone)
+		w.setBool("prohibit_overlap", &job.Periodic.ProhibitOverlap)
+	}
+	if w.flag("parameterized") {
+		job.Parameterized = &structs.Parameterized{}
+	}
+	if job.Parameterized != nil {
+		setText(w, "payload", &job.Parameterized.Payload)
+		setList(w, "meta_required", &job.Parameterized.MetaRequired, func(parts []string) string { return parts[0] })
+		setList(w, "meta_optional", &job.Parameterized.MetaOptional, func(parts []string) string { return parts[0] })
+	}
+}
+
 // newGroup leaves deployments off, so that a script has to ask for them.
 func newGroup(name string, kind structs.JobType) *structs.Group {
 	group := &structs.Group{Name: name, Count: 1, Tasks: []*structs.Task{{Name: "main", Driver: "raw_exec"}}}
 	if !kind.RunsOnce() {
-		group.Update = &structs.UpdatePolicy{}
+		group.Update = &structs.UpdatePolicy{ProgressDeadline: 10 * time.Minute}
 	}
 	return group
 }
@@ -73,6 +95,31 @@ func editPolicies(w *words, g *structs.Group) {
 		w.setDuration("delay", &r.Delay)
 		w.setDuration("max_delay", &r.MaxDelay)
 		setText(w, "delay_function", &r.DelayFunction)
+	}
+	if u := g.Update; u != nil {
+		w.setInt("max_parallel", &u.MaxParallel)
+		w.setInt("canary", &u.Canary)
+		w.setBool("auto_promote", &u.AutoPromote)
+		w.setBool("auto_revert", &u.AutoRevert)
+		w.setDuration("progress_deadline", &u.ProgressDeadline)
+	}
+	if g.Migrate != nil {
+		w.setInt("migrate", &g.Migrate.MaxParallel)
+	}
+	w.setDuration("max_run_duration", &g.MaxRunDuration)
+	editDisconnect(w, g)
+}
+
+func editDisconnect(w *words, g *structs.Group) {
+	var d structs.DisconnectPolicy
+	if g.Disconnect != nil {
+		d = *g.Disconnect
+	}
+	w.setDuration("lost_after", &d.LostAfter)
+	w.setDuration("stop_on_client_after", &d.StopOnClientAfter)
+	w.setBool("no_replace", &d.NoReplace)
+	if setText(w, "reconcile", &d.Reconcile); d != (structs.DisconnectPolicy{}) {
+		g.Disconnect = &d
 	}
 }
 

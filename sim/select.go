@@ -21,6 +21,7 @@ var selectable = []struct {
 	{"version", func(a *structs.Allocation) string { return strconv.FormatUint(a.Job.Version, 10) }},
 	{"desired", func(a *structs.Allocation) string { return string(a.Desired) }},
 	{"status", func(a *structs.Allocation) string { return string(a.Client) }},
+	{"canary", func(a *structs.Allocation) string { return strconv.FormatBool(a.Canary) }},
 	{"live", func(a *structs.Allocation) string { return strconv.FormatBool(a.Live()) }},
 }
 

@@ -22,6 +22,8 @@ func (p *Player) show(w *words) func() error {
 	case "evals":
 		all := w.flag("all")
 		list = func() { p.showEvals(all) }
+	case "deployments":
+		list = p.showDeployments
 	case "nodes":
 		list = p.showNodes
 	default:
@@ -56,7 +58,7 @@ func (p *Player) showAllocs(choose func([]*structs.Allocation) []*structs.Alloca
 }
 
 func allocMarks(a *structs.Allocation) string {
-	return when(a.Health == structs.Unhealthy, " unhealthy")
+	return when(a.Canary, " canary") + when(a.Health == structs.Unhealthy, " unhealthy")
 }
 
 func when(condition bool, text string) string {
@@ -69,7 +71,7 @@ func when(condition bool, text string) string {
 func (p *Player) showJobs() {
 	for job := range p.cluster.State().Jobs(structs.JobKey{}) {
 		summary := p.cluster.State().JobSummary(job.Key())
-		line := fmt.Sprintf("%s v%d %s%s", job.ID, job.Version, summary.Status, when(job.Stop, " stopped"))
+		line := fmt.Sprintf("%s v%d %s%s", jobLabel(job.ID), job.Version, summary.Status, when(job.Stop, " stopped")+when(summary.Stable, " stable"))
 		for _, group := range slices.Sorted(maps.Keys(summary.Groups)) {
 			line += " " + group + "(" + nonZero(summary.Groups[group]) + ")"
 		}
@@ -87,15 +89,27 @@ func nonZero(counts any) string {
 func (p *Player) showEvals(all bool) {
 	for _, eval := range p.cluster.State().Evaluations("", 0) {
 		if all || eval.Open() {
-			p.print("%s %s %s priority=%d", eval.Job.ID, eval.Status, eval.TriggeredBy, eval.Priority)
+			p.print("%s %s %s priority=%d", jobLabel(eval.Job.ID), eval.Status, eval.TriggeredBy, eval.Priority)
 		}
+	}
+}
+
+func (p *Player) showDeployments() {
+	for _, d := range p.cluster.State().Deployments("", 0) {
+		line := fmt.Sprintf("%s v%d %s", d.Job.ID, d.JobVersion, d.Status)
+		for _, g := range d.Groups {
+			counts := struct{ Desired, Canaries, Placed, Healthy, Unhealthy int }{g.DesiredTotal, g.DesiredCanaries, g.Placed, g.Healthy, g.Unhealthy}
+			line += " " + g.Name + "(" + nonZero(counts) + when(g.Promoted, " promoted") + ")"
+		}
+		p.print("%s", line)
 	}
 }
 
 func (p *Player) showNodes() {
 	for node := range p.cluster.State().Nodes("") {
 		_, used := p.cluster.State().NodeUsage(node.ID)
-		p.print("%s %s%s cpu=%d memory=%d", node.Name, node.Status, when(node.Ineligible, " ineligible"), used.CPU, used.MemoryMB)
+		marks := when(node.Ineligible, " ineligible") + when(node.Draining(), " draining")
+		p.print("%s %s%s cpu=%d memory=%d", node.Name, node.Status, marks, used.CPU, used.MemoryMB)
 	}
 }
 
@@ -104,7 +118,7 @@ func (p *Player) showDryRun(dry *structs.DryRun) {
 		p.print("%s: %s", groupLabel(dry.Job.ID, group), cmp.Or(nonZero(dry.Changes[group]), "nothing"))
 	}
 	for _, step := range dry.Steps {
-		name := slotLabel(dry.Job.ID, step.Group, step.Index)
+		name := slotLabel(step.Job.ID, step.Group, step.Index)
 		p.print("%s would %s on %s%s", name, step.Action, step.NodeName, when(step.Reason != "", ": "+step.Reason))
 	}
 	for _, line := range failureLines(dry.Job.ID, dry.Failures) {

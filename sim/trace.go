@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,15 +23,30 @@ func (t tracer) line(format string, args ...any) { _, _ = fmt.Fprintf(t.out, for
 
 func (t tracer) commit(before, after *state.Snapshot) {
 	for node := range after.Nodes("") {
-		if was := before.Node(node.ID); was != nil && was.Status != node.Status && was.Status != structs.NodeInitializing {
-			t.line("node %s %s", node.Name, node.Status)
+		if was := before.Node(node.ID); was != nil {
+			t.node(was, node)
 		}
 	}
 	t.allocations(before, after)
+	for _, d := range after.Deployments("", 0) {
+		if was := before.Deployment(d.ID); was == nil || was.Description() != d.Description() {
+			t.line("%s v%d: %s", d.Job.ID, d.JobVersion, d.Description())
+		}
+	}
 	for _, eval := range after.Evaluations("", 0) {
 		if eval.ModifyIndex > before.Index() {
 			t.evaluation(before.Evaluation(eval.ID), eval)
 		}
+	}
+}
+
+// node leaves out a node's first arrival.
+func (t tracer) node(was, node *structs.Node) {
+	if was.Status != node.Status && (was.Status != structs.NodeInitializing || was.ModifyIndex != was.CreateIndex) {
+		t.line("node %s %s", node.Name, node.Status)
+	}
+	if node.Drain != was.Drain && !node.Draining() && node.ModifyIndex != was.ModifyIndex {
+		t.line("node %s drain %s", node.Name, node.Drain.Status)
 	}
 }
 
@@ -46,7 +62,11 @@ func (t tracer) allocations(before, after *state.Snapshot) {
 	for _, alloc := range changed {
 		switch was := before.Allocation(alloc.ID); {
 		case was == nil:
-			t.line("%s place on %s%s", label(alloc), alloc.NodeName, placementDetails(alloc))
+			t.line("%s place on %s%s", label(alloc), alloc.NodeName, placementDetails(alloc, after.Job(alloc.Job.Key())))
+		case alloc.Desired == structs.DesiredEvict && was.Desired != alloc.Desired:
+			t.line("%s evict on %s: for %s", label(alloc), alloc.NodeName, label(after.Allocation(alloc.PreemptedBy())))
+		case alloc.Client == structs.ClientUnknown && was.Client != alloc.Client:
+			t.line("%s unknown on %s: %s", label(alloc), alloc.NodeName, alloc.ClientDescription)
 		case was.DesiredDescription != alloc.DesiredDescription:
 			t.line("%s %s on %s: %s", label(alloc), alloc.Desired, alloc.NodeName, alloc.DesiredDescription)
 		case was.Job.Version != alloc.Job.Version:
@@ -70,13 +90,24 @@ func slotLabel(job, group string, index int) string {
 
 func groupLabel(job, group string) string {
 	if group == defaultGroup {
-		return job
+		return jobLabel(job)
 	}
-	return job + "." + group
+	return jobLabel(job) + "." + group
 }
 
-func placementDetails(alloc *structs.Allocation) string {
+var dispatchSuffix = regexp.MustCompile(`/dispatch-[0-9a-f-]+`)
+
+// jobLabel leaves out the random part of a dispatched job's ID.
+func jobLabel(id string) string { return dispatchSuffix.ReplaceAllString(id, "/dispatch") }
+
+func placementDetails(alloc *structs.Allocation, current *structs.Job) string {
 	var details []string
+	if alloc.Canary {
+		details = append(details, "canary")
+	}
+	if current != nil && alloc.Job.Version != current.Version {
+		details = append(details, fmt.Sprintf("v%d", alloc.Job.Version))
+	}
 	if len(alloc.Retries) > 0 {
 		details = append(details, fmt.Sprintf("attempt %d", len(alloc.Retries)))
 	}
@@ -96,7 +127,7 @@ func placementDetails(alloc *structs.Allocation) string {
 
 // evaluation mentions only those that wait or fail, and what could not be placed.
 func (t tracer) evaluation(was, eval *structs.Evaluation) {
-	job := eval.Job.ID
+	job := jobLabel(eval.Job.ID)
 	if eval.BlockedEval == "" && (was == nil || !was.Open() || eval.Status != structs.EvalCanceled) {
 		for _, line := range failureLines(job, eval.Failures) {
 			t.line("%s", line)

@@ -3,6 +3,8 @@ package structs
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // Periodic launches a copy of a batch job on a schedule.
@@ -63,6 +65,12 @@ func (r *DispatchRequest) Validate(p *Parameterized) error {
 	if r.IdempotencyToken != "" {
 		c.name("idempotency_token", r.IdempotencyToken)
 	}
+	if r.IDPrefix != "" {
+		if c.name("id_prefix", r.IDPrefix); strings.ContainsFunc(r.IDPrefix, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }) {
+			c.failf("id_prefix", "%s has a space or a slash; use a dash instead", quote(r.IDPrefix))
+		}
+	}
+	c.between("priority", r.Priority, 0, 100)
 	if c.fits("meta", r.Meta, maxMetaBytes) {
 		c.dispatchMeta(r.Meta, p)
 	}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -27,20 +25,20 @@ func NewReports(auth structs.NodeAuth, reports []structs.AllocReport) (*Reports,
 
 // ReportAllocations stores what a node says of its own allocations.
 func (e *Engine) ReportAllocations(r *Reports) (structs.Receipt, error) {
-	if _, err := e.state.Authenticate(r.auth); err != nil {
+	node, err := e.state.Authenticate(r.auth)
+	if err != nil {
 		return structs.Receipt{}, err
 	}
 	fresh, failed, err := e.sift(r)
 	if err != nil || fresh == nil {
 		return e.write(nil), err
 	}
-	receipt := e.write(e.evalsFor(failed, structs.TriggerAllocFailure, r.auth.ID), state.ReportAllocs{Reports: fresh})
-	for _, report := range fresh {
-		if report.Status.Finished() {
-			e.noteUnaskedExit(e.state.Allocation(report.ID))
-		}
+	commands := []state.Command{state.ReportAllocs{Reports: fresh}}
+	if node.Status == structs.NodeDisconnected { // A report is as good as a heartbeat.
+		e.heartbeats.Heard(e.clock, node.ID)
+		commands = append(commands, state.SetNodeState{ID: node.ID, Status: structs.NodeInitializing, Ineligible: node.Ineligible})
 	}
-	return receipt, nil
+	return e.write(e.evalsFor(failed, structs.TriggerAllocFailure, node.ID), commands...), nil
 }
 
 // sift drops the reports that come too late, and finds the jobs that may owe a reschedule.
@@ -87,32 +85,16 @@ func (e *Engine) StopAllocation(id string) (structs.Receipt, error) {
 	return e.write([]structs.Evaluation{e.newEval(alloc.Job, structs.TriggerAllocStop, 0)}, commands...), nil
 }
 
-// revisitDelay keeps work that exits at once from being replaced in a tight loop.
-const revisitDelay = 30 * time.Second
-
-// exitedUnasked reports whether an allocation that should keep running has
-// ended in a way that no reschedule policy covers, and is yet to be replaced.
-func (e *Engine) exitedUnasked(alloc *structs.Allocation) bool {
-	if alloc == nil || !alloc.Finished() || alloc.Desired != structs.DesiredRun || alloc.Next != "" {
-		return false
+func idsOf(allocs []*structs.Allocation) (ids []string) {
+	for _, alloc := range allocs {
+		ids = append(ids, alloc.ID)
 	}
-	job := e.state.Job(alloc.Job.Key())
-	return job != nil && !job.Stop &&
-		(job.Type == structs.JobTypeSystem || job.Type == structs.JobTypeService && alloc.Client == structs.ClientComplete)
+	return ids
 }
 
-// noteUnaskedExit makes sure that the job is evaluated within revisitDelay.
-func (e *Engine) noteUnaskedExit(alloc *structs.Allocation) {
-	if e.exitedUnasked(alloc) && !e.revisits.Has(alloc.Job.Key()) {
-		e.revisits.Set(alloc.Job.Key(), alloc.FinishTime.Add(revisitDelay))
+func jobsOf(allocs []*structs.Allocation) (jobs []*structs.Job) {
+	for _, alloc := range allocs {
+		jobs = append(jobs, alloc.Job)
 	}
-}
-
-func (e *Engine) revisit(key structs.JobKey) {
-	for _, alloc := range e.state.JobAllocations(key) {
-		if e.exitedUnasked(alloc) {
-			e.write(e.evalsFor([]*structs.Job{alloc.Job}, structs.TriggerAllocFailure, alloc.NodeID))
-			return
-		}
-	}
+	return jobs
 }

@@ -24,7 +24,8 @@ func (e *Engine) NewDryRun(s *Submission) (*DryRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DryRun{e.newTask(job.Key(), job), structs.DryRun{Job: job, Current: e.state.Job(job.Key()), Warnings: warnings}}, nil
+	report := structs.DryRun{Job: job, Current: e.state.Job(job.Key()), Warnings: warnings, NextLaunch: e.nextLaunch(job)}
+	return &DryRun{e.newTask(job.Key(), job), report}, nil
 }
 
 // Run says what submitting the job would do. Like [Task.Run], it does not touch the engine.

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/internal/drain"
+	"github.com/drover-sched/drover/internal/gc"
 	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/internal/pqueue"
@@ -28,13 +30,15 @@ type Config struct {
 	JobVersions int          // kept of each job; 6
 	Broker      eval_broker.Config
 	Heartbeat   heartbeat.Config
+	GC          structs.GCConfig
 }
 
 // Engine decides writes for one term of leadership.
 //
 //  1. A request is checked against the queue's state, and either is refused or
 //     becomes one change, together with the evaluations that it calls for.
-//  2. Every change passes through write, which keeps all the indexes level.
+//  2. Every change passes through write, which keeps all the indexes level
+//     and lets the controllers react.
 //  3. Nothing that it answers is durable until the batches up to Index have
 //     committed. If one fails, the engine must be thrown away.
 //
@@ -48,8 +52,18 @@ type Engine struct {
 
 	broker     *eval_broker.Broker
 	heartbeats *heartbeat.Tracker
+	collector  *gc.Collector
+	deadlines  pqueue.Timers[string] // by deployment
+	drains     pqueue.Timers[string] // by node
+	launches   pqueue.Timers[structs.JobKey]
 	revisits   pqueue.Timers[structs.JobKey]
-	perNode    []structs.JobKey // the system and sysbatch jobs, in order
+
+	perNode []structs.JobKey // the system and sysbatch jobs, in order
+	movers  drain.Index
+	tokens  map[dispatchToken]string // the ID of the child that each started
+
+	agenda   agenda
+	reacting bool
 
 	fleet      *scheduler.Fleet
 	staleNodes map[string]struct{} // changed since the fleet was last synced
@@ -65,8 +79,10 @@ func New(config Config, committed *state.Snapshot, now time.Time) *Engine {
 	e := &Engine{
 		config: config, queue: plan.NewQueue(committed),
 		broker: eval_broker.New(config.Broker), heartbeats: heartbeat.New(config.Heartbeat),
-		revisits: pqueue.NewTimers(structs.JobKey.Compare),
-		fleet:    scheduler.NewFleet(committed), staleNodes: map[string]struct{}{},
+		collector: gc.New(config.GC, now.UTC()), tokens: map[dispatchToken]string{},
+		deadlines: pqueue.NewTimers(cmp.Compare[string]), drains: pqueue.NewTimers(cmp.Compare[string]),
+		launches: pqueue.NewTimers(structs.JobKey.Compare), revisits: pqueue.NewTimers(structs.JobKey.Compare),
+		fleet: scheduler.NewFleet(committed), staleNodes: map[string]struct{}{},
 	}
 	e.state = e.queue.State()
 	e.SetTime(now)
@@ -81,15 +97,22 @@ func (e *Engine) restore(committed *state.Snapshot) {
 		}
 	}
 	for job := range committed.Jobs(structs.JobKey{}) {
-		e.notePerNode(job.Key())
+		e.indexJob(job.Key())
+		if d := committed.LatestDeployment(job.Key()); d.Active() {
+			e.deadlines.Set(d.ID, e.now) // The first tick works out the real one.
+		}
 	}
 	for _, alloc := range committed.Allocations("", 0) {
-		e.noteUnaskedExit(alloc)
+		e.noteRevisit(alloc)
 	}
 	var alive []string
 	for node := range committed.Nodes("") {
-		if node.Status != structs.NodeDown {
+		if inTouch(node) {
 			alive = append(alive, node.ID)
+		}
+		if node.Draining() {
+			e.drains.Set(node.ID, e.now)
+			e.movers.Set(node.ID, drain.Movers(committed.NodeAllocations(node.ID)))
 		}
 	}
 	e.heartbeats.Resume(e.clock, alive)
@@ -107,21 +130,39 @@ func (e *Engine) NextBatch() *state.Batch { return e.queue.Next() }
 // Backlog returns the number of full batches that wait.
 func (e *Engine) Backlog() int { return e.queue.Backlog() }
 
-// NextTick returns when Tick next has work, or the zero time if it has none.
+// NextTick returns when Tick next has work.
 func (e *Engine) NextTick() time.Time {
-	return pqueue.Earliest(e.heartbeats.NextTick(), pqueue.Earliest(e.broker.NextTick(), e.revisits.Next()))
+	next := e.collector.NextTick()
+	for _, other := range [...]time.Time{
+		e.heartbeats.NextTick(), e.broker.NextTick(), e.deadlines.Next(), e.drains.Next(), e.launches.Next(), e.revisits.Next(),
+	} {
+		next = pqueue.Earliest(next, other)
+	}
+	return next
 }
 
 // Tick does all that has fallen due.
 func (e *Engine) Tick() {
 	for _, id := range e.heartbeats.Tick(e.clock) {
-		e.markDown(id)
+		e.markSilent(id)
 	}
 	for _, d := range e.broker.Tick(e.now) {
 		e.fail(d, "it timed out")
 	}
-	for key, due := e.revisits.PopDue(e.now); due; key, due = e.revisits.PopDue(e.now) {
+	for id := range e.deadlines.Due(e.now) {
+		e.stepDeployment(id, nil)
+	}
+	for id := range e.drains.Due(e.now) {
+		e.stepDrain(id)
+	}
+	for key := range e.launches.Due(e.now) {
+		e.launchDue(key)
+	}
+	for key := range e.revisits.Due(e.now) {
 		e.revisit(key)
+	}
+	if !e.collector.NextTick().After(e.now) {
+		e.forget(e.collector.Step(e.queue.Snapshot(), e.now))
 	}
 }
 
@@ -134,28 +175,16 @@ func (e *Engine) write(evals []structs.Evaluation, commands ...state.Command) st
 	for _, eval := range evals {
 		receipt.EvalIDs = append(receipt.EvalIDs, eval.ID)
 	}
-	if len(commands) > 0 {
+	switch {
+	case len(commands) == 0:
+	case e.reacting:
+		e.absorb(e.queue.Extend(e.now, commands...))
+	default:
 		e.absorb(e.queue.Add(e.now, commands...))
+		e.react()
 	}
 	receipt.Index = e.Index()
 	return receipt
-}
-
-func (e *Engine) absorb(effects *state.Effects) {
-	for _, id := range effects.Nodes {
-		e.staleNodes[id] = struct{}{}
-	}
-	for _, eval := range effects.Evals {
-		e.broker.Track(e.now, eval)
-	}
-	for _, id := range effects.Opened {
-		if node, used := e.state.NodeUsage(id); node != nil {
-			e.broker.NodeOpened(node, used)
-		}
-	}
-	for _, key := range effects.Vacated {
-		e.broker.JobVacated(key)
-	}
 }
 
 // newEval returns a pending evaluation of a job. A priority of 0 means the job's.

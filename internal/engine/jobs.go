@@ -14,7 +14,7 @@ func (e *Engine) SubmitJob(s *Submission) (structs.Receipt, error) {
 	if err = cmp.Or(err, e.checkJobsAccepted()); err != nil {
 		return structs.Receipt{}, err
 	}
-	receipt := e.putJob(job, s.options.Source, e.newEval(job, structs.TriggerJobRegister, s.options.EvalPriority))
+	receipt := e.putJob(state.PutJob{Job: job, Source: s.options.Source}, e.newEval(job, structs.TriggerJobRegister, s.options.EvalPriority))
 	receipt.Warnings = warnings
 	return receipt, nil
 }
@@ -24,30 +24,6 @@ func (e *Engine) checkJobsAccepted() error {
 		return structs.ErrConflict.Withf("job registration and scaling are switched off in the scheduler configuration")
 	}
 	return nil
-}
-
-// putJob writes an evaluation, with the job if that is a new version.
-func (e *Engine) putJob(job *structs.Job, source *structs.JobSource, eval structs.Evaluation) structs.Receipt {
-	var commands []state.Command
-	if job != e.state.Job(job.Key()) {
-		commands = append(commands, state.PutJob{Job: job, Source: source, Keep: e.config.JobVersions})
-	}
-	receipt := e.write([]structs.Evaluation{eval}, commands...)
-	receipt.JobModifyIndex = job.ModifyIndex
-	e.notePerNode(job.Key())
-	return receipt
-}
-
-// notePerNode keeps the list of jobs that a new node concerns.
-func (e *Engine) notePerNode(key structs.JobKey) {
-	job := e.state.Job(key)
-	wanted := job != nil && job.Type.PerNode() && !job.Stop
-	switch i, listed := slices.BinarySearchFunc(e.perNode, key, structs.JobKey.Compare); {
-	case wanted && !listed:
-		e.perNode = slices.Insert(e.perNode, i, key)
-	case listed && !wanted:
-		e.perNode = slices.Delete(e.perNode, i, i+1)
-	}
 }
 
 func (e *Engine) job(key structs.JobKey) (*structs.Job, error) {
@@ -66,16 +42,14 @@ func (e *Engine) StopJob(key structs.JobKey, options structs.StopOptions) (struc
 	}
 	eval := e.newEval(job, structs.TriggerJobDeregister, options.EvalPriority)
 	if options.Purge {
-		receipt := e.write([]structs.Evaluation{eval}, state.PurgeJob{Job: job.Key()})
-		e.notePerNode(job.Key())
-		return receipt, nil
+		return e.purgeJob(job, unlessParent(job, eval)), nil
 	}
-	source := e.state.JobSource(job.Key(), job.Version)
+	put := state.PutJob{Job: job}
 	if !job.Stop {
-		job = e.nextVersion(job, job)
-		job.Stop = true
+		put = e.adjusted(job)
+		put.Job.Stop = true
 	}
-	return e.putJob(job, source, eval), nil
+	return e.putJob(put, eval), nil
 }
 
 // ScaleJob makes a version of a job with one count changed.
@@ -91,15 +65,25 @@ func (e *Engine) ScaleJob(req structs.ScaleRequest) (structs.Receipt, error) {
 	if err := cmp.Or(e.checkJobsAccepted(), e.checkPlace(job), checkModifyIndex(job, req.IfModifyIndex)); err != nil {
 		return structs.Receipt{}, err
 	}
+	put := state.PutJob{Job: job}
 	if group := *job.Groups[i]; group.Count != req.Count {
-		job = e.nextVersion(job, job)
-		job.Groups = slices.Clone(job.Groups)
-		group.Count, job.Groups[i] = req.Count, &group
-		if err := job.Validate(); err != nil {
+		put = e.adjusted(job)
+		put.Job.Groups = slices.Clone(job.Groups)
+		group.Count, put.Job.Groups[i] = req.Count, &group
+		if err := cmp.Or(put.Job.Validate(), e.checkNoDeployment(job)); err != nil {
 			return structs.Receipt{}, err
 		}
 	}
-	return e.putJob(job, nil, e.newEval(job, structs.TriggerJobScaling, 0)), nil
+	return e.putJob(put, e.newEval(job, structs.TriggerJobScaling, 0)), nil
+}
+
+// checkNoDeployment keeps an autoscaler from cancelling a rollout.
+func (e *Engine) checkNoDeployment(job *structs.Job) error {
+	if d := e.state.LatestDeployment(job.Key()); d.Active() {
+		return structs.ErrConflict.Withf(
+			"job scaling blocked due to active deployment %s: wait for it to end, or run the job with the new count", d.ID)
+	}
+	return nil
 }
 
 // EvaluateJob evaluates a job as it is. With retryFailed, its failed
@@ -108,6 +92,9 @@ func (e *Engine) EvaluateJob(key structs.JobKey, retryFailed bool) (structs.Rece
 	job, err := e.job(key)
 	if err != nil {
 		return structs.Receipt{}, err
+	}
+	if job.IsParent() {
+		return structs.Receipt{}, structs.ErrConflict.Withf("job %q runs nothing itself: evaluate one of its children", job.ID)
 	}
 	var commands []state.Command
 	if retryFailed {

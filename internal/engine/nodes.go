@@ -2,7 +2,7 @@ package engine
 
 import (
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/state"
@@ -31,7 +31,7 @@ func (e *Engine) RegisterNode(r *Registration) (structs.Receipt, error) {
 	if err != nil && !errors.Is(err, structs.ErrNotFound) {
 		return structs.Receipt{}, err
 	}
-	if known == nil || known.Status != structs.NodeDown {
+	if known == nil || inTouch(known) {
 		e.heartbeats.Heard(e.clock, r.auth.ID)
 	}
 	if known != nil && known.SameSpec(r.node) {
@@ -43,23 +43,9 @@ func (e *Engine) RegisterNode(r *Registration) (structs.Receipt, error) {
 	}
 	var evals []structs.Evaluation
 	if known != nil && known.Schedulable() {
-		evals = e.evalsForArrival(r.node)
+		evals = e.evalsFor(slices.Concat(e.wanting(r.node), e.countingOnNodes()), structs.TriggerNodeUpdate, known.ID)
 	}
 	return e.write(evals, commands...), nil
-}
-
-// Heartbeat makes a node ready, and returns how soon it must be heard from again.
-// The answer rests on the state only up to the index returned with it.
-func (e *Engine) Heartbeat(auth structs.NodeAuth) (ttl time.Duration, index uint64, err error) {
-	node, err := e.state.Authenticate(auth)
-	if err != nil {
-		return 0, e.Index(), err
-	}
-	index = node.ModifyIndex
-	if node.Status != structs.NodeReady {
-		index = e.setNodeState(node, structs.NodeReady, node.Ineligible).Index
-	}
-	return e.heartbeats.Heard(e.clock, node.ID), index, nil
 }
 
 // SetNodeEligibility allows or forbids new placements on a node.
@@ -67,6 +53,9 @@ func (e *Engine) SetNodeEligibility(id string, eligible bool) (structs.Receipt, 
 	node, err := e.node(id)
 	if err != nil || node.Ineligible != eligible {
 		return e.write(nil), err
+	}
+	if node.Draining() {
+		return structs.Receipt{}, structs.ErrConflict.Withf("node %q is draining: cancel the drain to make it eligible", node.Name)
 	}
 	return e.setNodeState(node, node.Status, !eligible), nil
 }
@@ -77,6 +66,7 @@ func (e *Engine) PurgeNode(id string) (structs.Receipt, error) {
 		return structs.Receipt{}, err
 	}
 	e.heartbeats.Forget(id)
+	e.forgetDrain(id)
 	return e.write(e.evalsForLoss(id), state.PurgeNode{ID: id}), nil
 }
 
@@ -87,41 +77,50 @@ func (e *Engine) node(id string) (*structs.Node, error) {
 	return nil, structs.ErrNotFound.Withf("node %q not found", id)
 }
 
-func (e *Engine) markDown(id string) {
-	node := e.state.Node(id)
-	e.config.Logger.Warn("node is down: it missed its heartbeat", "node", id, "name", node.Name)
-	e.setNodeState(node, structs.NodeDown, node.Ineligible)
-}
-
-func (e *Engine) setNodeState(node *structs.Node, status structs.NodeStatus, ineligible bool) structs.Receipt {
+func (e *Engine) setNodeState(node *structs.Node, status structs.NodeStatus, ineligible bool, with ...state.Command) structs.Receipt {
 	var evals []structs.Evaluation
-	if status == structs.NodeDown {
+	switch {
+	case status == structs.NodeDown || status == structs.NodeDisconnected:
 		evals = e.evalsForLoss(node.ID)
-	} else if status == structs.NodeReady && !ineligible {
+	case status == structs.NodeReady && !ineligible:
 		evals = e.evalsForArrival(node)
+	default:
+		evals = e.evalsFor(e.countingOnNodes(), structs.TriggerNodeUpdate, node.ID)
 	}
-	return e.write(evals, state.SetNodeState{ID: node.ID, Status: status, Ineligible: ineligible})
+	return e.write(evals, append(with, state.SetNodeState{ID: node.ID, Status: status, Ineligible: ineligible})...)
 }
 
-// evalsForArrival evaluates the per-node jobs that may want a node. A sysbatch
-// job that has ended stays so.
 func (e *Engine) evalsForArrival(node *structs.Node) []structs.Evaluation {
-	var jobs []*structs.Job
+	return e.evalsFor(e.wanting(node), structs.TriggerNodeUpdate, node.ID)
+}
+
+// evalsForLoss evaluates the jobs that have work on a node, or expect to.
+func (e *Engine) evalsForLoss(nodeID string) []structs.Evaluation {
+	jobs := jobsOf(slices.DeleteFunc(e.state.NodeAllocations(nodeID), (*structs.Allocation).Finished))
+	return e.evalsFor(append(jobs, e.countingOnNodes()...), structs.TriggerNodeUpdate, nodeID)
+}
+
+// wanting returns the per-node jobs that may want a node. A sysbatch job that
+// has ended stays so.
+func (e *Engine) wanting(node *structs.Node) []*structs.Job {
+	return e.perNodeJobs(func(job *structs.Job) bool {
+		return e.state.JobStatus(job.Key()) != structs.JobDead && reconcile.InScope(job, node)
+	})
+}
+
+// countingOnNodes returns the per-node jobs that wait for some node, to make
+// room or to take their new version, and must hear if it no longer will.
+func (e *Engine) countingOnNodes() []*structs.Job {
+	return e.perNodeJobs(func(job *structs.Job) bool {
+		return len(e.state.Queued(job.Key())) > 0 || e.state.LatestDeployment(job.Key()).Active()
+	})
+}
+
+func (e *Engine) perNodeJobs(chosen func(*structs.Job) bool) (jobs []*structs.Job) {
 	for _, key := range e.perNode {
-		if job := e.state.Job(key); e.state.JobStatus(key) != structs.JobDead && reconcile.InScope(job, node) {
+		if job := e.state.Job(key); chosen(job) {
 			jobs = append(jobs, job)
 		}
 	}
-	return e.evalsFor(jobs, structs.TriggerNodeUpdate, node.ID)
-}
-
-// evalsForLoss evaluates the jobs that have work on a node.
-func (e *Engine) evalsForLoss(nodeID string) []structs.Evaluation {
-	var jobs []*structs.Job
-	for _, alloc := range e.state.NodeAllocations(nodeID) {
-		if !alloc.Finished() {
-			jobs = append(jobs, alloc.Job)
-		}
-	}
-	return e.evalsFor(jobs, structs.TriggerNodeUpdate, nodeID)
+	return jobs
 }

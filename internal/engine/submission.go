@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
+	"github.com/drover-sched/drover/internal/periodic"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -27,6 +29,9 @@ func NewSubmission(job *structs.Job, options structs.SubmitOptions) (*Submission
 		return nil, err
 	}
 	s := &Submission{job: job, options: options, warnings: job.Warnings()}
+	if p := job.Periodic; p != nil && !p.Disabled && periodic.Next(p, time.Unix(0, 0)).IsZero() {
+		return nil, structs.ErrInvalid.Withf("periodic > crons: no date matches %q, so the job would never launch", p.Crons)
+	}
 	if options.Source != nil {
 		s.keepSource(*options.Source)
 	}
@@ -66,9 +71,9 @@ func (e *Engine) admit(s *Submission) (job *structs.Job, warnings []structs.Prob
 	if current == nil {
 		return e.nextVersion(nil, job), warnings, nil
 	}
-	if job.Type != current.Type {
+	if kindOf(job) != kindOf(current) {
 		return nil, nil, structs.ErrConflict.Withf(
-			"job %q is a %s job, and cannot become a %s job: purge it first, or use another ID", job.ID, current.Type, job.Type)
+			"job %q is a %s job, and cannot become a %s job: purge it first, or use another ID", job.ID, kindOf(current), kindOf(job))
 	}
 	if s.options.PreserveCounts || s.options.PreserveResources {
 		job = preserved(job, current, s.options)
@@ -80,6 +85,17 @@ func (e *Engine) admit(s *Submission) (job *structs.Job, warnings []structs.Prob
 		return current, warnings, nil
 	}
 	return e.nextVersion(current, job), warnings, nil
+}
+
+// kindOf names what a job must stay from one version to the next.
+func kindOf(job *structs.Job) string {
+	switch {
+	case job.Parameterized != nil:
+		return "parameterized " + string(job.Type)
+	case job.Periodic != nil:
+		return "periodic " + string(job.Type)
+	}
+	return string(job.Type)
 }
 
 // checkPlace checks that the region, namespace and pool that a job names exist.
@@ -139,18 +155,4 @@ func preserved(job, current *structs.Job, options structs.SubmitOptions) *struct
 		}
 	}
 	return job
-}
-
-// nextVersion returns a job as it would be stored by the next change.
-func (e *Engine) nextVersion(current, job *structs.Job) *structs.Job {
-	next, index := *job, e.Index()+1
-	next.JobRevision = structs.JobRevision{CreateIndex: index}
-	if current != nil {
-		next.JobRevision = current.JobRevision
-		if next.Version++; current.Stop {
-			next.StartVersion = next.Version
-		}
-	}
-	next.SubmitTime, next.ModifyIndex = e.now, index
-	return &next
 }

@@ -53,6 +53,9 @@ func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
 	}
 	t := &Task{fleet: e.fleet, input: scheduler.Gather(e.state, key, job)}
 	t.input.Now, t.input.NewID = e.now, e.config.IDs.Fork().New
+	if t.input.Preempts() {
+		t.input.Tenants = e.queue.Snapshot().NodeAllocations
+	}
 	return t
 }
 

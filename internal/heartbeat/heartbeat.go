@@ -4,6 +4,7 @@ package heartbeat
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/pqueue"
@@ -57,8 +58,5 @@ func (t *Tracker) NextTick() time.Time { return t.deadlines.Next() }
 
 // Tick returns, and forgets, the nodes whose deadlines have passed.
 func (t *Tracker) Tick(now time.Time) (silent []string) {
-	for id, due := t.deadlines.PopDue(now); due; id, due = t.deadlines.PopDue(now) {
-		silent = append(silent, id)
-	}
-	return silent
+	return slices.Collect(t.deadlines.Due(now))
 }

@@ -4,6 +4,7 @@ package pqueue
 import (
 	"cmp"
 	"container/heap"
+	"iter"
 	"time"
 )
 
@@ -68,6 +69,31 @@ func NewTimers[K comparable](byKey func(a, b K) int) Timers[K] {
 func (t Timers[K]) Next() time.Time {
 	_, due, _ := t.Peek()
 	return due
+}
+
+// SetOrRemove sets a timer, or with the zero time removes it.
+func (t Timers[K]) SetOrRemove(key K, due time.Time) {
+	if due.IsZero() {
+		t.Remove(key)
+	} else {
+		t.Set(key, due)
+	}
+}
+
+// SetIfSooner sets a timer, unless it is already due by then.
+func (t Timers[K]) SetIfSooner(key K, due time.Time) {
+	if it := t.heap.byKey[key]; it == nil || due.Before(it.priority) {
+		t.Set(key, due)
+	}
+}
+
+// Due removes and yields each key whose time has come, in order.
+func (t Timers[K]) Due(now time.Time) iter.Seq[K] {
+	return func(yield func(K) bool) {
+		for key, due := t.PopDue(now); due && yield(key); {
+			key, due = t.PopDue(now)
+		}
+	}
 }
 
 // PopDue removes and returns the first key, if its time has come.

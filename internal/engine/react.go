@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/drover-sched/drover/internal/deploy"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// agenda is what recent changes have given the controllers to look at. Its
+// lists may repeat an item. It is empty between calls to the engine.
+type agenda struct {
+	deployments []string
+	unhealthy   []*structs.Allocation // members of those
+	nodes       []string
+	calls       []call
+}
+
+// call is a need for an evaluation.
+type call struct {
+	job     *structs.Job
+	trigger structs.Trigger
+}
+
+// absorb brings the indexes level with a change, and adds to the agenda.
+func (e *Engine) absorb(effects *state.Effects) {
+	for _, id := range effects.Nodes {
+		e.staleNodes[id] = struct{}{}
+	}
+	for _, eval := range effects.Evals {
+		e.broker.Track(e.now, eval)
+	}
+	for _, id := range effects.Opened {
+		if node, used := e.state.NodeUsage(id); node != nil {
+			e.broker.NodeOpened(node, used)
+		}
+	}
+	for _, change := range effects.Allocs {
+		e.absorbAlloc(change.Old, change.New)
+	}
+	for _, d := range effects.Deployments {
+		e.agenda.deployments = append(e.agenda.deployments, d.ID)
+	}
+}
+
+func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
+	e.noteRevisit(alloc)
+	if old.Live() && !alloc.Live() {
+		e.broker.JobVacated(alloc.Job.Key())
+	}
+	if old.Desired != alloc.Desired && alloc.Desired == structs.DesiredEvict {
+		e.callFor(alloc.Job, structs.TriggerPreemption)
+	}
+	heardOf := old.Client == structs.ClientUnknown && alloc.Client != structs.ClientUnknown
+	if heardOf && alloc.Client != structs.ClientLost {
+		e.callFor(alloc.Job, structs.TriggerReconnect)
+	}
+	if ended := old.Live() != alloc.Live() || old.Finished() != alloc.Finished(); heardOf || ended && e.state.Node(alloc.NodeID).Draining() {
+		e.agenda.nodes = append(e.agenda.nodes, alloc.NodeID)
+	}
+	e.absorbHealth(old, alloc)
+}
+
+// absorbHealth calls for an evaluation only if a rollout or a drain is waiting
+// on the verdict, so that most reports cost nothing more.
+func (e *Engine) absorbHealth(old, alloc *structs.Allocation) {
+	proven := alloc.Available() && !old.Available()
+	disproven := alloc.Health == structs.Unhealthy && alloc.Desired == structs.DesiredRun &&
+		(old.Health != structs.Unhealthy || alloc.Finished() && !old.Finished())
+	switch {
+	case proven && alloc.DeploymentID != "" && deploy.WantsMore(e.state.Deployment(alloc.DeploymentID), alloc.Group):
+		e.callFor(alloc.Job, structs.TriggerDeployment)
+	case (proven || disproven) && e.movers.Has(alloc.Job.Key()):
+		e.callFor(alloc.Job, structs.TriggerNodeDrain)
+	}
+	if disproven && alloc.DeploymentID != "" {
+		e.agenda.unhealthy = append(e.agenda.unhealthy, alloc)
+		e.agenda.deployments = append(e.agenda.deployments, alloc.DeploymentID)
+	}
+}
+
+func (e *Engine) callFor(job *structs.Job, trigger structs.Trigger) {
+	e.agenda.calls = append(e.agenda.calls, call{job, trigger})
+}
+
+// react runs the controllers until the agenda is empty. What they write goes
+// into the same batch as what they react to, so a new leader never finds the
+// one without the other.
+func (e *Engine) react() {
+	e.reacting = true
+	defer func() { e.reacting = false }()
+	for len(e.agenda.deployments)+len(e.agenda.nodes)+len(e.agenda.calls) > 0 {
+		todo := e.agenda
+		e.agenda = agenda{}
+		for _, id := range distinct(todo.deployments) {
+			e.stepDeployment(id, todo.unhealthy)
+		}
+		for _, id := range distinct(todo.nodes) {
+			e.stepConnection(id)
+			e.stepDrain(id)
+		}
+		for _, c := range todo.calls {
+			e.write(e.evalsFor([]*structs.Job{c.job}, c.trigger, ""))
+		}
+	}
+}
+
+// distinct drops repeats, and keeps the order.
+func distinct(ids []string) []string {
+	if len(ids) < 2 {
+		return ids
+	}
+	seen := make(map[string]bool, len(ids))
+	return slices.DeleteFunc(ids, func(id string) bool {
+		repeat := seen[id]
+		seen[id] = true
+		return repeat
+	})
+}

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+// revisitDelay keeps work that exits at once from being replaced in a tight loop.
+const revisitDelay = 30 * time.Second
+
+// revisitTime returns when an allocation calls for an evaluation that nothing
+// else would cause, or the zero time.
+func (e *Engine) revisitTime(alloc *structs.Allocation) (time.Time, structs.Trigger) {
+	if e.exitedUnasked(alloc) {
+		return alloc.FinishTime.Add(revisitDelay), structs.TriggerAllocFailure
+	}
+	return reconcile.RunsUntil(alloc), structs.TriggerRunTimeout
+}
+
+// exitedUnasked reports whether an allocation that should keep running has
+// ended in a way that no reschedule policy covers, and is yet to be replaced.
+func (e *Engine) exitedUnasked(alloc *structs.Allocation) bool {
+	if !alloc.Finished() || alloc.Desired != structs.DesiredRun || alloc.Next != "" || alloc.Job.Type.RunsOnce() {
+		return false
+	}
+	job := e.state.Job(alloc.Job.Key())
+	return job != nil && !job.Stop && (job.Type == structs.JobTypeSystem || alloc.Client == structs.ClientComplete)
+}
+
+func (e *Engine) noteRevisit(alloc *structs.Allocation) {
+	if due, _ := e.revisitTime(alloc); !due.IsZero() {
+		e.revisits.SetIfSooner(alloc.Job.Key(), due)
+	}
+}
+
+func (e *Engine) revisit(key structs.JobKey) {
+	for _, alloc := range e.state.JobAllocations(key) {
+		if due, trigger := e.revisitTime(alloc); due.After(e.now) {
+			e.revisits.SetIfSooner(key, due)
+		} else if !due.IsZero() {
+			e.write(e.evalsFor([]*structs.Job{alloc.Job}, trigger, alloc.NodeID))
+		}
+	}
+}

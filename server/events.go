@@ -1,0 +1,33 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Events returns the next events after wait.After that a filter chooses, in
+// order, and the index to ask after next. It blocks until there is one or the
+// wait times out. The zero Wait returns no events, and the index of the present.
+//
+// Only the latest events are kept; see [state.KeptEvents]. A reader that falls
+// further behind gets [structs.ErrConflict], and must read the state afresh.
+func (s *Server) Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error) {
+	deadline := time.Now().Add(min(cmp.Or(wait.Timeout, defaultWait), maxWait))
+	for {
+		_, index, err := s.Read(ctx, state.TopicAll(), wait)
+		if err != nil || wait.After == 0 {
+			return nil, index, err
+		}
+		events, next, err := s.store.Events(filter, wait.After)
+		if wait = (structs.Wait{After: next, Timeout: time.Until(deadline)}); err != nil || len(events) > 0 || wait.Timeout <= 0 {
+			return events, next, err
+		}
+	}
+}
+
+// EventFloor returns the lowest index that Events can give the events after.
+func (s *Server) EventFloor() uint64 { return max(1, s.store.EventFloor()) }
