@@ -23,12 +23,13 @@ func snapshotsIn(t *testing.T, dir string) []string {
 	return found
 }
 
-// fill makes more entries than raft keeps behind a snapshot.
+// fill makes more entries than raft keeps behind a snapshot, even if each job shares one with its plan.
 func (r *rig) fill() {
 	r.join("n1")
 	r.join("n2")
 	for i := range 40 {
 		r.run(testutil.Job(fmt.Sprint("job", i), 1))
+		r.accepted(r.PutNamespace(r.t.Context(), structs.Namespace{Name: fmt.Sprint("team", i)}))
 		time.Sleep(time.Millisecond) // Virtual time passes only once any snapshot has been taken.
 	}
 }
