@@ -36,7 +36,7 @@ func newPlain(w *world, job *structs.Job) *plain {
 	return p
 }
 
-// Node, Suiting and Admit answer the reconciler.
+// Node, Suiting, Suits and Admit answer the reconciler.
 
 func (p *plain) Node(id string) *structs.Node {
 	for _, node := range p.nodes {
@@ -47,8 +47,12 @@ func (p *plain) Node(id string) *structs.Node {
 	return nil
 }
 
-func (p *plain) Suiting(group *structs.Group) iter.Seq[*structs.Node] {
+func (p *plain) Suiting(_ *structs.Job, group *structs.Group) iter.Seq[*structs.Node] {
 	return slices.Values(slices.DeleteFunc(slices.Clone(p.nodes), func(n *structs.Node) bool { return !n.Schedulable() || !p.suits(n, group, 0) }))
+}
+
+func (p *plain) Suits(group *structs.Group, alloc *structs.Allocation) bool {
+	return p.suits(p.Node(alloc.NodeID), group, alloc.Index)
 }
 
 func (p *plain) Admit(group *structs.Group, alloc *structs.Allocation) bool {
