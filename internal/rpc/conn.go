@@ -65,7 +65,7 @@ func (c *Conn) exchange(ctx context.Context, method string, request, reply any) 
 	}
 	decoder, err := receive(stream, maxFrameBytes)
 	if err != nil {
-		if session.IsClosed() {
+		if session.ending.Load() {
 			err = errors.New("the connection was closed")
 		}
 		return nil, err
@@ -107,7 +107,7 @@ func (c *Conn) current(fresh *session) (*session, error) {
 	if c.closed {
 		return nil, net.ErrClosed
 	}
-	if c.session = cmp.Or(fresh, c.session); c.session != nil && c.session.IsClosed() {
+	if c.session = cmp.Or(fresh, c.session); c.session != nil && c.session.ending.Load() {
 		c.session = nil
 	}
 	return c.session, nil
