@@ -165,7 +165,8 @@ func wakes(w *world, key structs.JobKey, demand *scheduler.Demand, effects *stat
 			return true
 		}
 	}
-	return slices.Contains(effects.Vacated, key) && demand.WaitsOnSiblings()
+	vacates := func(c state.AllocChange) bool { return c.New.Job.Key() == key && c.Old.Live() && !c.New.Live() }
+	return slices.ContainsFunc(effects.Allocs, vacates) && demand.WaitsOnSiblings()
 }
 
 func liveOnKnownNodes(w *world, key structs.JobKey) (count int) {

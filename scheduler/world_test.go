@@ -130,6 +130,7 @@ func (w *world) randomJob(id string) *structs.Job {
 		j.Datacenters = pick(w, nil, nil, []string{"dc1", "dc2"})
 		j.Constraints, j.Affinities, j.Spreads = w.randomConstraints(), w.randomAffinities(), w.randomSpreads()
 		j.Groups = []*structs.Group{w.randomGroup("app"), w.randomGroup("db")}[:1+w.random.IntN(2)]
+		testutil.NoDeployments(j)
 	})
 }
 

@@ -91,7 +91,7 @@ func TestConcurrentWriters(t *testing.T) {
 		running.Go(func() {
 			r.join(fmt.Sprint("n", w))
 			for i := range jobsEach {
-				job := testutil.Job(fmt.Sprint(w, "-", i), 1, testutil.Memory(400))
+				job := testutil.Job(fmt.Sprint(w, "-", i), 1, testutil.Memory(400), testutil.NoDeployments)
 				_, err := r.PlanJob(t.Context(), job, structs.SubmitOptions{})
 				test.NoError(t, err)
 				r.accepted(r.SubmitJob(t.Context(), job, structs.SubmitOptions{}))

@@ -79,6 +79,8 @@ func (a *author) improvise(count int) {
 			a.do(a.randomPlan(job, node))
 		case n < 7 && len(a.JobAllocations(key(job))) > 0:
 			a.do(a.randomAllocCommand(pick(a, a.JobAllocations(key(job))...)))
+		case n == 7 && a.random.IntN(2) == 0:
+			a.do(a.randomLifecycleCommand(job, node))
 		case n == 7:
 			a.do(a.randomEval(job))
 		default:
@@ -104,6 +106,22 @@ func (a *author) randomCommand(job, node string) state.Command {
 		))
 }
 
+func (a *author) randomLifecycleCommand(job, node string) state.Command {
+	d := a.LatestDeployment(key(job))
+	if d.Active() && a.random.IntN(2) == 0 {
+		return pick[state.Command](a, state.PromoteDeployment{ID: d.ID, Groups: []string{"app"}},
+			state.SetDeploymentStatus{ID: d.ID, Status: pick(a, structs.DeploymentPaused, structs.DeploymentSuccessful)})
+	}
+	forget := state.Forget{Job: key(job)}
+	for _, alloc := range a.JobAllocations(key(job)) {
+		if alloc.Finished() {
+			forget.Allocs = append(forget.Allocs, alloc.ID)
+		}
+	}
+	return pick[state.Command](a, forget, state.SetDrain{ID: node, Drain: structs.Drain{Status: structs.DrainActive}, Ineligible: true},
+		state.SetStable{Job: key(job), Stable: true}, state.SetLaunched{Job: key(job), Time: time.Unix(1e9, 0).UTC()})
+}
+
 func (a *author) randomEval(job string) state.Command {
 	if open := a.OpenEvaluations(key(job)); len(open) > 0 && a.random.IntN(4) > 0 {
 		return putEval(pick(a, open...).ID, job, pick(a, structs.EvalComplete, structs.EvalCanceled, structs.EvalBlocked))
@@ -113,9 +131,15 @@ func (a *author) randomEval(job string) state.Command {
 
 func (a *author) randomPlan(job, node string) state.Command {
 	plan := &structs.Plan{Job: key(job), EvalID: a.ids.New()}
+	plan.Deployment = &structs.Deployment{
+		ID: a.ids.New(), Job: key(job), Status: structs.DeploymentRunning, Groups: []structs.DeploymentGroup{{Name: "app", DesiredTotal: 2}},
+	}
+	if d := a.LatestDeployment(key(job)); d.Active() {
+		plan.Deployment.ID = d.ID
+	}
 	for i := range 1 + a.random.IntN(4) {
 		p := structs.Placement{
-			ID: a.ids.New(), NodeID: node, Group: pick(a, "app", "db"), Index: i, Score: a.random.Float64(),
+			ID: a.ids.New(), NodeID: node, Group: pick(a, "app", "db"), Index: i, Score: a.random.Float64(), Canary: i == 1,
 			Size:   structs.Size{CPU: a.random.IntN(500), MemoryMB: a.random.IntN(500)},
 			Claims: pick(a, nil, &structs.Claims{Ports: []structs.PortClaim{{Port: 80 + i}}, Cores: []structs.CoreClaim{{IDs: []int{i}}}}),
 		}
@@ -132,10 +156,14 @@ func (a *author) randomAllocCommand(alloc *structs.Allocation) state.Command {
 	switch job := a.Job(plan.Job); {
 	case alloc.Finished():
 		return pick[state.Command](a, state.WishAllocs{IDs: only, Wish: structs.WishRetry}, state.SetFollowup{IDs: only, EvalID: "later"})
+	case a.random.IntN(4) == 0:
+		return pick[state.Command](a, state.SetHealth{IDs: only, Health: pick(a, structs.Healthy, structs.Unhealthy)}, state.MarkUnknown{IDs: only})
 	case a.random.IntN(3) > 0:
 		return report(alloc.ID, pick(a, structs.ClientRunning, structs.ClientUnknown, structs.ClientComplete, structs.ClientFailed))
 	case job != nil && job.CreateIndex == alloc.Job.CreateIndex && job != alloc.Job:
-		plan.Updates = only
+		if plan.Updates = only; a.Deployment(alloc.DeploymentID).Active() { // A member leaves only one that has ended.
+			plan.Deployment = &structs.Deployment{ID: alloc.DeploymentID}
+		}
 	default:
 		plan.Stops = []structs.Stop{{AllocID: alloc.ID, Reason: pick(a, structs.StatusAllocLost, structs.StatusAllocNotNeeded)}}
 	}

@@ -54,6 +54,17 @@ func checkRecount(t *testing.T, s *state.Snapshot) {
 		must.EqOp(t, alloc, s.Allocation(alloc.ID))
 		byJob[alloc.Job.ID], byNode[alloc.NodeID] = append(byJob[alloc.Job.ID], alloc), append(byNode[alloc.NodeID], alloc)
 	}
+	for _, d := range s.Deployments("", 0) {
+		var live, available int
+		for _, alloc := range byJob[d.Job.ID] {
+			if alloc.DeploymentID == d.ID && alloc.Next == "" && alloc.Live() {
+				if live++; alloc.Available() {
+					available++
+				}
+			}
+		}
+		must.True(t, !d.Active() || d.Groups[0].Live == live && d.Groups[0].Available == available)
+	}
 	evals, open := map[string][]*structs.Evaluation{}, map[string][]*structs.Evaluation{}
 	for _, eval := range s.Evaluations("", 0) {
 		must.EqOp(t, eval, s.Evaluation(eval.ID))

@@ -130,6 +130,10 @@ func TestValidateSchedulesAndParameters(t *testing.T) {
 		`periodic: this block is for work that ends`: func(j *Job, _ *Group, _ *Task) {
 			j.Periodic = &Periodic{Crons: []string{"@daily"}}
 		},
+		`max_run_duration: a service job is meant to keep running`: func(_ *Job, g *Group, _ *Task) { g.MaxRunDuration = 1 },
+		`canary: 101 is out of range`: func(j *Job, g *Group, _ *Task) {
+			j.Type, g.Count, g.Update = JobTypeSystem, 1, &UpdatePolicy{MaxParallel: 1, Canary: 101}
+		},
 		`crons: missing a schedule`:   func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{} },
 		`crons: "noon" is not a cron`: func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{Crons: []string{"noon"}} },
 		`time_zone: "Mars"`:           func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{TimeZone: "Mars"} },

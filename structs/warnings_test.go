@@ -2,29 +2,13 @@ package structs
 
 import (
 	"testing"
-	"time"
 
 	"github.com/shoenig/test/must"
 )
 
-func TestJobsThatLaunchChildrenAreRefused(t *testing.T) {
-	refusesEach(t, map[string]edit{
-		`periodic: this release`: func(j *Job, _ *Group, _ *Task) {
-			j.Type, j.Periodic = JobTypeBatch, &Periodic{Crons: []string{"@daily"}}
-		},
-		`parameterized: this release`: func(j *Job, _ *Group, _ *Task) {
-			j.Type, j.Parameterized = JobTypeBatch, &Parameterized{}
-		},
-	})
-}
-
 func TestWarnings(t *testing.T) {
 	for want, change := range map[string]edit{
-		`group "web" > update:`: func(_ *Job, g *Group, _ *Task) { g.Update = &UpdatePolicy{MaxParallel: 2} },
-		`migrate:`:              func(_ *Job, g *Group, _ *Task) { g.Migrate = &MigratePolicy{MaxParallel: 2} },
-		`disconnect:`:           func(_ *Job, g *Group, _ *Task) { g.Disconnect = &DisconnectPolicy{LostAfter: time.Hour} },
-		`max_run_duration:`:     func(_ *Job, g *Group, _ *Task) { g.MaxRunDuration = time.Hour },
-		`network > mode:`:       func(_ *Job, g *Group, _ *Task) { g.Network.Mode = "bridge" },
+		`network > mode:`: func(_ *Job, g *Group, _ *Task) { g.Network.Mode = "bridge" },
 		`(here and in 1 more)`: func(_ *Job, g *Group, task *Task) {
 			g.Services, task.Services = []Service{{}}, []Service{{}}
 		},

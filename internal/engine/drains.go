@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -107,6 +108,9 @@ func (e *Engine) newDrainTrial(nodeID string, movers []*structs.Job) *DrainTrial
 		}
 		trial.inputs = append(trial.inputs, in)
 	}
+	slices.SortFunc(trial.inputs, func(a, b scheduler.Input) int { // as the broker will
+		return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), a.Key.Compare(b.Key))
+	})
 	return trial
 }
 

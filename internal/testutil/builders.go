@@ -31,6 +31,15 @@ func Type(kind structs.JobType) func(*structs.Job) {
 	return func(job *structs.Job) { job.Type = kind }
 }
 
+// NoDeployments is an edit that has a job's updates made all at once.
+func NoDeployments(job *structs.Job) {
+	for _, group := range job.Groups {
+		if !job.Type.RunsOnce() {
+			group.Update = &structs.UpdatePolicy{}
+		}
+	}
+}
+
 // Memory is an edit that sets what a job's first task asks for.
 func Memory(mb int) func(*structs.Job) {
 	return func(job *structs.Job) { job.Groups[0].Tasks[0].Resources.MemoryMB = mb }
