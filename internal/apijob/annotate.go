@@ -41,6 +41,7 @@ func updates(change structs.GroupChanges) map[string]uint64 {
 		"migrate":               uint64(change.Migrate),
 		"in-place update":       uint64(change.InPlace),
 		"create/destroy update": uint64(change.Destructive),
+		"canary":                uint64(change.Canary),
 		"ignore":                uint64(change.Ignore),
 	}
 	maps.DeleteFunc(counts, func(_ string, count uint64) bool { return count == 0 })
@@ -64,7 +65,7 @@ func taskAnnotations(diffType string, change structs.GroupChanges) []string {
 	switch {
 	case diffType == diffNone:
 		return nil
-	case change.Destructive > 0:
+	case change.Destructive+change.Canary > 0:
 		return []string{forcesReplacement}
 	case change.InPlace > 0:
 		return []string{forcesInPlace}

@@ -73,9 +73,6 @@ func (d *Daemon) serveHTTP() error {
 }
 
 func (d *Daemon) handler(logger hclog.Logger) http.Handler {
-	if d.Server == nil {
-		return clientAPI(d.Node)
-	}
 	return httpapi.New(httpapi.Config{
 		Server: d.Server, Agent: d.Node, Logger: logger,
 		Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,

@@ -69,11 +69,15 @@ func readSelf(c *call) error {
 
 func readHealth(c *call) error {
 	ok := &api.AgentHealth{Ok: true, Message: "ok"}
-	health := api.AgentHealthResponse{Server: ok}
+	var health api.AgentHealthResponse
 	if c.Agent != nil {
 		health.Client = ok
 	}
-	if !c.Server.Leads() {
+	switch {
+	case c.Server == nil:
+	case c.Server.Leads():
+		health.Server = ok
+	default:
 		health.Server = &api.AgentHealth{Message: "no leader"}
 		c.w.Header().Set("Content-Type", "application/json")
 		c.w.WriteHeader(http.StatusServiceUnavailable)

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -26,11 +27,33 @@ func listAllocations(c *call) error {
 		return err
 	}
 	return serveList(c, state.TopicAllocations(), func(st *state.Snapshot) listing[state.Position, *structs.Allocation] {
-		l, whole := c.allocations(st, c.query.Get("prefix")), wire.NewAllocs(st.JobStatus)
+		l, whole := c.allocations(st, c.query.Get("prefix")), wire.NewAllocs(st)
 		l.entry = func(a *structs.Allocation) any { return options.FromAllocation(a) }
 		l.whole = func(a *structs.Allocation) any { return whole.FromAllocation(a) }
 		return l
 	})
+}
+
+// serveAllocationsOf lists the allocations whose owner is the path's record. It
+// waits on that record's job, or on the record while jobOf finds none.
+func serveAllocationsOf(c *call, record state.Topic, jobOf func(*state.Snapshot) *structs.JobKey, owner func(*structs.Allocation) string) error {
+	options, badOptions := c.stubOptions()
+	st, err := c.current()
+	if err := cmp.Or(badOptions, err); err != nil {
+		return err
+	}
+	topic := record
+	if job := jobOf(st); job != nil {
+		topic = state.TopicJob(*job)
+	}
+	if st, err = c.read(topic); err != nil {
+		return err
+	}
+	var allocs []*structs.Allocation
+	if job := jobOf(st); job != nil {
+		allocs = slices.DeleteFunc(st.JobAllocations(*job), func(a *structs.Allocation) bool { return owner(a) != c.id })
+	}
+	return replyList(c, allocs, options.FromAllocation)
 }
 
 func readAllocation(c *call) error {
@@ -42,7 +65,7 @@ func readAllocation(c *call) error {
 	if alloc == nil {
 		return c.notFound("alloc")
 	}
-	return c.reply(wire.NewAllocs(st.JobStatus).FromAllocation(alloc))
+	return c.reply(wire.NewAllocs(st).FromAllocation(alloc))
 }
 
 func stopAllocation(c *call) error {

@@ -54,6 +54,14 @@ func (c *call) decode(limit int64, into any) error {
 	return nil
 }
 
+// decodeOptional reads the small body of a route that can do without one.
+func (c *call) decodeOptional(into any) error {
+	if c.r.ContentLength == 0 {
+		return nil
+	}
+	return c.decode(maxOtherBody, into)
+}
+
 func (c *call) readBody(limit int64, into *bytes.Buffer) (err error) {
 	tooLarge := c.r.ContentLength > limit
 	if !tooLarge {

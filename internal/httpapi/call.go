@@ -29,6 +29,9 @@ func (c *call) parseQuery() (err error) {
 	if c.query, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
 		return structs.ErrInvalid.Withf("query string: %v", err)
 	}
+	if c.Server == nil {
+		return nil
+	}
 	// Clients send "global" for any job that names no region.
 	if region := c.query.Get("region"); region != "" && region != "global" && region != c.Server.Region() {
 		return structs.ErrInvalid.Withf("region: this cluster is %q, not %s", c.Server.Region(), fieldpath.Quote(region))

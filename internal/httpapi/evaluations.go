@@ -1,9 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -81,21 +78,11 @@ func related(st *state.Snapshot, eval *structs.Evaluation) []*structs.Evaluation
 }
 
 func listEvaluationAllocations(c *call) error {
-	options, badOptions := c.stubOptions()
-	st, err := c.current()
-	if err := cmp.Or(badOptions, err); err != nil {
-		return err
+	jobOf := func(st *state.Snapshot) *structs.JobKey {
+		if eval := st.Evaluation(c.id); eval != nil {
+			return &eval.Job
+		}
+		return nil
 	}
-	topic := state.TopicEvaluation(c.id)
-	if eval := st.Evaluation(c.id); eval != nil {
-		topic = state.TopicJob(eval.Job)
-	}
-	if st, err = c.read(topic); err != nil {
-		return err
-	}
-	var allocs []*structs.Allocation
-	if eval := st.Evaluation(c.id); eval != nil {
-		allocs = slices.DeleteFunc(st.JobAllocations(eval.Job), func(a *structs.Allocation) bool { return a.EvalID != eval.ID })
-	}
-	return replyList(c, allocs, options.FromAllocation)
+	return serveAllocationsOf(c, state.TopicEvaluation(c.id), jobOf, func(a *structs.Allocation) string { return a.EvalID })
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/drover-sched/drover/server"
 )
 
-// Config says what an API serves. Only Server is required.
+// Config says what an API serves. It needs a Server, an Agent or both.
 type Config struct {
-	Server *server.Server
-	Agent  *agent.Agent // the node in this process, if there is one
+	Server *server.Server // without one, only logs and health are served
+	Agent  *agent.Agent   // the node in this process, if there is one
 	Logger hclog.Logger
 
 	// These describe the process under /v1/agent.
@@ -56,6 +56,9 @@ func (h *handler) serve(c *call) error {
 	route, err := h.router.find(c)
 	if err != nil {
 		return err
+	}
+	if c.Server == nil && route.pattern != logsPattern && route.pattern != healthPattern {
+		return errNoServer.Withf("this agent is only a client, and serves only its tasks' logs; use the server's HTTP address")
 	}
 	if err := c.parseQuery(); err != nil {
 		return err

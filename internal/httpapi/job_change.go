@@ -41,13 +41,46 @@ func scaleJob(c *call) error {
 
 func evaluateJob(c *call) error {
 	var req api.JobEvaluateRequest
-	key, err := c.jobKey()
-	if err == nil && c.r.ContentLength != 0 { // The body is optional.
-		err = c.decode(maxOtherBody, &req)
-	}
-	if err := cmp.Or(err, c.checkID("JobID", req.JobID)); err != nil {
+	key, badKey := c.jobKey()
+	badBody := c.decodeOptional(&req)
+	if err := cmp.Or(badKey, badBody, c.checkID("JobID", req.JobID)); err != nil {
 		return err
 	}
 	receipt, err := c.Server.EvaluateJob(c.ctx, key, req.EvalOptions.ForceReschedule)
+	return replyReceipt(c, receipt, err, wire.FromJobReceipt)
+}
+
+// versionRequest is the body of a revert, or of a change of stability.
+type versionRequest struct {
+	JobID               string
+	JobVersion          *uint64 // required, as its zero value names a real version
+	EnforcePriorVersion *uint64
+	Stable              bool
+}
+
+func (c *call) decodeVersion() (req versionRequest, key structs.JobKey, err error) {
+	key, badKey := c.jobKey()
+	badBody := c.decode(maxOtherBody, &req)
+	if err = cmp.Or(badKey, badBody, c.checkID("JobID", req.JobID)); err == nil && req.JobVersion == nil {
+		err = structs.ErrInvalid.Withf("JobVersion: missing; name a version of the job")
+	}
+	return req, key, err
+}
+
+func revertJob(c *call) error {
+	req, key, err := c.decodeVersion()
+	if err != nil {
+		return err
+	}
+	receipt, err := c.Server.RevertJob(c.ctx, structs.RevertRequest{Job: key, Version: *req.JobVersion, IfVersion: req.EnforcePriorVersion})
+	return replyReceipt(c, receipt, err, wire.FromJobReceipt)
+}
+
+func setJobStability(c *call) error {
+	req, key, err := c.decodeVersion()
+	if err != nil {
+		return err
+	}
+	receipt, err := c.Server.SetJobStability(c.ctx, structs.StabilityRequest{Job: key, Version: *req.JobVersion, Stable: req.Stable})
 	return replyReceipt(c, receipt, err, wire.FromJobReceipt)
 }

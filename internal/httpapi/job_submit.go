@@ -74,8 +74,12 @@ func planJob(c *call) error {
 	if err != nil {
 		return err
 	}
+	st, err := c.current()
+	if err != nil {
+		return err
+	}
 	run.Warnings = allWarnings(job, warnings, run.Warnings)
-	plan := wire.FromDryRun(run, req.Diff)
+	plan := wire.FromDryRun(st, run, req.Diff)
 	c.setIndex(plan.JobModifyIndex)
 	return c.reply(plan)
 }

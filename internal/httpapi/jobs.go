@@ -22,8 +22,8 @@ func serveJobs(c *call, keep func(*structs.Job) bool) error {
 	return serveList(c, state.TopicJobs(), func(st *state.Snapshot) listing[structs.JobKey, *structs.Job] {
 		l := byJobKey(st, c.namespace(), c.query.Get("prefix"))
 		l.keep = keep
-		l.entry = func(job *structs.Job) any { return wire.FromJobStub(job, st.JobSummary(job.Key()), withMeta) }
-		l.whole = func(job *structs.Job) any { return wire.FromJob(job, st.JobStatus(job.Key())) }
+		l.entry = func(job *structs.Job) any { return wire.FromJobStub(st, job, withMeta) }
+		l.whole = func(job *structs.Job) any { return wire.FromJob(st, job) }
 		return l
 	})
 }
@@ -65,15 +65,27 @@ func readJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(wire.FromJob(job, st.JobStatus(job.Key())))
+	return c.reply(wire.FromJob(st, job))
 }
 
 func readJobSummary(c *call) error {
-	st, job, err := c.readJob()
-	if err != nil {
+	key, badKey := c.jobKey()
+	st, err := c.current()
+	if err := cmp.Or(badKey, err); err != nil {
 		return err
 	}
-	return c.reply(wire.FromSummary(st.JobSummary(job.Key())))
+	topic := state.TopicJob(key)
+	if job := st.Job(key); job != nil && job.IsParent() { // Its counts change with its children.
+		topic = state.TopicJobs()
+	}
+	if st, err = c.read(topic); err != nil {
+		return err
+	}
+	job := st.Job(key)
+	if job == nil {
+		return c.notFound("job")
+	}
+	return c.reply(wire.FromSummary(st, job))
 }
 
 func readJobScale(c *call) error {
@@ -116,7 +128,7 @@ func listJobVersions(c *call) error {
 	versions := st.JobVersions(job.Key())
 	var reply api.JobVersionsResponse
 	for _, version := range versions {
-		reply.Versions = append(reply.Versions, wire.FromJob(version, st.JobStatus(job.Key())))
+		reply.Versions = append(reply.Versions, wire.FromJob(st, version))
 	}
 	if withDiffs || against != nil {
 		if reply.Diffs, err = diffVersions(versions, against); err != nil {

@@ -62,6 +62,9 @@ func (c *call) logRequest() (agent.LogRequest, error) {
 }
 
 func (c *call) checkAllocIsHere() error {
+	if c.Server == nil { // The node alone can tell.
+		return nil
+	}
 	st, err := c.current()
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func listNodeAllocations(c *call) error {
 	if err != nil {
 		return err
 	}
-	return replyList(c, st.NodeAllocations(c.id), wire.NewAllocs(st.JobStatus).FromAllocation)
+	return replyList(c, st.NodeAllocations(c.id), wire.NewAllocs(st).FromAllocation)
 }
 
 func setNodeEligibility(c *call) error {
@@ -65,6 +65,21 @@ func setNodeEligibility(c *call) error {
 		return structs.ErrInvalid.Withf(`Eligibility: %s is not "eligible" or "ineligible"`, fieldpath.Quote(req.Eligibility))
 	}
 	receipt, err := c.Server.SetNodeEligibility(c.ctx, c.id, eligible)
+	return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
+}
+
+// drainNode cancels the drain if the request describes none.
+func drainNode(c *call) error {
+	var req api.NodeUpdateDrainRequest
+	badBody := c.decode(maxOtherBody, &req)
+	if err := cmp.Or(badBody, c.checkID("NodeID", req.NodeID)); err != nil {
+		return err
+	}
+	if req.DrainSpec == nil {
+		receipt, err := c.Server.CancelDrain(c.ctx, c.id, req.MarkEligible)
+		return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
+	}
+	receipt, err := c.Server.DrainNode(c.ctx, c.id, wire.ToDrainOptions(&req))
 	return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
 }
 

@@ -35,3 +35,14 @@ func setSchedulerConfig(c *call) error {
 		Index   uint64
 	}{err == nil, receipt.Index})
 }
+
+func collectGarbage(c *call) error { return c.acknowledge(c.Server.CollectGarbage(c.ctx)) }
+
+// reconcileSummaries has nothing to mend: a summary always equals a recount.
+func reconcileSummaries(c *call) error {
+	st, err := c.current()
+	if err == nil {
+		c.setIndex(st.Index())
+	}
+	return err
+}

@@ -17,6 +17,7 @@ import (
 const (
 	errMethod   structs.ErrorKind = "method not allowed"
 	errTooLarge structs.ErrorKind = "request too large"
+	errNoServer structs.ErrorKind = "not a server"
 )
 
 var statuses = map[structs.ErrorKind]int{
@@ -26,6 +27,7 @@ var statuses = map[structs.ErrorKind]int{
 	errMethod:              http.StatusMethodNotAllowed,
 	structs.ErrConflict:    http.StatusConflict,
 	errTooLarge:            http.StatusRequestEntityTooLarge,
+	errNoServer:            http.StatusNotImplemented,
 	structs.ErrUnavailable: http.StatusServiceUnavailable,
 }
 

@@ -1,5 +1,11 @@
 package httpapi
 
+// The routes that an agent without a server can answer.
+const (
+	logsPattern   = "/v1/client/fs/logs/{id}"
+	healthPattern = "/v1/agent/health"
+)
+
 // routes is the whole API. docs/http-api.md describes each entry.
 var routes = []route{
 	{get, "/v1/jobs", listJobs},
@@ -13,6 +19,11 @@ var routes = []route{
 	{get, "/v1/job/{id...}/scale", readJobScale},
 	{put, "/v1/job/{id...}/scale", scaleJob},
 	{put, "/v1/job/{id...}/evaluate", evaluateJob},
+	{put, "/v1/job/{id...}/revert", revertJob},
+	{put, "/v1/job/{id...}/stable", setJobStability},
+	{put, "/v1/job/{id...}/dispatch", dispatchJob},
+	{put, "/v1/job/{id...}/dispatch/payload", dispatchPayload},
+	{put, "/v1/job/{id...}/periodic/force", launchJob},
 	{get, "/v1/job/{id...}/versions", listJobVersions},
 	{get, "/v1/job/{id...}/submission", readJobSubmission},
 	{get, "/v1/job/{id...}/summary", readJobSummary},
@@ -29,14 +40,21 @@ var routes = []route{
 	{get, "/v1/allocations", listAllocations},
 	{get, "/v1/allocation/{id}", readAllocation},
 	{put, "/v1/allocation/{id}/stop", stopAllocation},
-	{get, "/v1/client/fs/logs/{id}", streamLogs},
+	{get, logsPattern, streamLogs},
 
 	{get, "/v1/deployments", listDeployments},
+	{get, "/v1/deployment/{id}", readDeployment},
+	{get, "/v1/deployment/allocations/{id}", listDeploymentAllocations},
+	{put, "/v1/deployment/promote/{id}", promoteDeployment},
+	{put, "/v1/deployment/pause/{id}", pauseDeployment},
+	{put, "/v1/deployment/fail/{id}", failDeployment},
+	{put, "/v1/deployment/allocation-health/{id}", setAllocationHealth},
 
 	{get, "/v1/nodes", listNodes},
 	{get, "/v1/node/{id}", readNode},
 	{get, "/v1/node/{id}/allocations", listNodeAllocations},
 	{put, "/v1/node/{id}/eligibility", setNodeEligibility},
+	{put, "/v1/node/{id}/drain", drainNode},
 	{put, "/v1/node/{id}/purge", purgeNode},
 
 	{put, "/v1/node/{id}/register", registerNode},
@@ -60,11 +78,15 @@ var routes = []route{
 	{get, "/v1/operator/scheduler/configuration", readSchedulerConfig},
 	{put, "/v1/operator/scheduler/configuration", setSchedulerConfig},
 
+	{put, "/v1/system/gc", collectGarbage},
+	{put, "/v1/system/reconcile/summaries", reconcileSummaries},
+
 	{put, "/v1/search", search},
+	{get, "/v1/event/stream", streamEvents},
 
 	{get, "/v1/agent/self", readSelf},
 	{get, "/v1/agent/members", listMembers},
-	{get, "/v1/agent/health", readHealth},
+	{get, healthPattern, readHealth},
 	{get, "/v1/status/leader", readLeader},
 	{get, "/v1/status/peers", listPeers},
 	{get, "/v1/regions", listRegions},

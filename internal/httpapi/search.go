@@ -33,7 +33,9 @@ var searches = map[contexts.Context]func(c *call, st *state.Snapshot, prefix str
 	contexts.Namespaces: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
 		return firstIDs(c, byName(st.Namespaces, namespaceName, prefix), namespaceName)
 	},
-	contexts.Deployments: func(*call, *state.Snapshot, string) ([]string, error) { return nil, nil },
+	contexts.Deployments: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
+		return firstIDs(c, c.deployments(st, prefix), func(d *structs.Deployment) string { return d.ID })
+	},
 }
 
 func firstIDs[K, R any](c *call, l listing[K, R], idOf func(R) string) (ids []string, err error) {

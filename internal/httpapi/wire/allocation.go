@@ -1,10 +1,9 @@
 package wire
 
 import (
-	"cmp"
-
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -22,7 +21,7 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStu
 		DesiredStatus: string(a.Desired), DesiredDescription: a.DesiredDescription,
 		ClientStatus: string(a.Client), ClientDescription: a.ClientDescription,
 		DeploymentStatus: fromHealth(a), RescheduleTracker: fromRetries(a.Retries),
-		NextAllocation: a.Next, FollowupEvalID: a.FollowupEvalID,
+		NextAllocation: a.Next, FollowupEvalID: a.FollowupEvalID, PreemptedByAllocation: a.PreemptedBy(),
 		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: fromTime(a.CreateTime), ModifyTime: fromTime(a.ModifyTime),
 	}
 	if o.Resources {
@@ -36,31 +35,36 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStu
 
 // Allocs converts whole allocations, and each version of a job only once.
 type Allocs struct {
-	statusOf func(structs.JobKey) structs.JobStatus
-	jobs     map[*structs.Job]*api.Job
+	state *state.Snapshot
+	jobs  map[*structs.Job]*api.Job
 }
 
 // NewAllocs returns a converter for one request.
-func NewAllocs(statusOf func(structs.JobKey) structs.JobStatus) Allocs {
-	return Allocs{statusOf, map[*structs.Job]*api.Job{}}
+func NewAllocs(st *state.Snapshot) Allocs {
+	return Allocs{st, map[*structs.Job]*api.Job{}}
 }
 
 // FromAllocation returns an allocation with its job.
 func (c Allocs) FromAllocation(a *structs.Allocation) *api.Allocation {
 	if c.jobs[a.Job] == nil {
-		c.jobs[a.Job] = FromJob(a.Job, cmp.Or(c.statusOf(a.Job.Key()), structs.JobDead))
+		c.jobs[a.Job] = FromJob(c.state, a.Job)
 	}
+	out := withoutJob(a)
+	out.Job = c.jobs[a.Job]
+	return out
+}
+
+func withoutJob(a *structs.Allocation) *api.Allocation {
 	s := AllocStubs{Resources: true, TaskStates: true}.FromAllocation(a)
 	out := &api.Allocation{
 		ID: s.ID, Name: s.Name, EvalID: s.EvalID, NodeID: s.NodeID, NodeName: s.NodeName,
-		Namespace: s.Namespace, JobID: s.JobID, Job: c.jobs[a.Job], TaskGroup: s.TaskGroup,
+		Namespace: s.Namespace, JobID: s.JobID, TaskGroup: s.TaskGroup,
 		DesiredStatus: s.DesiredStatus, DesiredDescription: s.DesiredDescription, DesiredTransition: fromWish(a.Wish),
 		ClientStatus: s.ClientStatus, ClientDescription: s.ClientDescription, TaskStates: s.TaskStates,
-		DeploymentStatus: s.DeploymentStatus, RescheduleTracker: s.RescheduleTracker,
+		DeploymentID: a.DeploymentID, DeploymentStatus: s.DeploymentStatus, RescheduleTracker: s.RescheduleTracker,
 		PreviousAllocation: a.Previous, NextAllocation: s.NextAllocation, FollowupEvalID: s.FollowupEvalID,
-		AllocatedResources: s.AllocatedResources,
-		Metrics:            fromScore(a),
-		CreateIndex:        s.CreateIndex, ModifyIndex: s.ModifyIndex, AllocModifyIndex: s.ModifyIndex,
+		AllocatedResources: s.AllocatedResources, PreemptedByAllocation: s.PreemptedByAllocation,
+		Metrics: fromScore(a), CreateIndex: s.CreateIndex, ModifyIndex: s.ModifyIndex, AllocModifyIndex: s.ModifyIndex,
 		CreateTime: s.CreateTime, ModifyTime: s.ModifyTime,
 	}
 	out.Resources, out.TaskResources = olderResources(a.Size, s.AllocatedResources) //nolint:staticcheck // Nomad's CLI panics without them.
@@ -76,7 +80,7 @@ func fromScore(a *structs.Allocation) *api.AllocationMetric {
 
 func fromWish(wish structs.Wish) (out api.DesiredTransition) {
 	switch wish {
-	case structs.WishMigrate:
+	case structs.WishMigrate, structs.WishDrain:
 		out.Migrate = new(true)
 	case structs.WishRetry:
 		out.ForceReschedule = new(true)
@@ -86,10 +90,13 @@ func fromWish(wish structs.Wish) (out api.DesiredTransition) {
 }
 
 func fromHealth(a *structs.Allocation) *api.AllocDeploymentStatus {
-	if a.Health == structs.HealthUnset {
-		return nil
+	switch {
+	case a.Health != structs.HealthUnset:
+		return &api.AllocDeploymentStatus{Canary: a.Canary, Healthy: new(a.Health == structs.Healthy)}
+	case a.Canary:
+		return &api.AllocDeploymentStatus{Canary: true}
 	}
-	return &api.AllocDeploymentStatus{Healthy: new(a.Health == structs.Healthy)}
+	return nil
 }
 
 func fromRetries(retries []structs.Retry) *api.RescheduleTracker {

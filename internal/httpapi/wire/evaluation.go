@@ -9,7 +9,7 @@ import (
 // FromEvaluation returns an evaluation.
 func FromEvaluation(e *structs.Evaluation) *api.Evaluation {
 	return &api.Evaluation{
-		ID: e.ID, Namespace: e.Job.Namespace, JobID: e.Job.ID, NodeID: e.NodeID,
+		ID: e.ID, Namespace: e.Job.Namespace, JobID: e.Job.ID, NodeID: e.NodeID, DeploymentID: e.DeploymentID,
 		Type: string(e.Type), Priority: e.Priority, TriggeredBy: string(e.TriggeredBy), WaitUntil: e.WaitUntil,
 		Status: string(e.Status), StatusDescription: e.Description,
 		PreviousEval: e.PreviousEval, NextEval: e.NextEval, BlockedEval: e.BlockedEval,

@@ -1,16 +1,29 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
-// FromJob returns a version of a job, with the job's present status.
-func FromJob(job *structs.Job, status structs.JobStatus) *api.Job {
+// FromJob returns a version of a job, with its present status and stability.
+func FromJob(st *state.Snapshot, job *structs.Job) *api.Job {
 	out := apijob.FromJob(job)
-	*out.Status = string(status)
+	*out.Status = string(structs.JobDead)
+	if current := st.Job(job.Key()); current != nil && current.CreateIndex == job.CreateIndex {
+		*out.Status = string(st.JobStatus(job.Key()))
+		*out.Stable = slices.ContainsFunc(st.JobHistory(job.Key()), func(v structs.JobVersion) bool {
+			return v.Stable && v.Job.Version == job.Version
+		})
+	}
+	if origin := job.Origin; origin != nil {
+		*out.ParentID, out.Dispatched, out.Payload = origin.ParentID, origin.Dispatched, origin.Payload
+		out.DispatchIdempotencyToken = new(origin.IdempotencyToken)
+	}
 	return out
 }
 
@@ -24,12 +37,13 @@ type JobStub struct {
 func (s *JobStub) Filtered() any { return &s.JobListStub }
 
 // FromJobStub returns a job as it is listed.
-func FromJobStub(job *structs.Job, summary *structs.JobSummary, withMeta bool) *JobStub {
+func FromJobStub(st *state.Snapshot, job *structs.Job, withMeta bool) *JobStub {
+	summary := FromSummary(st, job)
 	out := &JobStub{NodePool: job.NodePool, JobListStub: api.JobListStub{
-		ID: job.ID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
+		ID: job.ID, ParentID: orZero(job.Origin).ParentID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
 		Type: string(job.Type), Priority: job.Priority, Stop: job.Stop,
 		Periodic: job.Periodic != nil, ParameterizedJob: job.Parameterized != nil,
-		Status: string(summary.Status), JobSummary: FromSummary(summary), SubmitTime: fromTime(job.SubmitTime),
+		Status: string(st.JobStatus(job.Key())), JobSummary: summary, SubmitTime: fromTime(job.SubmitTime),
 		CreateIndex: job.CreateIndex, ModifyIndex: summary.ModifyIndex, JobModifyIndex: job.ModifyIndex,
 	}}
 	if withMeta {
@@ -38,10 +52,15 @@ func FromJobStub(job *structs.Job, summary *structs.JobSummary, withMeta bool) *
 	return out
 }
 
-// FromSummary returns a job's counts.
-func FromSummary(s *structs.JobSummary) *api.JobSummary {
+// FromSummary returns the counts of a job that exists.
+func FromSummary(st *state.Snapshot, job *structs.Job) *api.JobSummary {
+	s, children := st.JobSummary(job.Key()), structs.ChildCounts{}
+	if job.IsParent() {
+		children = st.ChildCounts(job.Key())
+	}
 	return &api.JobSummary{
-		JobID: s.Job.ID, Namespace: s.Job.Namespace, Children: &api.JobChildrenSummary{},
+		JobID: s.Job.ID, Namespace: s.Job.Namespace,
+		Children:    &api.JobChildrenSummary{Pending: int64(children.Pending), Running: int64(children.Running), Dead: int64(children.Dead)},
 		CreateIndex: s.CreateIndex, ModifyIndex: s.ModifyIndex,
 		Summary: mappedValues(s.Groups, func(g structs.GroupSummary) api.TaskGroupSummary {
 			return api.TaskGroupSummary{

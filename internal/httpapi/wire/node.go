@@ -49,6 +49,7 @@ func FromNode(n *structs.Node) *Node {
 			return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
 		}),
 		Status: string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),
+		Drain: n.Draining(), DrainStrategy: fromStrategy(n), LastDrain: fromDrain(n.Drain),
 		CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
 	}}
 }
@@ -64,7 +65,8 @@ func (o NodeStubs) FromNode(n *structs.Node) *api.NodeListStub {
 	out := &api.NodeListStub{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, Address: n.Addresses[0].IP,
 		Version: cmp.Or(n.Attributes["drover.version"], n.Attributes["nomad.version"]), Drivers: mappedValues(n.Drivers, fromDriver),
-		Status: string(n.Status), SchedulingEligibility: eligibility(n), CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
+		Status: string(n.Status), SchedulingEligibility: eligibility(n), Drain: n.Draining(), LastDrain: fromDrain(n.Drain),
+		CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
 	}
 	if o.Resources {
 		out.NodeResources, out.ReservedResources = new(fromCapacity(n).NodeResources), fromReserved(n)

@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -14,11 +15,12 @@ type Plan struct {
 }
 
 // FromDryRun returns what submitting a job would do.
-func FromDryRun(run *structs.DryRun, withDiff bool) *Plan {
+func FromDryRun(st *state.Snapshot, run *structs.DryRun, withDiff bool) *Plan {
 	out := &Plan{Steps: run.Steps, JobPlanResponse: api.JobPlanResponse{
-		Annotations:    &api.PlanAnnotations{DesiredTGUpdates: mappedValues(run.Changes, fromChanges)},
-		FailedTGAllocs: mappedValues(run.Failures, fromFailure),
-		Warnings:       fromWarnings(run.Warnings),
+		Annotations:        &api.PlanAnnotations{DesiredTGUpdates: mappedValues(run.Changes, fromChanges), PreemptedAllocs: evicted(st, run.Steps)},
+		NextPeriodicLaunch: run.NextLaunch,
+		FailedTGAllocs:     mappedValues(run.Failures, fromFailure),
+		Warnings:           fromWarnings(run.Warnings),
 	}}
 	if run.Current != nil {
 		out.JobModifyIndex = run.Current.ModifyIndex
@@ -30,9 +32,22 @@ func FromDryRun(run *structs.DryRun, withDiff bool) *Plan {
 	return out
 }
 
+func evicted(st *state.Snapshot, steps []structs.Step) (victims []*api.AllocationListStub) {
+	for _, step := range steps {
+		if step.Action != structs.ActionEvict {
+			continue
+		}
+		if alloc := st.Allocation(step.AllocID); alloc != nil {
+			victims = append(victims, AllocStubs{}.FromAllocation(alloc))
+		}
+	}
+	return victims
+}
+
 func fromChanges(c structs.GroupChanges) *api.DesiredUpdates {
 	return &api.DesiredUpdates{
 		Place: uint64(c.Place), Stop: uint64(c.Stop), Migrate: uint64(c.Migrate),
 		InPlaceUpdate: uint64(c.InPlace), DestructiveUpdate: uint64(c.Destructive), Ignore: uint64(c.Ignore),
+		Canary: uint64(c.Canary), Preemptions: uint64(c.Preemptions),
 	}
 }

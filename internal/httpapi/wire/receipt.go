@@ -27,6 +27,34 @@ func FromJobReceipt(r structs.Receipt) JobReceipt {
 	}
 }
 
+// ChildReceipt answers a dispatch or a forced launch.
+type ChildReceipt struct {
+	DispatchedJobID string
+	EvalID          string
+	EvalCreateIndex uint64
+	JobCreateIndex  uint64
+	Index           uint64
+}
+
+// FromChildReceipt answers a dispatch or a forced launch. The child is nil if it is already gone.
+func FromChildReceipt(r structs.Receipt, child *structs.Job) ChildReceipt {
+	return ChildReceipt{r.ChildID, r.EvalID(), evalIndex(r), orZero(child).CreateIndex, r.Index}
+}
+
+// DeploymentReceipt answers a write to a deployment.
+type DeploymentReceipt struct {
+	EvalID                string
+	EvalCreateIndex       uint64
+	DeploymentModifyIndex uint64
+	RevertedJobVersion    *uint64
+	Index                 uint64
+}
+
+// FromDeploymentReceipt answers a write to a deployment.
+func FromDeploymentReceipt(r structs.Receipt) DeploymentReceipt {
+	return DeploymentReceipt{r.EvalID(), evalIndex(r), r.Index, r.RevertedTo, r.Index}
+}
+
 // AllocReceipt answers a write to an allocation.
 type AllocReceipt struct {
 	EvalID string
@@ -41,12 +69,15 @@ type NodeReceipt struct {
 	EvalIDs         []string
 	EvalCreateIndex uint64
 	NodeModifyIndex uint64
+	Warnings        string `json:",omitempty"`
 	Index           uint64
 }
 
 // FromNodeReceipt answers a write to a node, or from one.
 func FromNodeReceipt(r structs.Receipt) NodeReceipt {
-	return NodeReceipt{EvalIDs: r.EvalIDs, EvalCreateIndex: evalIndex(r), NodeModifyIndex: r.Index, Index: r.Index}
+	return NodeReceipt{
+		EvalIDs: r.EvalIDs, EvalCreateIndex: evalIndex(r), NodeModifyIndex: r.Index, Warnings: fromWarnings(r.Warnings), Index: r.Index,
+	}
 }
 
 func evalIndex(r structs.Receipt) uint64 {

@@ -1,0 +1,64 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Event is one change in the event stream.
+type Event struct {
+	Topic      structs.EventTopic
+	Type       structs.EventType
+	Key        string
+	Namespace  string
+	FilterKeys []string
+	Index      uint64
+	Payload    EventPayload
+}
+
+// EventPayload holds the record of an event's topic.
+type EventPayload struct {
+	Job        *api.Job        `json:",omitempty"`
+	Deleted    bool            `json:",omitempty"` // the job is gone, and not just stopped
+	Allocation *api.Allocation `json:",omitempty"`
+	Evaluation *api.Evaluation `json:",omitempty"`
+	Deployment *api.Deployment `json:",omitempty"`
+	Node       *Node           `json:",omitempty"`
+	NodePool   *api.NodePool   `json:",omitempty"`
+}
+
+// FromEvent returns an event. What its record does not hold, such as a job's
+// status, comes from the state.
+func FromEvent(st *state.Snapshot, e structs.Event) Event {
+	subject := e.Subject()
+	return Event{
+		Topic: subject.Topic, Type: e.Type, Key: subject.Key, Namespace: subject.Namespace, Index: e.Index,
+		FilterKeys: slices.DeleteFunc(subject.Related[:], func(key string) bool { return key == "" }),
+		Payload:    payloadOf(st, e),
+	}
+}
+
+func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
+	switch {
+	case e.Job != nil:
+		p.Job = FromJob(st, e.Job)
+		p.Job.Payload = nil // Nomad's client cannot decode an event that has one.
+		// A stop makes a version at the event's index, and a deletion makes none.
+		p.Deleted = e.Type == structs.EventJobDeregistered && e.Job.ModifyIndex != e.Index
+	case e.Allocation != nil:
+		p.Allocation = withoutJob(e.Allocation)
+	case e.Evaluation != nil:
+		p.Evaluation = FromEvaluation(e.Evaluation)
+	case e.Deployment != nil:
+		p.Deployment = FromDeployment(st, e.Deployment)
+	case e.Node != nil:
+		p.Node = FromNode(e.Node)
+	case e.NodePool != nil:
+		p.NodePool = FromNodePool(e.NodePool)
+	}
+	return p
+}
