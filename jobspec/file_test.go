@@ -42,7 +42,7 @@ func TestEncodingChangesNothing(t *testing.T) {
 		want := parse(t, text, Options{})
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		must.NoError(t, err)
-		for _, variant := range []string{"\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
+		for _, variant := range []string{"\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), utf16} {
 			got := parse(t, variant, Options{})
 			must.Eq(t, written(t, want, ""), written(t, got, ""))
 			must.Eq(t, want.Source(), got.Source())

@@ -100,7 +100,18 @@ func plainText(filename string, src []byte) ([]byte, hcl.Diagnostics) {
 	if err != nil {
 		return nil, faultf(lineOf(filename, 1), "%v; save the file as UTF-8", err)
 	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+	return withUnixLineEnds(text), nil
+}
+
+// withUnixLineEnds takes a lone CR for a line end only in a file whose lines
+// mostly end so. Elsewhere it is a stray, and must not cut a comment short.
+func withUnixLineEnds(text []byte) []byte {
+	cr, lf := []byte("\r"), []byte("\n")
+	text = bytes.ReplaceAll(text, []byte("\r\n"), lf)
+	if bytes.Count(text, cr) > bytes.Count(text, lf) {
+		return bytes.ReplaceAll(text, cr, lf)
+	}
+	return text
 }
 
 // isJSON relies on an HCL file never starting with a bracket.

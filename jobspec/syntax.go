@@ -14,7 +14,11 @@ import (
 
 // parseBody parses HCL text, once it is known to be within the limits.
 func parseBody(filename string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
-	if diags := checkSyntaxLimits(filename, text); diags.HasErrors() {
+	if diags := checkSize(filename, text); diags.HasErrors() {
+		return nil, diags
+	}
+	text = mendHeredocOpeners(text)
+	if diags := checkTokens(filename, text); diags.HasErrors() {
 		return nil, diags
 	}
 	file, diags := hclsyntax.ParseConfig(text, filename, hcl.InitialPos)
@@ -31,15 +35,27 @@ func arguments(body *hclsyntax.Body) []*hclsyntax.Attribute {
 	})
 }
 
-// checkSyntaxLimits looks at the tokens alone, because the parser is recursive
-// and a stack overflow cannot be recovered from.
 func checkSyntaxLimits(filename string, text []byte) hcl.Diagnostics {
+	if diags := checkSize(filename, text); diags.HasErrors() {
+		return diags
+	}
+	return checkTokens(filename, text)
+}
+
+// checkSize bounds the work of the lexer.
+func checkSize(filename string, text []byte) hcl.Diagnostics {
 	if len(text) > maxHCLBytes {
 		return faultf(lineOf(filename, 1), "the file is larger than the limit of %d MiB for HCL", maxHCLBytes>>20)
 	}
 	if countWords(text) > maxHCLWords {
 		return faultf(lineOf(filename, 1), "the file has more than the limit of %d words and symbols", maxHCLWords)
 	}
+	return nil
+}
+
+// checkTokens looks at the tokens alone, because the parser is recursive and a
+// stack overflow cannot be recovered from.
+func checkTokens(filename string, text []byte) hcl.Diagnostics {
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports bad tokens
 	n := nesting{levels: []level{{closer: hclsyntax.TokenEOF}}}
 	for _, token := range tokens {
