@@ -57,7 +57,7 @@ func (a *Agent) start(cfg Config) error {
 		Logger:  cfg.Logger,
 		Changed: a.reporter.mark,
 	})
-	s := &session{server: cfg.Server, auth: a.home.auth, spec: node.NodeSpec, log: cfg.Logger, assign: a.allocs.apply}
+	s := &session{server: cfg.Server, auth: a.home.auth, spec: node.NodeSpec, log: cfg.Logger, allocs: a.allocs, reporter: a.reporter}
 	ttl, err := s.join(context.Background())
 	if isRefusal(err) {
 		return err

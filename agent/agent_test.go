@@ -7,13 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -40,7 +40,7 @@ func TestServiceRunsUntilItIsStopped(t *testing.T) {
 	job := shellJob(structs.JobTypeService,
 		`trap 'echo bye; exit' TERM; echo $GREETING ${meta.rack} $NOMAD_ADDR_http; sleep 600 & wait`)
 	job.Groups[0].Network.Ports = []structs.Port{{Label: "http"}}
-	job.Groups[0].Update = &structs.UpdatePolicy{MinHealthyTime: time.Millisecond}
+	job.Groups[0].Update = &structs.UpdatePolicy{MaxParallel: 1, MinHealthyTime: time.Millisecond}
 	c.submit(job)
 
 	alloc := c.allocThat(func(a *structs.Allocation) bool { return a.Health == structs.Healthy })
@@ -115,9 +115,7 @@ func TestReplacementWaitsForItsPredecessorToExit(t *testing.T) {
 	c.expect(c.follow(a, old), "up\n")
 
 	c.submit(shellJob(structs.JobTypeService, "sleep 600"))
-	c.allocThat(func(a *structs.Allocation) bool {
-		return slices.ContainsFunc(a.Tasks["main"].Events, func(e structs.TaskEvent) bool { return e.Type == "Waiting" })
-	})
+	c.allocThat(isWaiting)
 	c.release(old)
 	next := c.allocThat(func(a *structs.Allocation) bool { return a.ID != old.ID && isRunning(a) })
 	old = c.allocThat((*structs.Allocation).Finished)
@@ -177,7 +175,7 @@ func TestAgentJoinsAServerThatHasForgottenIt(t *testing.T) {
 	logs := c.follow(a, orphan)
 	c.expect(logs, "up\n")
 
-	c.replaceServer()
+	c.replaceServer(server.Config{})
 	c.expectEnd(logs, "")
 	c.until(func() bool { return !exists(c.folderOf(orphan)) })
 	c.submit(shellJob(structs.JobTypeBatch, "true"))

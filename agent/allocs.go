@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/drover-sched/drover/agent/internal/allocdir"
 	"github.com/drover-sched/drover/agent/internal/runner"
@@ -23,6 +24,9 @@ type allocSet struct {
 	dropping map[string]bool
 	swept    bool
 	closed   bool
+
+	silentSince time.Time // see fence
+	fenceTimer  *time.Timer
 }
 
 func newAllocSet(store allocdir.Store, reporter *reporter, cfg runner.Config) *allocSet {
@@ -58,13 +62,14 @@ func (s *allocSet) apply(allocs []*structs.Allocation) {
 			s.start(alloc)
 		}
 	}
+	s.fenceDue()
 }
 
 func (s *allocSet) start(alloc *structs.Allocation) {
 	var r *runner.Runner
 	dir, err := s.store.Dir(alloc.ID)
 	if err == nil {
-		r, err = runner.Start(s.cfg, alloc, dir, s.stopping(alloc.Job))
+		r, err = runner.Start(s.cfg, alloc, dir, s.inTheWayOf(alloc))
 	}
 	if err != nil {
 		s.cfg.Logger.Error("cannot run an allocation", "alloc", alloc.ID, "error", err)
@@ -73,16 +78,52 @@ func (s *allocSet) start(alloc *structs.Allocation) {
 	s.runners[alloc.ID] = r
 }
 
-// stopping returns the job's allocations that are on their way out. The
-// scheduler may have given their room and ports to the job's next one.
-func (s *allocSet) stopping(job *structs.Job) []*runner.Runner {
+// inTheWayOf returns the stopping allocations whose room and ports the scheduler
+// may have given to a newcomer: those of its own job, those that were evicted,
+// and those that the server takes to be gone.
+func (s *allocSet) inTheWayOf(newcomer *structs.Allocation) []*runner.Runner {
 	var found []*runner.Runner
-	for _, r := range s.runners {
-		if job != nil && r.Stopping() && r.Alloc().Job.Key() == job.Key() {
+	for id, r := range s.runners {
+		old := r.Alloc()
+		sameJob := newcomer.Job != nil && old.Job.Key() == newcomer.Job.Key()
+		if r.Stopping() && (sameJob || old.Desired == structs.DesiredEvict || old.Finished() || s.dropping[id]) {
 			found = append(found, r)
 		}
 	}
 	return found
+}
+
+// fence sets the moment from which stop_on_client_after counts. While the node
+// is in touch, each heartbeat moves it further into the future.
+func (s *allocSet) fence(silentSince time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.silentSince = silentSince
+	s.fenceDue()
+}
+
+// fenceDue stops the allocations whose time is up, and arranges to look again
+// when the next one's is. s.mu is held.
+func (s *allocSet) fenceDue() {
+	if s.fenceTimer != nil {
+		s.fenceTimer.Stop()
+	}
+	if s.closed {
+		return
+	}
+	var next time.Time
+	for _, r := range s.runners {
+		if due := r.Fence(s.silentSince); !due.IsZero() && (next.IsZero() || due.Before(next)) {
+			next = due
+		}
+	}
+	if !next.IsZero() {
+		s.fenceTimer = time.AfterFunc(time.Until(next), func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.fenceDue()
+		})
+	}
 }
 
 // drop stops an allocation, then removes every trace of it.

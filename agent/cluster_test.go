@@ -20,6 +20,8 @@ import (
 
 // link is an agent's connection to a real server, which a test can cut or move.
 type link struct {
+	ttl time.Duration // given to the agent in place of the server's
+
 	mu         sync.Mutex
 	server     *server.Server // nil while cut
 	current    context.Context
@@ -67,7 +69,7 @@ func (l *link) RegisterNode(ctx context.Context, auth structs.NodeAuth, spec str
 
 // Heartbeat shortens the TTL, so that the agent sends many.
 func (l *link) Heartbeat(ctx context.Context, auth structs.NodeAuth) (time.Duration, error) {
-	return 60 * time.Millisecond, l.call(ctx, "heartbeat", func(ctx context.Context, s *server.Server) error {
+	return l.ttl, l.call(ctx, "heartbeat", func(ctx context.Context, s *server.Server) error {
 		_, err := s.Heartbeat(ctx, auth)
 		return err
 	})
@@ -94,21 +96,24 @@ type cluster struct {
 	*testing.T
 	server *server.Server
 	link   *link
+	job    structs.JobKey // whose allocations allocThat looks at
 	config agent.Config
 }
 
 var jobKey = structs.JobKey{ID: "job"}
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t *testing.T) *cluster { return newClusterWith(t, server.Config{}) }
+
+func newClusterWith(t *testing.T, config server.Config) *cluster {
 	t.Parallel()
-	c := &cluster{T: t, link: &link{}}
+	c := &cluster{T: t, link: &link{ttl: 60 * time.Millisecond}, job: jobKey}
 	c.config = agent.Config{Server: c.link, DataDir: t.TempDir(), CPU: 4000, MemoryMB: 4096, EnableRawExec: true}
-	c.replaceServer()
+	c.replaceServer(config)
 	return c
 }
 
-func (c *cluster) replaceServer() {
-	s, err := server.New(server.Config{})
+func (c *cluster) replaceServer(config server.Config) {
+	s, err := server.New(config)
 	must.NoError(c, err)
 	c.Cleanup(func() { s.Close() })
 	c.server = s
@@ -147,7 +152,7 @@ func (c *cluster) allocThat(match func(*structs.Allocation) bool) *structs.Alloc
 	ctx, cancel := context.WithTimeout(c.Context(), time.Minute)
 	defer cancel()
 	for seen := uint64(0); ; {
-		allocs, index, err := c.server.JobAllocations(ctx, jobKey, structs.Wait{After: seen})
+		allocs, index, err := c.server.JobAllocations(ctx, c.job, structs.Wait{After: seen})
 		must.NoError(c, err)
 		for _, alloc := range allocs {
 			if match(alloc) {
@@ -159,6 +164,18 @@ func (c *cluster) allocThat(match func(*structs.Allocation) bool) *structs.Alloc
 }
 
 func isRunning(a *structs.Allocation) bool { return a.Client == structs.ClientRunning }
+
+func isWaiting(a *structs.Allocation) bool { return eventOf(a, "Waiting") != "" }
+
+// eventOf returns the message of the main task's event of that type, or "".
+func eventOf(a *structs.Allocation, kind string) string {
+	for _, event := range a.Tasks["main"].Events {
+		if event.Type == kind {
+			return event.Message
+		}
+	}
+	return ""
+}
 
 func (c *cluster) until(condition func() bool) {
 	c.Helper()

@@ -24,25 +24,36 @@ const (
 // runners and not reports, so an outage builds up no backlog and each attempt
 // carries the latest state.
 type reporter struct {
-	server Server
-	auth   structs.NodeAuth
-	log    hclog.Logger
-	wake   chan struct{}
+	server   Server
+	auth     structs.NodeAuth
+	log      hclog.Logger
+	wake     chan struct{}
+	retryNow chan struct{}
 
 	mu    sync.Mutex
 	dirty map[*runner.Runner]struct{}
 }
 
 func newReporter(server Server, auth structs.NodeAuth, log hclog.Logger) *reporter {
-	return &reporter{server: server, auth: auth, log: log, wake: make(chan struct{}, 1), dirty: map[*runner.Runner]struct{}{}}
+	return &reporter{
+		server: server, auth: auth, log: log,
+		wake: make(chan struct{}, 1), retryNow: make(chan struct{}, 1), dirty: map[*runner.Runner]struct{}{},
+	}
 }
 
 func (r *reporter) mark(changed *runner.Runner) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.dirty[changed] = struct{}{}
+	nudge(r.wake)
+}
+
+// hurry cuts short the wait that follows a failure.
+func (r *reporter) hurry() { nudge(r.retryNow) }
+
+func nudge(signal chan<- struct{}) {
 	select {
-	case r.wake <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
@@ -74,7 +85,11 @@ func (r *reporter) run(ctx context.Context) {
 			retry = backoff{}
 		} else if ctx.Err() == nil {
 			r.log.Warn("cannot report on allocations; will retry", "error", err)
-			sleep(ctx, retry.next())
+			select {
+			case <-time.After(retry.next()):
+			case <-r.retryNow:
+			case <-ctx.Done():
+			}
 		}
 	}
 }

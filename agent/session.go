@@ -24,11 +24,14 @@ const (
 
 // session keeps the node registered and ready, and its allocations current.
 type session struct {
-	server Server
-	auth   structs.NodeAuth
-	spec   structs.NodeSpec
-	log    hclog.Logger
-	assign func([]*structs.Allocation)
+	server   Server
+	auth     structs.NodeAuth
+	spec     structs.NodeSpec
+	log      hclog.Logger
+	allocs   *allocSet
+	reporter *reporter
+
+	silentSince time.Time // see beat
 }
 
 // isRefusal reports whether the same request is bound to fail again.
@@ -46,13 +49,28 @@ func (s *session) join(ctx context.Context) (ttl time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if _, err = s.server.RegisterNode(ctx, s.auth, s.spec); err == nil {
-		ttl, err = s.server.Heartbeat(ctx, s.auth)
+		ttl, err = s.beat(ctx)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("agent: registering the node: %w", err)
 	}
 	s.log.Info("node registered", "id", s.auth.ID, "name", s.spec.Name)
 	return ttl, nil
+}
+
+// beat sends one heartbeat, and keeps the clock for stop_on_client_after. The
+// node is silent from its first heartbeat that fails, or, should a call hang,
+// from when its TTL runs out. That is counted from the sending, so the server,
+// which counts from the arrival, never finds it silent any sooner.
+func (s *session) beat(ctx context.Context) (ttl time.Duration, err error) {
+	sent := time.Now()
+	if ttl, err = s.server.Heartbeat(ctx, s.auth); err == nil {
+		s.silentSince = sent.Add(ttl)
+	} else if sent.Before(s.silentSince) {
+		s.silentSince = sent
+	}
+	s.allocs.fence(s.silentSince)
+	return ttl, err
 }
 
 // run goes on from the result of the first join, until ctx ends.
@@ -70,35 +88,55 @@ func (s *session) run(ctx context.Context, ttl time.Duration, err error) {
 	}
 }
 
-// serve heartbeats and watches until the server disowns the node. Each ends the
-// other: a watch would wait in vain on an index from a server's former life.
+// errBackInTouch is the end of a run of failed heartbeats.
+var errBackInTouch = errors.New("the server answers again")
+
+// serve heartbeats and watches until the server disowns the node. It starts
+// afresh after an outage: the server is then waiting for the node's reports, and
+// calls that are stuck or backing off must not hold them up.
 func (s *session) serve(ctx context.Context, ttl time.Duration) error {
+	for {
+		s.reporter.hurry()
+		var err error
+		if ttl, err = s.serveUnbroken(ctx, ttl); !errors.Is(err, errBackInTouch) {
+			return err
+		}
+		s.log.Info("back in touch with the server")
+	}
+}
+
+// serveUnbroken has the heartbeats and the watch each end the other: a watch
+// would wait in vain on an index from a server's former life.
+func (s *session) serveUnbroken(ctx context.Context, ttl time.Duration) (time.Duration, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { end(s.watch(ctx)) })
-	end(s.heartbeat(ctx, ttl))
+	ttl, err := s.heartbeat(ctx, ttl)
+	end(err)
 	watching.Wait()
-	return context.Cause(ctx)
+	return ttl, context.Cause(ctx)
 }
 
-func (s *session) heartbeat(ctx context.Context, ttl time.Duration) error {
+func (s *session) heartbeat(ctx context.Context, ttl time.Duration) (latestTTL time.Duration, _ error) {
 	var retry backoff
 	gap := func() time.Duration { return max(ttl/heartbeatsPerTTL, minHeartbeatGap) }
 	for alive := sleep(ctx, gap()); alive; {
 		call, cancel := context.WithTimeout(ctx, min(callTimeout, max(gap(), time.Second)))
-		granted, err := s.server.Heartbeat(call, s.auth)
+		granted, err := s.beat(call)
 		cancel()
 		switch {
 		case isDisowned(err):
-			return err
+			return ttl, err
 		case err != nil:
 			alive = s.pauseAfter(ctx, "heartbeat failed", err, min(retry.next(), gap()))
+		case retry != backoff{}:
+			return granted, errBackInTouch
 		default:
-			ttl, retry = granted, backoff{}
+			ttl = granted
 			alive = sleep(ctx, gap())
 		}
 	}
-	return ctx.Err()
+	return ttl, ctx.Err()
 }
 
 func (s *session) watch(ctx context.Context) error {
@@ -116,7 +154,7 @@ func (s *session) watch(ctx context.Context) error {
 			s.pauseAfter(ctx, "cannot read the node's allocations", err, retry.next())
 		default:
 			seen, retry = max(index, 1), backoff{} // 0 would not block
-			s.assign(allocs)
+			s.allocs.apply(allocs)
 		}
 	}
 	return ctx.Err()

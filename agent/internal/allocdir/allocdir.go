@@ -115,6 +115,34 @@ func (d Dir) Build(tasks []*structs.Task) error {
 	return nil
 }
 
+// WriteLocal writes a file that a task of any user can read. Its name starts from
+// the task's local folder, with either kind of slash, and may not leave the
+// allocation's. No task may have run yet, as it could have left links.
+func (d Dir) WriteLocal(task, name string, data []byte) error {
+	inside := filepath.Join(task, "local", strings.ReplaceAll(name, `\`, "/"))
+	if !filepath.IsLocal(inside) {
+		return fmt.Errorf("%q leaves the allocation's folder", name)
+	}
+	path := filepath.Join(d.Path, inside)
+	if err := makeMissingDirs(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644) // whatever the umask
+}
+
+func makeMissingDirs(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeMissingDirs(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return makeDir(path, 0o755)
+}
+
 // makeDir makes a folder with exactly that mode, whatever the umask.
 func makeDir(path string, mode fs.FileMode) error {
 	if err := os.Mkdir(path, mode.Perm()); err != nil && !errors.Is(err, fs.ErrExist) {

@@ -27,6 +27,7 @@ const (
 	eventSiblingFailed    = "Sibling Task Failed"
 	eventLeaderDead       = "Leader Task Dead"
 	eventMainDead         = "Main Tasks Dead"
+	eventDisconnected     = "Disconnected"
 	eventAgentShutdown    = "Agent Shutdown"
 	eventAgentRestarted   = "Agent Restarted"
 	eventShutdownDelay    = "Waiting for shutdown delay"

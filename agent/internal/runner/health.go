@@ -6,7 +6,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// verdict is the judging of one version of an allocation. Once given, it stands.
+// verdict is the judging of an allocation. Once given, it stands until the
+// allocation joins another deployment.
 type verdict struct {
 	health structs.Health
 	since  time.Time   // when the judging began; zero until then
@@ -18,15 +19,19 @@ type healthPolicy struct {
 	minHealthy, deadline time.Duration
 }
 
-// healthPolicyOf returns false for a group whose health is not the node's to judge.
-func healthPolicyOf(kind structs.JobType, group *structs.Group) (healthPolicy, bool) {
+// healthPolicyOf returns false for an allocation whose health is not the node's
+// to judge. Outside a deployment it is drains that wait on the verdict, and no
+// operator can give one.
+func healthPolicyOf(alloc *structs.Allocation) (healthPolicy, bool) {
+	group, deploying := alloc.Job.Group(alloc.Group), alloc.DeploymentID != ""
 	switch {
-	case kind.RunsOnce():
+	case alloc.Job.Type.RunsOnce():
 		return healthPolicy{}, false
-	case group.Update != nil:
-		return healthPolicy{group.Update.MinHealthyTime, group.Update.HealthyDeadline}, group.Update.HealthCheck != "manual"
-	case group.Migrate != nil:
+	case !deploying && group.Migrate != nil:
 		return healthPolicy{group.Migrate.MinHealthyTime, group.Migrate.HealthyDeadline}, true
+	case group.Update != nil:
+		manual := deploying && group.Update.HealthCheck == "manual"
+		return healthPolicy{group.Update.MinHealthyTime, group.Update.HealthyDeadline}, !manual
 	default:
 		return healthPolicy{10 * time.Second, 5 * time.Minute}, true
 	}
@@ -64,12 +69,27 @@ func (r *Runner) startJudging() {
 	r.judge()
 }
 
-// judgeAfresh follows an update in place. r.mu is held.
-func (r *Runner) judgeAfresh() {
-	if !r.health.since.IsZero() {
-		r.health.health, r.health.since = r.alloc.Health, time.Now()
-		r.judge()
+// judgeUpdated follows an update in place. Joining a deployment voids the
+// verdict; leaving one changes the policy for a verdict yet to come. r.mu is held.
+func (r *Runner) judgeUpdated(previous *structs.Allocation) {
+	moved := r.alloc.DeploymentID != previous.DeploymentID
+	if moved && r.alloc.DeploymentID != "" {
+		r.health.health = structs.HealthUnset
 	}
+	if moved && !r.health.since.IsZero() {
+		r.health.since = time.Now()
+	}
+	r.condemnIfFailed()
+	r.judge()
+}
+
+// unheardVerdict withholds the verdict from a server that has one, which may be
+// an operator's. r.mu is held.
+func (r *Runner) unheardVerdict() structs.Health {
+	if r.alloc.Health != structs.HealthUnset {
+		return structs.HealthUnset
+	}
+	return r.health.health
 }
 
 // judge gives the verdict if it is due. r.mu is held.
@@ -77,7 +97,7 @@ func (r *Runner) judge() {
 	if r.health.timer != nil {
 		r.health.timer.Stop()
 	}
-	policy, ours := r.healthPolicy()
+	policy, ours := healthPolicyOf(r.alloc)
 	if !ours || r.health.since.IsZero() || r.health.health != structs.HealthUnset || r.halted.Err() != nil {
 		return
 	}
@@ -93,13 +113,9 @@ func (r *Runner) judge() {
 	})
 }
 
-// condemn gives the verdict on a failed allocation, unless it has one. r.mu is held.
-func (r *Runner) condemn() {
-	if _, ours := r.healthPolicy(); ours && r.health.health == structs.HealthUnset {
+// condemnIfFailed gives the verdict on a failed allocation, unless it has one. r.mu is held.
+func (r *Runner) condemnIfFailed() {
+	if _, ours := healthPolicyOf(r.alloc); ours && r.final == structs.ClientFailed && r.health.health == structs.HealthUnset {
 		r.health.health = structs.Unhealthy
 	}
-}
-
-func (r *Runner) healthPolicy() (healthPolicy, bool) {
-	return healthPolicyOf(r.alloc.Job.Type, r.alloc.Job.Group(r.alloc.Group))
 }

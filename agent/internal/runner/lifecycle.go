@@ -1,37 +1,10 @@
 package runner
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/drover-sched/drover/structs"
 )
-
-// stopReason is why tasks are made to end, as the event that they are given.
-type stopReason struct {
-	event, message string
-}
-
-func (s *stopReason) Error() string { return s.message }
-
-var (
-	serverStop    = &stopReason{eventStopping, "The server no longer wants the allocation"}
-	agentShutdown = &stopReason{eventAgentShutdown, "The node's agent is shutting down"}
-	leaderDead    = &stopReason{eventLeaderDead, "Leader Task in Group dead"}
-	mainDead      = &stopReason{eventMainDead, "Main tasks in the group died"}
-)
-
-func siblingFailed(name string) *stopReason {
-	return &stopReason{eventSiblingFailed, fmt.Sprintf("Task's sibling %q failed", name)}
-}
-
-// reasonOf returns why a runner or a task was stopped, or nil if it was not.
-func reasonOf(ctx context.Context) *stopReason {
-	reason, _ := errors.AsType[*stopReason](context.Cause(ctx))
-	return reason
-}
 
 func (r *Runner) runTasks() {
 	r.work()
@@ -68,7 +41,7 @@ func (r *Runner) work() {
 // next to shut down well.
 func (r *Runner) windDown() {
 	reason := reasonOf(r.halted)
-	if delay := r.group().ShutdownDelay; delay > 0 && reason == serverStop {
+	if delay := r.group().ShutdownDelay; delay > 0 && reason.event == eventStopping {
 		running := r.tasksThat((*task).isRunning)
 		for _, t := range running {
 			t.noteShutdownDelay(delay)

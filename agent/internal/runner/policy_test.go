@@ -63,12 +63,30 @@ func TestHealthAssessment(t *testing.T) {
 	}
 }
 
-func TestWhoseHealthIsJudged(t *testing.T) {
-	_, judged := healthPolicyOf(structs.JobTypeBatch, &structs.Group{})
-	must.False(t, judged)
-	_, judged = healthPolicyOf(structs.JobTypeService, &structs.Group{Update: &structs.UpdatePolicy{HealthCheck: "manual"}})
-	must.False(t, judged)
-	policy, judged := healthPolicyOf(structs.JobTypeService, &structs.Group{Migrate: &structs.MigratePolicy{MinHealthyTime: time.Hour}})
-	must.True(t, judged)
-	must.Eq(t, time.Hour, policy.minHealthy)
+func TestWhichBlockJudgesHealth(t *testing.T) {
+	const byNone, byUpdate, byMigrate = 0, time.Second, time.Minute
+	for _, c := range []struct {
+		kind              structs.JobType
+		deployment, check string
+		want              time.Duration
+	}{
+		{structs.JobTypeBatch, "", "checks", byNone},
+		{structs.JobTypeService, "d", "checks", byUpdate},
+		{structs.JobTypeService, "d", "manual", byNone},
+		{structs.JobTypeService, "", "checks", byMigrate},
+		{structs.JobTypeService, "", "manual", byMigrate},
+		{structs.JobTypeSystem, "d", "manual", byNone},
+		{structs.JobTypeSystem, "", "manual", byUpdate},
+	} {
+		group := &structs.Group{Update: &structs.UpdatePolicy{HealthCheck: c.check, MinHealthyTime: byUpdate}}
+		if c.kind == structs.JobTypeService {
+			group.Migrate = &structs.MigratePolicy{MinHealthyTime: byMigrate}
+		}
+		job := &structs.Job{Type: c.kind, Groups: []*structs.Group{group}}
+		policy, judged := healthPolicyOf(&structs.Allocation{Job: job, DeploymentID: c.deployment})
+		must.Eq(t, c.want != byNone, judged, must.Sprint(c))
+		if judged {
+			must.Eq(t, c.want, policy.minHealthy, must.Sprint(c))
+		}
+	}
 }

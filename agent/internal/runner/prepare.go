@@ -27,6 +27,9 @@ func (r *Runner) prepare() bool {
 	}
 	err := r.dir.Build(group.Tasks)
 	if err == nil {
+		err = r.writePayload(group.Tasks)
+	}
+	if err == nil {
 		err = r.recordStart()
 	}
 	for _, t := range r.tasks {
@@ -36,6 +39,23 @@ func (r *Runner) prepare() bool {
 		}
 	}
 	return err == nil
+}
+
+// writePayload gives a dispatch's payload, if it has one, to the tasks that ask for it.
+func (r *Runner) writePayload(tasks []*structs.Task) error {
+	origin := r.Alloc().Job.Origin
+	if origin == nil || len(origin.Payload) == 0 {
+		return nil
+	}
+	for _, task := range tasks {
+		if task.PayloadFile == "" {
+			continue
+		}
+		if err := r.dir.WriteLocal(task.Name, task.PayloadFile, origin.Payload); err != nil {
+			return fmt.Errorf("writing the dispatch payload of task %q: %w", task.Name, err)
+		}
+	}
+	return nil
 }
 
 // unsupported names what a task needs and would otherwise run without.
@@ -52,9 +72,6 @@ func unsupported(group *structs.Group, task *structs.Task) []string {
 	}
 	if len(task.VolumeMounts) > 0 {
 		lacking = append(lacking, "volume_mount blocks")
-	}
-	if task.PayloadFile != "" {
-		lacking = append(lacking, "dispatch_payload blocks")
 	}
 	return lacking
 }

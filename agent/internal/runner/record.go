@@ -52,9 +52,8 @@ func (r *Runner) conclude(ended record) {
 	for _, t := range r.tasks {
 		t.state = ended.Tasks[t.name]
 	}
-	if r.final = ended.Outcome; r.final == structs.ClientFailed {
-		r.condemn()
-	}
+	r.final = ended.Outcome
+	r.condemnIfFailed()
 	r.cfg.Changed(r)
 }
 
@@ -83,7 +82,7 @@ func knownToHaveStarted(alloc *structs.Allocation) bool {
 			return true
 		}
 	}
-	return alloc.Client == structs.ClientRunning
+	return alloc.Client == structs.ClientRunning || !alloc.StartTime.IsZero()
 }
 
 // abandon fails the tasks that an earlier agent did not see to their end.

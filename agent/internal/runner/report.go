@@ -19,8 +19,15 @@ func (r *Runner) Report() (structs.AllocReport, bool) {
 	return structs.AllocReport{
 		ID: r.alloc.ID, Seq: r.seq,
 		Status: status, Description: descriptions[status], Tasks: r.taskStates(),
-		Health: r.health.health, JobVersion: new(r.alloc.Job.Version),
+		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version),
 	}, !r.alloc.Finished()
+}
+
+// serverIsBehind reports whether the server's record lacks something that only
+// another report can give it, as the last was dropped or forgotten. r.mu is held.
+func (r *Runner) serverIsBehind() bool {
+	return !r.alloc.Finished() &&
+		(r.alloc.Client == structs.ClientUnknown || r.final != "" || r.unheardVerdict() != structs.HealthUnset)
 }
 
 // status is pending while the allocation has tasks to start and none running,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -31,7 +32,7 @@ type Config struct {
 //     runs twice.
 //  2. It reports a final status only once every task is dead, as the server
 //     then gives the allocation's room and ports to others.
-//  3. Work that the agent's shutdown cuts short has failed.
+//  3. Work that the agent cuts short of its own accord has failed.
 //
 // One goroutine leads the allocation through its stages, and each task has one
 // of its own. The methods may be called from any.
@@ -67,7 +68,7 @@ func Start(cfg Config, alloc *structs.Allocation, dir allocdir.Dir, after []*Run
 		r.tasks = append(r.tasks, newTask(r, spec))
 	}
 	if !alloc.Live() {
-		r.Stop()
+		r.halt(serverStop(alloc))
 	}
 	if r.recall() {
 		r.release()
@@ -96,7 +97,7 @@ func (r *Runner) awaitRoom(after []*Runner) {
 	for _, t := range r.tasks {
 		t.note(eventReceived, "Task received by client")
 		if len(after) > 0 {
-			t.note(eventWaiting, "Waiting for the job's stopping allocations on this node to exit")
+			t.note(eventWaiting, "Waiting for stopping allocations on this node to exit, as it may have their room or ports")
 		}
 	}
 	for _, other := range after {
@@ -115,7 +116,7 @@ func (r *Runner) release() {
 // Update gives the runner the server's latest record of its allocation.
 func (r *Runner) Update(alloc *structs.Allocation) {
 	if !alloc.Live() {
-		r.Stop()
+		r.halt(serverStop(alloc))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -124,11 +125,11 @@ func (r *Runner) Update(alloc *structs.Allocation) {
 		latest.Job = previous.Job
 	}
 	r.alloc = &latest
-	if latest.Job.Version != previous.Job.Version {
-		r.judgeAfresh()
+	if latest.Job.Version != previous.Job.Version || latest.DeploymentID != previous.DeploymentID {
+		r.judgeUpdated(previous)
 	}
-	if r.final != "" && !latest.Finished() {
-		r.cfg.Changed(r) // the last report may have been dropped as stale
+	if r.serverIsBehind() {
+		r.cfg.Changed(r)
 	}
 }
 
@@ -142,7 +143,23 @@ func (r *Runner) canRun(job *structs.Job) bool {
 }
 
 // Stop ends the allocation in good order, without waiting.
-func (r *Runner) Stop() { r.halt(serverStop) }
+func (r *Runner) Stop() { r.halt(unwanted) }
+
+// Fence stops the allocation, as failed, if the node has been out of touch for
+// its stop_on_client_after. Otherwise it returns when that will be, or the zero
+// time if never.
+func (r *Runner) Fence(silentSince time.Time) (due time.Time) {
+	limit := r.Alloc().DisconnectPolicy().StopOnClientAfter
+	if limit == 0 || r.halted.Err() != nil || isClosed(r.done) {
+		return time.Time{}
+	}
+	if due = silentSince.Add(limit); time.Now().Before(due) {
+		return due
+	}
+	r.log.Warn("stopping the allocation, as the server is out of reach", "stop_on_client_after", limit)
+	r.halt(serverUnreachable(limit))
+	return time.Time{}
+}
 
 // Shutdown is Stop for an agent that is going away: it skips shutdown delays
 // and poststop tasks, so that only kill timeouts keep it waiting.

@@ -141,25 +141,41 @@ func TestUnreportedSuccessSurvivesARestart(t *testing.T) {
 	must.Eq(t, []string{"ran"}, h.said())
 }
 
-func TestHealthIsJudgedAgainAfterAnUpdateInPlace(t *testing.T) {
+func TestHealthIsJudgedAgainInEachDeployment(t *testing.T) {
 	h := newHarness(t)
-	version := func(n uint64, health structs.Health, minHealthy, deadline time.Duration) *structs.Allocation {
+	version := func(n uint64, deployment string, minHealthy, deadline time.Duration) *structs.Allocation {
 		alloc := allocOf("a", structs.JobTypeService, daemon("main"))
-		alloc.Job.Version, alloc.Health = n, health
+		alloc.Job.Version, alloc.DeploymentID = n, deployment
 		alloc.Job.Groups[0].Update = &structs.UpdatePolicy{MinHealthyTime: minHealthy, HealthyDeadline: deadline}
 		return alloc
 	}
-	r := h.start(version(0, structs.HealthUnset, time.Millisecond, time.Hour))
+	r := h.start(version(0, "first", time.Millisecond, time.Hour))
 	h.until(func() bool { return latest(r).Health == structs.Healthy })
 
-	r.Update(version(1, structs.Healthy, time.Hour, 2*time.Hour))
+	r.Update(version(1, "", time.Hour, 2*time.Hour))
 	must.Eq(t, structs.Healthy, latest(r).Health)
 
-	r.Update(version(2, structs.HealthUnset, time.Hour, 2*time.Hour))
+	r.Update(version(2, "second", time.Hour, 2*time.Hour))
 	must.Eq(t, structs.HealthUnset, latest(r).Health)
 
-	r.Update(version(3, structs.HealthUnset, time.Hour, time.Millisecond))
+	r.Update(version(3, "third", time.Hour, time.Millisecond))
 	h.until(func() bool { return latest(r).Health == structs.Unhealthy })
 	must.Eq(t, 3, *latest(r).JobVersion)
 	must.Eq(t, structs.ClientRunning, latest(r).Status)
+
+	overruled := version(3, "third", time.Hour, time.Millisecond)
+	overruled.Health = structs.Healthy
+	r.Update(overruled)
+	must.Eq(t, structs.HealthUnset, latest(r).Health)
+}
+
+func TestFailedAllocationIsUnhealthyInADeploymentThatItJoinsLate(t *testing.T) {
+	h := newHarness(t)
+	alloc := allocOf("a", structs.JobTypeService, script("main", "exit 1"))
+	r := h.start(alloc)
+	h.outcome(r, structs.ClientFailed)
+	joined := *alloc
+	joined.DeploymentID = "d"
+	r.Update(&joined)
+	must.Eq(t, structs.Unhealthy, latest(r).Health)
 }

@@ -158,7 +158,7 @@ func (t *task) kill(run driver.Handle) bool {
 	}
 	reason, spec := reasonOf(t.stopped), t.spec()
 	t.note(reason.event, reason.message)
-	if spec.ShutdownDelay > 0 && t.r.agentGone.Err() == nil {
+	if spec.ShutdownDelay > 0 && !reason.forced && t.r.agentGone.Err() == nil {
 		t.noteShutdownDelay(spec.ShutdownDelay)
 		if endsWithin(t.r.agentGone, run, spec.ShutdownDelay) {
 			return false
@@ -188,7 +188,7 @@ func (t *task) endIdle() {
 
 // endStopped ends a task that was stopped before its work was done. That is a
 // failure only when it was the agent's doing, as the work is then still wanted.
-func (t *task) endStopped() { t.end(reasonOf(t.stopped) == agentShutdown && !t.isSidecar()) }
+func (t *task) endStopped() { t.end(reasonOf(t.stopped).forced && !t.isSidecar()) }
 
 // fail ends the task, and with it the allocation.
 func (t *task) fail(event, message string) {

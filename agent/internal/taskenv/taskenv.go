@@ -68,6 +68,9 @@ func (e Env) addIdentity(alloc *structs.Allocation, task *structs.Task, dir allo
 		"NOMAD_TASK_DIR":       dir.Task(task.Name).Local,
 		"NOMAD_SECRETS_DIR":    dir.Task(task.Name).Secrets,
 	})
+	if origin := alloc.Job.Origin; origin != nil {
+		e.Vars["NOMAD_JOB_PARENT_ID"] = origin.ParentID
+	}
 }
 
 func (e Env) addLimits(alloc *structs.Allocation, task *structs.Task) {
