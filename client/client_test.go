@@ -84,7 +84,7 @@ func (r *rig) allocs() []*structs.Allocation {
 }
 
 func TestTheClientHasTheServersCalls(t *testing.T) {
-	local := []string{"ID", "Leads", "RPCAddr", "Read", "Region"}
+	local := []string{"EventFloor", "ID", "Leads", "RPCAddr", "Read", "Region"}
 	for method := range reflect.TypeFor[*server.Server]().Methods() {
 		if !slices.Contains(local, method.Name) {
 			remote := reflect.ValueOf(&client.Client{}).MethodByName(method.Name)
@@ -115,8 +115,9 @@ func TestJobWrites(t *testing.T) {
 	must.SliceLen(t, 1, warnings)
 	dryRun, err := r.PlanJob(ctx, bursting, structs.SubmitOptions{})
 	must.NoError(t, err)
-	must.Eq(t, []structs.Step{{Action: structs.ActionPlace, Group: "app", NodeName: "n1"}}, dryRun.Steps)
+	must.Eq(t, []structs.Step{{Action: structs.ActionPlace, Job: bursting.Key(), Group: "app", NodeName: "n1"}}, dryRun.Steps)
 
+	r.turnHealthy()
 	r.settle(r.ScaleJob(ctx, structs.ScaleRequest{Job: web, Group: "app", Count: 3}))
 	r.settle(r.StopAllocation(ctx, r.allocs()[0].ID))
 	r.settle(r.ReportAllocations(ctx, node, []structs.AllocReport{{ID: r.allocs()[1].ID, Status: structs.ClientFailed}}))

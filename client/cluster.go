@@ -31,3 +31,8 @@ func (c *Client) DeleteNodePool(ctx context.Context, name string) (structs.Recei
 func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
 	return rpc.SetSchedulerConfig.Call(ctx, c.conn, config, ifModifyIndex)
 }
+
+// CollectGarbage forgets at once all that has ended, and is no longer needed.
+func (c *Client) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
+	return rpc.CollectGarbage.Call(ctx, c.conn, struct{}{})
+}

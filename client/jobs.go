@@ -41,3 +41,23 @@ func (c *Client) EvaluateJob(ctx context.Context, key structs.JobKey, retryFaile
 func (c *Client) StopAllocation(ctx context.Context, id string) (structs.Receipt, error) {
 	return rpc.StopAllocation.Call(ctx, c.conn, id)
 }
+
+// RevertJob makes an earlier version of a job its next.
+func (c *Client) RevertJob(ctx context.Context, req structs.RevertRequest) (structs.Receipt, error) {
+	return rpc.RevertJob.Call(ctx, c.conn, req)
+}
+
+// SetJobStability says whether auto_revert may go back to a version.
+func (c *Client) SetJobStability(ctx context.Context, req structs.StabilityRequest) (structs.Receipt, error) {
+	return rpc.SetJobStability.Call(ctx, c.conn, req)
+}
+
+// DispatchJob starts a child of a parameterized job, which the receipt names.
+func (c *Client) DispatchJob(ctx context.Context, req structs.DispatchRequest) (structs.Receipt, error) {
+	return rpc.DispatchJob.Call(ctx, c.conn, req)
+}
+
+// LaunchJob starts a child of a periodic job now.
+func (c *Client) LaunchJob(ctx context.Context, key structs.JobKey) (structs.Receipt, error) {
+	return rpc.LaunchJob.Call(ctx, c.conn, key)
+}

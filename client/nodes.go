@@ -38,3 +38,13 @@ func (c *Client) SetNodeEligibility(ctx context.Context, id string, eligible boo
 func (c *Client) PurgeNode(ctx context.Context, id string) (structs.Receipt, error) {
 	return rpc.PurgeNode.Call(ctx, c.conn, id)
 }
+
+// DrainNode makes a node ineligible and moves its work off, or changes the drain under way.
+func (c *Client) DrainNode(ctx context.Context, id string, options structs.DrainOptions) (structs.Receipt, error) {
+	return rpc.DrainNode.Call(ctx, c.conn, id, options)
+}
+
+// CancelDrain ends a node's drain, and may make it eligible again.
+func (c *Client) CancelDrain(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
+	return rpc.CancelDrain.Call(ctx, c.conn, id, eligible)
+}

@@ -28,6 +28,21 @@ func (c *Client) JobEvaluations(ctx context.Context, key structs.JobKey, wait st
 	return rpc.JobEvaluations.Call(ctx, c.conn, key, wait)
 }
 
+// JobHistory returns the versions of a job that are kept, newest first.
+func (c *Client) JobHistory(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]structs.JobVersion, uint64, error) {
+	return rpc.JobHistory.Call(ctx, c.conn, key, wait)
+}
+
+// JobDeployments returns a job's deployments, oldest first.
+func (c *Client) JobDeployments(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Deployment, uint64, error) {
+	return rpc.JobDeployments.Call(ctx, c.conn, key, wait)
+}
+
+// Deployment returns a deployment.
+func (c *Client) Deployment(ctx context.Context, id string, wait structs.Wait) (*structs.Deployment, uint64, error) {
+	return rpc.Deployment.Call(ctx, c.conn, id, wait)
+}
+
 // Jobs returns the summary of each job in every namespace, in key order.
 func (c *Client) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
 	return rpc.Jobs.Call(ctx, c.conn, struct{}{}, wait)
@@ -65,4 +80,12 @@ func (c *Client) Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node,
 // SchedulerConfig returns the scheduler configuration.
 func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
 	return rpc.SchedulerConfig.Call(ctx, c.conn, struct{}{}, wait)
+}
+
+// Events returns the next events after wait.After that a filter chooses, and
+// the index to ask after next. It fails with [structs.ErrConflict] if they are
+// no longer kept.
+func (c *Client) Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error) {
+	events, next, err := rpc.Events.Call(ctx, c.conn, filter, wait)
+	return events.Unpack(), next, err
 }

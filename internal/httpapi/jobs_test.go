@@ -27,7 +27,7 @@ func TestJobFromRegistrationToPurge(t *testing.T) {
 	must.Eq(t, api.TaskGroupSummary{Starting: 2}, got(c.Jobs().Summary("web", nil))(t).Summary["app"])
 	must.Eq(t, 2, got(c.Jobs().List(nil))(t)[0].JobSummary.Summary["app"].Starting)
 	must.Len(t, 2, got(c.Jobs().Evaluations("web", nil))(t))
-	must.Nil(t, got(c.Jobs().LatestDeployment("web", nil))(t))
+	must.Eq(t, *read.CreateIndex, c.webDeployment().JobCreateIndex)
 
 	c.await(got(c.Jobs().Deregister("web", false, nil))(t))
 	must.True(t, *got(c.Jobs().Info("web", nil))(t).Stop)
@@ -39,6 +39,7 @@ func TestJobFromRegistrationToPurge(t *testing.T) {
 	c.run(job("web", 1))
 	must.Len(t, 1, c.webAllocs())
 	must.Len(t, 3, got(c.Jobs().Allocations("web", true, nil))(t))
+	must.Len(t, 1, got(c.Jobs().Deployments("web", false, nil))(t))
 }
 
 func TestRegisterOptions(t *testing.T) {
@@ -83,14 +84,21 @@ func TestJobIDsWithSlashes(t *testing.T) {
 func TestPlanChangesNothing(t *testing.T) {
 	c := newCluster(t, "n1")
 	registered := c.run(job("web", 1))
-	body := encoded(t, api.JobPlanRequest{Job: job("web", 3, testutil.Memory(4000)), Diff: true})
+	withHugeCache := func(j *structs.Job) {
+		j.Groups = append(j.Groups, testutil.Group("cache", 1))
+		j.Groups[1].Tasks[0].Resources.MemoryMB = 9000
+	}
+	body := encoded(t, api.JobPlanRequest{Job: job("web", 3, testutil.Memory(200), withHugeCache, testutil.NoDeployments), Diff: true})
 	plan := decoded[wire.Plan](t, c.send("POST /v1/job/web/plan", body))
 
 	must.Eq(t, registered.JobModifyIndex, plan.JobModifyIndex)
 	must.Eq(t, &api.DesiredUpdates{Place: 2, DestructiveUpdate: 1}, plan.Annotations.DesiredTGUpdates["app"])
 	must.Eq(t, 2, plan.Diff.TaskGroups[0].Updates["create"])
-	must.Eq(t, map[string]int{"memory": 1}, plan.FailedTGAllocs["app"].DimensionExhausted)
-	must.SliceContains(t, plan.Steps, structs.Step{Action: structs.ActionStop, Group: "app", NodeName: "n1", Reason: structs.StatusAllocUpdating})
+	must.Eq(t, map[string]int{"memory": 1}, plan.FailedTGAllocs["cache"].DimensionExhausted)
+	must.SliceContains(t, plan.Steps, structs.Step{
+		Action: structs.ActionStop, Job: structs.JobKey{ID: "web"}.OrDefault(), AllocID: c.webAllocs()[0].ID,
+		Group: "app", NodeName: "n1", Reason: structs.StatusAllocUpdating,
+	})
 	must.Eq(t, 0, *got(c.Jobs().Info("web", nil))(t).Version)
 }
 
@@ -128,6 +136,9 @@ func TestParse(t *testing.T) {
 func TestScaleAndVersions(t *testing.T) {
 	c := newCluster(t, "n1")
 	c.run(job("web", 1))
+	_, _, err := c.Jobs().Scale("web", "app", new(3), "", false, nil, nil)
+	mustRefuse(t, err, 409, "active deployment")
+	got(c.Deployments().Fail(c.webDeployment().ID, nil))(t)
 	c.await(got(c.Jobs().Scale("web", "app", new(3), "", false, nil, nil))(t).EvalID)
 	report := `{"Allocs":[{"ID":"` + c.webAllocs()[0].ID + `","ClientStatus":"running","DeploymentStatus":{"Healthy":true}}]}`
 	c.send("PUT /v1/node/n1/allocations", report, secretOf("n1")).mustBe(t, 200, "")

@@ -45,6 +45,12 @@ func TestLogsOfARealTask(t *testing.T) {
 	c.send(path+"&type=stdin", "").mustBe(t, 400, "log type")
 	c.send(path+"x", "").mustBe(t, 404, `no task "mainx"`)
 
+	alone := serve(t, nil, node)
+	must.Eq(t, "hello\n", alone.send(path+"&plain=true&region=west", "").body)
+	alone.send("GET /v1/client/fs/logs/nope?task=main", "").mustBe(t, 404, "nope")
+	must.Eq(t, `{"client":{"ok":true,"message":"ok"}}`+"\n", alone.send("GET /v1/agent/health", "").body)
+	alone.send("GET /v1/jobs", "").mustBe(t, 501, "only a client")
+
 	stderr := follow("stderr")
 	got(c.Jobs().Deregister("web", false, nil))(t)
 	rest, err := io.ReadAll(stderr)

@@ -21,6 +21,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 	c := newCluster(t, "n1")
 	c.run(job("web", 1))
 	logs := "GET /v1/client/fs/logs/" + c.webAllocs()[0].ID
+	deployment := c.webDeployment().ID
 	before := c.index()
 	for _, test := range []struct {
 		line, body string
@@ -58,6 +59,26 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PUT /v1/job/web/scale", `{"Target":{"Group":"app"},"Count":-1}`, 400, "count"},
 		{"PUT /v1/job/web/scale", `{"Target":{"Group":"app"},"Count":2,"JobModifyIndex":999}`, 409, "modify index"},
 		{"PUT /v1/job/nope/evaluate", "", 404, "not found"},
+		{"PUT /v1/job/web/revert", `{}`, 400, "JobVersion: missing"},
+		{"PUT /v1/job/web/revert", `{"JobVersion":7}`, 404, "version 7"},
+		{"PUT /v1/job/web/revert", `{"JobVersion":0}`, 409, "already at version 0"},
+		{"PUT /v1/job/web/stable", `{"JobID":"api","JobVersion":0}`, 400, "JobID: "},
+		{"PUT /v1/job/web/stable", `{"JobVersion":7,"Stable":true}`, 404, "version 7"},
+		{"PUT /v1/job/web/dispatch", "", 409, "not parameterized"},
+		{"PUT /v1/job/web/dispatch", `{"Payload":"not base64"}`, 400, "base64"},
+		{"PUT /v1/job/web/periodic/force", "", 409, "no schedule"},
+		{"GET /v1/deployment/nope", "", 404, "deployment not found"},
+		{"PUT /v1/deployment/fail/nope", "", 404, "not found"},
+		{"PUT /v1/deployment/fail/" + deployment, `{"DeploymentID":"other"}`, 400, "DeploymentID: "},
+		{"PUT /v1/deployment/pause/" + deployment, "", 400, "body: missing"},
+		{"PUT /v1/deployment/promote/" + deployment, `{}`, 400, "Groups: missing"},
+		{"PUT /v1/deployment/promote/" + deployment, `{"All":true}`, 409, "canaries"},
+		{"PUT /v1/deployment/allocation-health/" + deployment, `{"HealthyAllocationIDs":["a"]}`, 400, "not in deployment"},
+		{"PUT /v1/node/nope/drain", `{"DrainSpec":{}}`, 404, "not found"},
+		{"PUT /v1/node/n1/drain", `{"DrainSpec":{"Deadline":"1h"}}`, 400, "DrainSpec.Deadline: expected a number"},
+		{"GET /v1/event/stream?topic=Jobs", "", 400, `topic: "Jobs"`},
+		{"GET /v1/event/stream?topic=Job:", "", 400, "no key"},
+		{"GET /v1/event/stream?index=last", "", 400, "index: "},
 		{"PUT /v1/allocation/nope/stop", "", 404, "not found"},
 		{"GET /v1/evaluation/nope", "", 404, "not found"},
 		{"PUT /v1/node/n1/eligibility", `{"Eligibility":"maybe"}`, 400, "Eligibility: "},

@@ -28,8 +28,11 @@ type EventPayload struct {
 	Evaluation *api.Evaluation `json:",omitempty"`
 	Deployment *api.Deployment `json:",omitempty"`
 	Node       *Node           `json:",omitempty"`
-	NodePool   *api.NodePool   `json:",omitempty"`
+	NodePool   *plainPool      `json:",omitempty"`
 }
+
+// plainPool has its duration as a number, the only form that Nomad's client decodes in an event.
+type plainPool api.NodePool
 
 // FromEvent returns an event. What its record does not hold, such as a job's
 // status, comes from the state.
@@ -58,7 +61,7 @@ func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
 	case e.Node != nil:
 		p.Node = FromNode(e.Node)
 	case e.NodePool != nil:
-		p.NodePool = FromNodePool(e.NodePool)
+		p.NodePool = (*plainPool)(FromNodePool(e.NodePool))
 	}
 	return p
 }

@@ -1,0 +1,28 @@
+package client
+
+import (
+	"context"
+
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
+)
+
+// PromoteDeployment lets some groups, or with none all, roll on past their canaries.
+func (c *Client) PromoteDeployment(ctx context.Context, id string, groups []string) (structs.Receipt, error) {
+	return rpc.PromoteDeployment.Call(ctx, c.conn, id, groups)
+}
+
+// PauseDeployment pauses or resumes a deployment.
+func (c *Client) PauseDeployment(ctx context.Context, id string, pause bool) (structs.Receipt, error) {
+	return rpc.PauseDeployment.Call(ctx, c.conn, id, pause)
+}
+
+// FailDeployment ends a deployment, and with auto_revert restores the latest stable version.
+func (c *Client) FailDeployment(ctx context.Context, id string) (structs.Receipt, error) {
+	return rpc.FailDeployment.Call(ctx, c.conn, id)
+}
+
+// SetAllocationHealth judges members of a deployment in place of their nodes.
+func (c *Client) SetAllocationHealth(ctx context.Context, id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
+	return rpc.SetAllocationHealth.Call(ctx, c.conn, id, verdicts)
+}
