@@ -32,11 +32,11 @@ func (c *cluster) allocIs(status structs.ClientStatus) *structs.Allocation {
 	return c.allocThat(func(a *structs.Allocation) bool { return a.Client == status })
 }
 
-func (c *cluster) nodeIs(a *agent.Agent, status structs.NodeStatus) {
+func (c *cluster) untilReady(a *agent.Agent) {
 	c.Helper()
 	c.until(func() bool {
 		node, _, err := c.server.Node(c.Context(), a.NodeID(), structs.Wait{})
-		return err == nil && node.Status == status
+		return err == nil && node.Status == structs.NodeReady
 	})
 }
 
@@ -49,7 +49,7 @@ func TestUnknownAllocationIsReportedAgain(t *testing.T) {
 		relay.cut()
 		c.allocIs(structs.ClientUnknown)
 		relay.restore()
-		c.nodeIs(a, structs.NodeReady)
+		c.untilReady(a)
 		after := c.allocThat(isRunning)
 		must.Eq(t, before.ID, after.ID)
 		must.Eq(t, before.Tasks, after.Tasks)
@@ -66,7 +66,7 @@ func TestUnknownAllocationThatEndedHasItsTrueOutcome(t *testing.T) {
 	c.expectEnd(c.follow(a, alloc), "")
 	c.allocIs(structs.ClientUnknown)
 	relay.restore()
-	c.nodeIs(a, structs.NodeReady)
+	c.untilReady(a)
 	must.Eq(t, alloc.ID, c.allocIs(structs.ClientComplete).ID)
 }
 
@@ -77,7 +77,7 @@ func TestUnknownAllocationThatNeverArrivedIsRun(t *testing.T) {
 	c.submit(disconnecting(shellJob(structs.JobTypeBatch, "true"), waitedFor))
 	alloc := c.allocIs(structs.ClientUnknown)
 	relay.restore()
-	c.nodeIs(a, structs.NodeReady)
+	c.untilReady(a)
 	must.Eq(t, alloc.ID, c.allocIs(structs.ClientComplete).ID)
 }
 
@@ -91,7 +91,7 @@ func TestUnknownAllocationThatLeftNoTraceHasFailed(t *testing.T) {
 	must.NoError(t, os.RemoveAll(filepath.Join(c.config.DataDir, "records")))
 	c.allocIs(structs.ClientUnknown)
 	relay.restore()
-	c.nodeIs(c.startAgent(), structs.NodeReady)
+	c.untilReady(c.startAgent())
 	must.NotEq(t, "", eventOf(c.allocIs(structs.ClientFailed), "Agent Restarted"))
 }
 

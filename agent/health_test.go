@@ -31,9 +31,9 @@ func serviceWith(update structs.UpdatePolicy) *structs.Job {
 	return job
 }
 
-func (c *cluster) allocAt(version uint64, match func(*structs.Allocation) bool) *structs.Allocation {
+func (c *cluster) updatedAlloc(match func(*structs.Allocation) bool) *structs.Allocation {
 	c.Helper()
-	return c.allocThat(func(a *structs.Allocation) bool { return a.Job.Version == version && match(a) })
+	return c.allocThat(func(a *structs.Allocation) bool { return a.Job.Version > 0 && match(a) })
 }
 
 // lateVerdict holds back the first report with a verdict, until it is let go.
@@ -62,7 +62,7 @@ func (c *cluster) raceUpdate(update structs.UpdatePolicy) {
 	defer close(late.letGo)
 	<-late.held
 	c.submit(serviceWith(update))
-	c.allocAt(1, (*structs.Allocation).Live)
+	c.updatedAlloc((*structs.Allocation).Live)
 }
 
 func TestUpdateThatJoinsADeploymentIsJudgedAfresh(t *testing.T) {
@@ -71,7 +71,7 @@ func TestUpdateThatJoinsADeploymentIsJudgedAfresh(t *testing.T) {
 	c.submit(serviceWith(quick))
 	first := c.allocThat((*structs.Allocation).Available)
 	c.submit(serviceWith(slower))
-	second := c.allocAt(1, (*structs.Allocation).Available)
+	second := c.updatedAlloc((*structs.Allocation).Available)
 	must.Eq(t, first.ID, second.ID)
 	c.requireProvenAfresh(second)
 }
@@ -79,7 +79,7 @@ func TestUpdateThatJoinsADeploymentIsJudgedAfresh(t *testing.T) {
 func TestVerdictThatRacesAnUpdateDoesNotCountForItsDeployment(t *testing.T) {
 	c := newCluster(t)
 	c.raceUpdate(slower)
-	c.requireProvenAfresh(c.allocAt(1, (*structs.Allocation).Available))
+	c.requireProvenAfresh(c.updatedAlloc((*structs.Allocation).Available))
 }
 
 // requireProvenAfresh checks that the verdict took the whole of the slower policy's time.
@@ -94,7 +94,7 @@ func (c *cluster) requireProvenAfresh(alloc *structs.Allocation) {
 func TestVerdictSurvivesAnUpdateWithoutADeployment(t *testing.T) {
 	c := newCluster(t)
 	c.raceUpdate(structs.UpdatePolicy{MinHealthyTime: time.Hour, HealthyDeadline: 2 * time.Hour})
-	must.Eq(t, "", c.allocAt(1, (*structs.Allocation).Available).DeploymentID)
+	must.Eq(t, "", c.updatedAlloc((*structs.Allocation).Available).DeploymentID)
 }
 
 func TestManualHealthIsTheOperatorsOnlyInADeployment(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // decodeMap decodes a block whose keys the user chooses, such as env or config.
 func (d *decoder) decodeMap(b block, into reflect.Value) {
-	if config, ok := into.Addr().Interface().(*map[string]any); ok {
+	if config, ok := reflect.TypeAssert[*map[string]any](into.Addr()); ok {
 		*config = d.freeForm(b)
 		maps.DeleteFunc(*config, func(_ string, value any) bool { return value == nil })
 		return
