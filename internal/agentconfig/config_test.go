@@ -87,6 +87,23 @@ func loadDev(t *testing.T, text string) (*Config, []string, error) {
 	return Load(Sources{Dev: true, Paths: []string{"a"}})
 }
 
+func TestGarbageCollectionKeys(t *testing.T) {
+	config, warnings, err := loadDev(t, `server {
+  job_gc_threshold        = "1m"
+  eval_gc_threshold       = "2m"
+  deployment_gc_threshold = "3m"
+  node_gc_threshold       = "4m"
+  job_gc_interval         = "5s"
+  batch_eval_gc_threshold = "6m"
+}`)
+	must.NoError(t, err)
+	must.Eq(t, structs.GCConfig{
+		JobAge: time.Minute, EvalAge: 2 * time.Minute, DeploymentAge: 3 * time.Minute, NodeAge: 4 * time.Minute, Interval: 5 * time.Second,
+	}, config.Server.GC)
+	must.Len(t, 1, warnings)
+	must.StrContains(t, warnings[0], "batch_eval_gc_threshold")
+}
+
 func TestEveryFormReadsAlike(t *testing.T) {
 	want := &Config{
 		DataDir: "/data", LogLevel: hclog.Warn, BindAddr: "127.0.0.1",
@@ -163,6 +180,7 @@ func TestFaults(t *testing.T) {
 		`log_level = "loud"`:                      "must be trace",
 		`bind_addr = "127.0.0.1:80"`:              "must have no port",
 		`bind_addr = ""`:                          "must be one address",
+		`server { job_gc_interval = "0s" }`:       "must be a duration above 0",
 		`server { heartbeat_grace = 5 }`:          "must be a duration",
 		`client { cpu_total_compute = -1 }`:       "0 or more",
 		`client { servers = ["http://a:4646"] }`:  "must be a host and RPC port",

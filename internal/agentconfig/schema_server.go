@@ -16,6 +16,11 @@ func (l *loader) serverBlock() rule {
 		"heartbeat_grace":           set(&s.HeartbeatGrace, parseDuration),
 		"max_heartbeats_per_second": set(&s.MaxHeartbeatsPerSecond, parseRate),
 		"job_tracked_versions":      count(&s.JobVersions),
+		"job_gc_threshold":          set(&s.GC.JobAge, parsePeriod),
+		"eval_gc_threshold":         set(&s.GC.EvalAge, parsePeriod),
+		"deployment_gc_threshold":   set(&s.GC.DeploymentAge, parsePeriod),
+		"node_gc_threshold":         set(&s.GC.NodeAge, parsePeriod),
+		"job_gc_interval":           set(&s.GC.Interval, parsePeriod),
 		"default_scheduler_config":  l.schedulerConfig,
 
 		"bootstrap_expect":  scalar(parseCount, oneServer),
@@ -28,10 +33,10 @@ func (l *loader) serverBlock() rule {
 		}, "retry_interval retry_max"),
 		"data_dir": refuseAny("drover keeps the server's state under the top-level data_dir; set that instead"),
 	}, `acl_token_gc_threshold authoritative_region batch_eval_gc_threshold client_introduction csi_plugin_gc_threshold
-		csi_volume_claim_gc_interval csi_volume_claim_gc_threshold deploy_query_rate_limit deployment_gc_threshold
-		enable_event_broker enabled_schedulers encrypt eval_gc_threshold event_buffer_size failover_heartbeat_ttl
-		job_default_priority job_gc_interval job_gc_threshold job_max_count job_max_priority job_max_source_size
-		license_path node_gc_threshold num_schedulers oidc_issuer plan_rejection_tracker raft_boltdb raft_multiplier
+		csi_volume_claim_gc_interval csi_volume_claim_gc_threshold deploy_query_rate_limit
+		enable_event_broker enabled_schedulers encrypt event_buffer_size failover_heartbeat_ttl
+		job_default_priority job_max_count job_max_priority job_max_source_size
+		license_path num_schedulers oidc_issuer plan_rejection_tracker raft_boltdb raft_multiplier
 		raft_protocol raft_snapshot_interval raft_snapshot_threshold raft_trailing_logs redundancy_zone
 		rejoin_after_leave retry_interval retry_max root_key_gc_interval root_key_gc_threshold
 		root_key_rotation_threshold search start_timeout upgrade_version`)

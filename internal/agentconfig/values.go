@@ -73,6 +73,15 @@ func parseDuration(text string) (time.Duration, error) {
 	return value, nil
 }
 
+// parsePeriod refuses 0, which the server would take for its default.
+func parsePeriod(text string) (time.Duration, error) {
+	value, err := time.ParseDuration(text)
+	if err != nil || value <= 0 {
+		return 0, fmt.Errorf(`must be a duration above 0, such as "1h", not %q`, text)
+	}
+	return value, nil
+}
+
 func parseLogLevel(text string) (hclog.Level, error) {
 	level := hclog.LevelFromString(text)
 	if level == hclog.NoLevel {
