@@ -9,6 +9,11 @@ job "hello" {
       port "http" {}
     }
 
+    # How long a new allocation must stay up to be healthy. The default is 10 seconds.
+    update {
+      min_healthy_time = "1s"
+    }
+
     task "server" {
       driver = "raw_exec"
 

@@ -13,6 +13,11 @@ job "pulse" {
   }
 
   group "monitor" {
+    # How long a new allocation must stay up to be healthy. The default is 10 seconds.
+    update {
+      min_healthy_time = "1s"
+    }
+
     task "report" {
       driver = "raw_exec"
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -44,14 +43,9 @@ func addAgentFlags(flags *pflag.FlagSet, sources *agentconfig.Sources) {
 	value("log-level", "log_level", "`LEVEL`: trace, debug, info, warn, error or off (default info)")
 	toggle("log-json", "log_json", "log in JSON")
 	toggle("log-include-location", "log_include_location", "log the source line of each message")
-	flags.Func("meta", "`KEY=VALUE` of the node's metadata; may be repeated", func(pair string) error {
-		key, text, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return errors.New("must be KEY=VALUE")
-		}
+	flags.Func("meta", "`KEY=VALUE` of the node's metadata; may be repeated", keyValue(func(key, text string) {
 		set("meta", text, "client", "meta", key)
-		return nil
-	})
+	}))
 
 	// These get the refusal or warning that their keys do, which says more than "unknown flag".
 	toggle("acl-enabled", "acl.enabled", "")

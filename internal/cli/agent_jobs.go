@@ -56,10 +56,13 @@ func (s *session) runDevJobs(jobs []*jobFile) {
 
 func (s *session) runDevJob(job *jobFile) ([]*api.Allocation, error) {
 	evalID, err := s.submit(job, api.RegisterOptions{})
-	if err != nil || evalID == "" {
+	switch {
+	case err != nil:
 		return nil, err
+	case evalID == "":
+		return nil, s.explainParent(*job.job.ID)
 	}
-	return s.follow(evalID)
+	return s.followStart(evalID) // its address is of use long before it has proved healthy
 }
 
 // announce says where a port is once it takes connections.

@@ -27,14 +27,19 @@ func (s *session) showAlloc(prefix string, asJSON bool) error {
 	if asJSON {
 		return s.out.json(alloc)
 	}
-	s.out.table(s.allocFields(alloc))
+	// Only the victim records a preemption.
+	neighbours, _, err := s.client.Nodes().Allocations(alloc.NodeID, s.query())
+	if err != nil {
+		return err
+	}
+	s.out.table(s.allocFields(alloc, neighbours))
 	for _, name := range taskNames(alloc) {
 		s.printTask(alloc, name)
 	}
 	return nil
 }
 
-func (s *session) allocFields(alloc *api.Allocation) *table {
+func (s *session) allocFields(alloc *api.Allocation, neighbours []*api.Allocation) *table {
 	fields := &table{}
 	fields.field("ID", alloc.ID)
 	fields.field("Name", alloc.Name)
@@ -45,11 +50,21 @@ func (s *session) allocFields(alloc *api.Allocation) *table {
 	fields.field("Evaluation", s.id(alloc.EvalID))
 	fields.field("Desired", described(alloc.DesiredStatus, alloc.DesiredDescription))
 	fields.field("Status", described(alloc.ClientStatus, alloc.ClientDescription))
+	fields.field("Deployment", s.id(alloc.DeploymentID))
+	if valueOf(alloc.DeploymentStatus).Canary {
+		fields.field("Canary", true)
+	}
 	if healthy := valueOf(alloc.DeploymentStatus).Healthy; healthy != nil {
 		fields.field("Healthy", *healthy)
 	}
 	fields.field("Replaces", s.id(alloc.PreviousAllocation))
 	fields.field("Replaced By", s.id(alloc.NextAllocation))
+	fields.field("Preempted By", s.id(alloc.PreemptedByAllocation))
+	for _, other := range neighbours {
+		if other.PreemptedByAllocation == alloc.ID {
+			fields.field("Preempted", described(s.id(other.ID), other.Name))
+		}
+	}
 	fields.field("Follow-up Evaluation", s.id(alloc.FollowupEvalID))
 	fields.field("Created", nanosText(alloc.CreateTime))
 	fields.field("Modified", nanosText(alloc.ModifyTime))

@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 func (a *app) allocStop() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stop [flags] ALLOC", Short: "Stop an allocation, and have it replaced",
-		Long:    "Stop an allocation, and follow its replacement as `job run` does.",
+		Long:    "Stop an allocation, and follow its replacement until it runs.",
 		Example: "  drover alloc stop 5f3a",
 		Args:    takes(1, 1),
 	}
@@ -20,6 +20,10 @@ func (a *app) allocStop() *cobra.Command {
 			return err
 		}
 		s.out.linef("Stopping allocation %s (%s)", s.id(alloc.ID), alloc.Name)
-		return s.followUnless(*detach, reply.EvalID)
+		if *detach {
+			return s.followUnless(true, reply.EvalID)
+		}
+		_, err = s.followStart(reply.EvalID)
+		return err
 	})
 }

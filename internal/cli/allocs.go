@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -12,11 +13,31 @@ import (
 // allocTable lists allocations, newest first.
 func (s *session) allocTable(allocs []*api.AllocationListStub) *table {
 	slices.SortFunc(allocs, newestFirst)
-	rows := newTable("ID", "Name", "Node", "Version", "Desired", "Status", "Created")
+	rows := newTable("ID", "Name", "Node", "Version", "Desired", "Status", "Health", "Created")
 	for _, alloc := range allocs {
-		rows.add(s.id(alloc.ID), alloc.Name, alloc.NodeName, alloc.JobVersion, alloc.DesiredStatus, alloc.ClientStatus, nanosText(alloc.CreateTime))
+		rows.add(s.id(alloc.ID), alloc.Name, alloc.NodeName, alloc.JobVersion, alloc.DesiredStatus, alloc.ClientStatus,
+			healthText(alloc.DeploymentStatus), nanosText(alloc.CreateTime))
 	}
 	return rows
+}
+
+func isHealthy(alloc *api.AllocationListStub) bool {
+	return valueOf(valueOf(alloc.DeploymentStatus).Healthy)
+}
+
+func isUnhealthy(alloc *api.AllocationListStub) bool {
+	return valueOf(alloc.DeploymentStatus).Healthy != nil && !isHealthy(alloc)
+}
+
+func healthText(status *api.AllocDeploymentStatus) string {
+	var words []string
+	if healthy := valueOf(status).Healthy; healthy != nil {
+		words = append(words, map[bool]string{true: "healthy", false: "unhealthy"}[*healthy])
+	}
+	if valueOf(status).Canary {
+		words = append(words, "canary")
+	}
+	return strings.Join(words, " ")
 }
 
 func newestFirst(a, b *api.AllocationListStub) int {

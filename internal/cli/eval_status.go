@@ -21,8 +21,7 @@ func (a *app) evalStatus() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, err = s.in(eval.Namespace).follow(eval.ID)
-		return err
+		return s.in(eval.Namespace).follow(eval.ID)
 	})
 }
 

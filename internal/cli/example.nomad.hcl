@@ -10,6 +10,11 @@ job "example" {
   group "app" {
     count = 1
 
+    # How long a new allocation must stay up to be healthy. The default is 10 seconds.
+    update {
+      min_healthy_time = "1s"
+    }
+
     # To get a free port, which tasks find in NOMAD_PORT_http:
     # network {
     #   port "http" {}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
 )
 
 // findJob returns a job's ID, and the session for its namespace.
@@ -19,6 +20,17 @@ func (s *session) findJob(prefix string) (*session, string, error) {
 		return nil, "", err
 	}
 	return s.in(job.Namespace), job.ID, nil
+}
+
+// onJob is remote for a command whose first argument names a job. It passes on the other arguments.
+func (a *app) onJob(cmd *cobra.Command, run func(s *session, id string, args []string) error) *cobra.Command {
+	return a.remote(cmd, func(s *session, args []string) error {
+		s, id, err := s.findJob(args[0])
+		if err != nil {
+			return err
+		}
+		return run(s, id, args[1:])
+	})
 }
 
 // readJob returns the job that a prefix names, and the session for its namespace.
@@ -69,6 +81,26 @@ func (s *session) findEval(prefix string) (*api.Evaluation, error) {
 		describe: func(eval *api.Evaluation) string { return described(eval.JobID, eval.Status) },
 		advice:   "`drover eval list` lists them",
 	}.find(s.anywhere(), prefix)
+}
+
+// findDeployment returns a deployment, and the session for its namespace.
+func (s *session) findDeployment(prefix string) (*session, *api.Deployment, error) {
+	d, err := lookup[*api.Deployment]{
+		kind: "deployment", list: s.client.Deployments().List,
+		id:       func(d *api.Deployment) string { return d.ID },
+		describe: func(d *api.Deployment) string { return described(d.JobID, d.Status) },
+		advice:   "`drover deployment list` lists them",
+	}.find(s.anywhere(), prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.in(d.Namespace), d, nil
+}
+
+// latestDeployment returns nil if the job has none.
+func (s *session) latestDeployment(jobID string) (*api.Deployment, error) {
+	d, _, err := s.client.Jobs().LatestDeployment(jobID, s.query())
+	return d, err
 }
 
 // findNode takes a node's name, or else the start of its ID. Names come first

@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -15,21 +14,24 @@ const (
 	// Without it, a program that exits on a bad argument would pass for started.
 	settleTime     = time.Second
 	maxAllocsShown = 10
+	// afterAll is an index that makes no allocation new, for when a deployment has judged them.
+	afterAll = math.MaxUint64
 )
 
-func (s *session) awaitStart(eval *api.Evaluation) ([]*api.Allocation, error) {
-	job, _, err := s.client.Jobs().Info(eval.JobID, s.query())
+// awaitStart waits for a job to run. Allocations created before an index are held to less.
+func (s *session) awaitStart(jobID string, since uint64) ([]*api.Allocation, error) {
+	job, _, err := s.client.Jobs().Info(jobID, s.query())
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.awaitOutcome(startup{job: job, since: eval.CreateIndex})
+	p, err := s.awaitOutcome(startup{job: job, since: since})
 	if err != nil {
 		return nil, err
 	}
 	if len(p.failed) > 0 {
 		return nil, s.failureOf(p.failed)
 	}
-	s.out.linef("Job %q %s", eval.JobID, p.outcome())
+	s.out.linef("Job %q %s", jobID, p.outcome())
 	return s.printStarted(slices.Concat(p.running, p.complete))
 }
 
@@ -56,30 +58,6 @@ func (s *session) awaitOutcome(start startup) (progress, error) {
 			return p, nil
 		}
 	}
-}
-
-// failureOf tells the story of the first of some failed allocations.
-func (s *session) failureOf(failed []*api.AllocationListStub) error {
-	const eventsShown = 4
-	alloc, task := failed[0], failingTask(failed[0])
-	what := fmt.Sprintf("allocation %s (%s) on node %s", s.id(alloc.ID), alloc.Name, alloc.NodeName)
-	lines := []string{fmt.Sprintf("%s is not running: %s", what, cmp.Or(alloc.DesiredDescription, alloc.ClientDescription, alloc.ClientStatus))}
-	advice := fmt.Sprintf("See `drover alloc status %s`", s.id(alloc.ID))
-	if task != "" {
-		lines = []string{fmt.Sprintf("task %q failed in %s:", task, what)}
-		state := alloc.TaskStates[task]
-		for _, event := range state.Events[max(0, len(state.Events)-eventsShown):] {
-			lines = append(lines, fmt.Sprintf("  %s: %s", event.Type, eventText(event)))
-		}
-		if !state.StartedAt.IsZero() {
-			advice = fmt.Sprintf("See its output with `drover alloc logs -stderr %s %s`", s.id(alloc.ID), task)
-		}
-	}
-	if len(failed) > 1 {
-		lines = append(lines, plural(len(failed)-1, "other allocation")+" failed too")
-	}
-	lines = append(lines, fmt.Sprintf("%s, or end the job with `%s`", advice, s.command("job stop "+alloc.JobID)))
-	return errorOfLines(lines)
 }
 
 // printStarted lists the first few allocations with their ports, and returns those that run.

@@ -49,9 +49,16 @@ func (s *session) plan(file *jobFile, diff bool) error {
 		diffPrinter{out: s.out, verbose: s.verbose}.job(reply.Diff)
 		s.out.linef("")
 	}
+	if launch := launchText(reply.NextPeriodicLaunch); launch != "" {
+		s.out.linef("Next launch: %s", launch)
+	}
+	if isParent(file.job) {
+		s.out.linef("The job runs nothing itself. A child that started now would do this:")
+	}
 	if len(reply.Steps) > 0 || len(reply.FailedTGAllocs) == 0 {
 		s.printSteps(reply.Steps)
 	}
+	s.printConsequences(valueOf(reply.Annotations))
 	s.printFailures(reply.FailedTGAllocs)
 	s.out.heading("To apply this only if the job has not changed meanwhile, give `drover job run` the flag -check-index %d", reply.JobModifyIndex)
 	for _, group := range valueOf(reply.Annotations).DesiredTGUpdates {
@@ -62,6 +69,19 @@ func (s *session) plan(file *jobFile, diff bool) error {
 	return nil
 }
 
+// printConsequences sums up what a long list of steps could hide.
+func (s *session) printConsequences(plan api.PlanAnnotations) {
+	for _, name := range sortedKeys(plan.DesiredTGUpdates) {
+		group := valueOf(plan.DesiredTGUpdates[name])
+		if group.Canary > 0 {
+			s.out.linef("Group %q would start %s, and replace the rest after promotion.", name, plural(int(group.Canary), "canary allocation"))
+		}
+		if group.Preemptions > 0 {
+			s.out.linef("Group %q would preempt %s of lower priority.", name, plural(int(group.Preemptions), "allocation"))
+		}
+	}
+}
+
 func (s *session) printSteps(steps []structs.Step) {
 	shown := steps
 	if !s.verbose {
@@ -69,7 +89,11 @@ func (s *session) printSteps(steps []structs.Step) {
 	}
 	rows := newTable("Action", "Allocation", "Node", "Reason")
 	for _, step := range shown {
-		rows.add(step.Action, fmt.Sprintf("%s[%d]", step.Group, step.Index), step.NodeName, step.Reason)
+		name := fmt.Sprintf("%s[%d]", step.Group, step.Index)
+		if step.Action == structs.ActionEvict {
+			name = step.Job.ID + "." + name
+		}
+		rows.add(step.Action, name, step.NodeName, step.Reason)
 	}
 	s.out.list(rows, "No allocation would change.")
 	if more := len(steps) - len(shown); more > 0 {

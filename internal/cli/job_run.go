@@ -14,9 +14,10 @@ import (
 func (a *app) jobRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "run [flags] FILE", Short: "Start or update a job",
-		Long: `Submit a job file, or standard input if FILE is -, and follow the job until it runs.
+		Long: `Submit a job file, or standard input if FILE is -, and follow its rollout until it runs.
 
-The exit code is 0 if it runs, 2 if some of it cannot be placed, and 1 on any other failure.`,
+The exit code is 0 if it runs or its healthy canaries await promotion, 2 if some of it cannot be placed,
+and 1 on any other failure, even one that is rolled back.`,
 		Example: "  drover job run web.nomad.hcl\n  drover job run -detach -var count=3 web.nomad.hcl",
 		Args:    takes(1, 1),
 	}
@@ -41,7 +42,7 @@ The exit code is 0 if it runs, 2 if some of it cannot be placed, and 1 on any ot
 		if err != nil {
 			return err
 		}
-		return s.followUnless(*detach, evalID)
+		return s.followVersion(*detach, *file.job.ID, evalID)
 	})
 }
 

@@ -12,6 +12,8 @@ type jobReport struct {
 	Summary     *api.JobSummary
 	Allocations []*api.AllocationListStub
 	Evaluations []*api.Evaluation
+
+	LatestDeployment *api.Deployment
 }
 
 func (a *app) jobStatus() *cobra.Command {
@@ -40,10 +42,20 @@ func (s *session) listJobs(asJSON bool) error {
 	}
 	rows := newTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")
 	for _, job := range jobs {
-		rows.add(job.ID, job.Namespace, job.Type, job.Priority, jobStatusText(job.Status, job.Stop), nanosText(job.SubmitTime))
+		rows.add(job.ID, job.Namespace, jobTypeText(job), job.Priority, jobStatusText(job.Status, job.Stop), nanosText(job.SubmitTime))
 	}
 	s.out.list(rows, "No jobs. Start one with `drover job run FILE`.")
 	return nil
+}
+
+func jobTypeText(job *api.JobListStub) string {
+	switch {
+	case job.ParameterizedJob:
+		return job.Type + "/parameterized"
+	case job.Periodic:
+		return job.Type + "/periodic"
+	}
+	return job.Type
 }
 
 func jobStatusText(status string, stopped bool) string {
@@ -70,6 +82,14 @@ func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
 		return err
 	}
 	s.out.table(jobFields(job))
+	if isParent(job) {
+		return s.printChildren(id, valueOf(report.Summary.Children))
+	}
+	s.printJobReport(job, report, withEvals)
+	return nil
+}
+
+func (s *session) printJobReport(job *api.Job, report jobReport, withEvals bool) {
 	s.out.heading("Summary")
 	s.out.table(summaryTable(report.Summary))
 	if failures := valueOf(lastDecided(report.Evaluations)).FailedTGAllocs; len(failures) > 0 && !valueOf(job.Stop) {
@@ -80,9 +100,12 @@ func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
 		s.out.heading("Evaluations")
 		s.out.list(s.evalTable(report.Evaluations), "None")
 	}
+	if report.LatestDeployment != nil {
+		s.out.heading("Latest Deployment")
+		s.printDeployment(report.LatestDeployment)
+	}
 	s.out.heading("Allocations")
 	s.out.list(s.allocTable(report.Allocations), "None")
-	return nil
 }
 
 func (s *session) readJobReport(id string) (r jobReport, err error) {
@@ -93,6 +116,9 @@ func (s *session) readJobReport(id string) (r jobReport, err error) {
 	if r.Allocations, _, err = jobs.Allocations(id, false, s.query()); err != nil {
 		return r, err
 	}
+	if r.LatestDeployment, err = s.latestDeployment(id); err != nil {
+		return r, err
+	}
 	r.Evaluations, _, err = jobs.Evaluations(id, s.query())
 	return r, err
 }
@@ -101,6 +127,7 @@ func jobFields(job *api.Job) *table {
 	fields := &table{}
 	fields.field("ID", valueOf(job.ID))
 	fields.field("Name", valueOf(job.Name))
+	fields.field("Parent", valueOf(job.ParentID))
 	fields.field("Namespace", valueOf(job.Namespace))
 	fields.field("Type", valueOf(job.Type))
 	fields.field("Priority", valueOf(job.Priority))
@@ -109,6 +136,7 @@ func jobFields(job *api.Job) *table {
 	fields.field("Version", valueOf(job.Version))
 	fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
 	fields.field("Status", jobStatusText(valueOf(job.Status), valueOf(job.Stop)))
+	addParentFields(fields, job)
 	return fields
 }
 

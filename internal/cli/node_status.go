@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
@@ -60,9 +61,9 @@ func (s *session) listNodes(asJSON bool) error {
 	if asJSON {
 		return s.out.json(nodes)
 	}
-	rows := newTable("ID", "Name", "Pool", "Datacenter", "Class", "Eligibility", "Status")
+	rows := newTable("ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status")
 	for _, node := range nodes {
-		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.SchedulingEligibility, node.Status)
+		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, node.Status)
 	}
 	s.out.list(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
 	return nil
@@ -120,9 +121,27 @@ func nodeFields(node *api.Node) *table {
 	fields.field("Address", node.HTTPAddr)
 	fields.field("Eligibility", node.SchedulingEligibility)
 	fields.field("Status", described(node.Status, node.StatusDescription))
+	if node.Status == api.NodeStatusDisconnected {
+		fields.field("Disconnected Since", timeText(time.Unix(node.StatusUpdatedAt, 0)))
+	}
+	addDrainFields(fields, node)
 	fields.field("Drivers", cmp.Or(strings.Join(drivers, ", "), "none enabled"))
 	fields.field("Host Volumes", strings.Join(sortedKeys(node.HostVolumes), ", "))
 	return fields
+}
+
+func addDrainFields(fields *table, node *api.Node) {
+	last := valueOf(node.LastDrain)
+	if drain := node.DrainStrategy; drain != nil {
+		fields.field("Drain", "under way since "+timeText(drain.StartedAt))
+		fields.field("Drain Deadline", cmp.Or(timeText(drain.ForceDeadline), "none"))
+		fields.field("Drain Ignores System Jobs", drain.IgnoreSystemJobs)
+	} else if last.Status != "" {
+		fields.field("Last Drain", fmt.Sprintf("%s at %s", last.Status, timeText(last.UpdatedAt)))
+	}
+	for _, key := range sortedKeys(last.Meta) {
+		fields.field("Drain Meta", key+": "+last.Meta[key])
+	}
 }
 
 // usageTable compares what allocations hold with what the node offers them.

@@ -37,8 +37,9 @@ func TestMain(m *testing.M) {
 //	start NAME ARGS...      run drover in the background
 //	agent NAME ARGS...      start an agent on free ports; set NAME_HTTP, NAME_RPC and, once, DROVER_ADDR
 //	await NAME REGEXP [VAR] wait for NAME to print a match, and set VAR to its first group
-//	signal NAME SIGNAL      send INT, TERM or HUP
+//	signal NAME SIGNAL      send INT, TERM, HUP or KILL
 //	finish NAME [SIGNAL]    wait for NAME to exit with 0, and make its output stdout
+//	fails NAME              the same, for an exit with 1
 //	capture VAR REGEXP      set VAR to the first group of a match in stdout
 //	get URL                 make the reply stdout
 //	put URL BODY            the same, for a write
@@ -61,7 +62,8 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"code": plain(code), "start": plain(start), "agent": plain(agent), "await": plain(await),
-			"signal": plain(signal), "finish": plain(finish), "capture": plain(capture), "get": plain(get), "put": plain(put),
+			"signal": plain(signal), "finish": plain(finish), "fails": plain(fails),
+			"capture": plain(capture), "get": plain(get), "put": plain(put),
 		},
 	})
 }
@@ -165,24 +167,30 @@ func await(ts *testscript.TestScript, args []string) {
 }
 
 func signal(ts *testscript.TestScript, args []string) {
-	signals := map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP}
+	signals := map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": os.Kill}
 	ts.Check(backgrounds(ts)[args[0]].cmd.Process.Signal(signals[args[1]]))
 }
 
 func finish(ts *testscript.TestScript, args []string) {
-	b := backgrounds(ts)[args[0]]
 	if len(args) > 1 {
 		signal(ts, args)
 	}
+	awaitExit(ts, args[0], 0)
+}
+
+func fails(ts *testscript.TestScript, args []string) { awaitExit(ts, args[0], 1) }
+
+func awaitExit(ts *testscript.TestScript, name string, code int) {
+	b := backgrounds(ts)[name]
 	select {
 	case <-b.exited:
 	case <-time.After(patience):
-		ts.Fatalf("%s has not exited:\n%s", args[0], b.text())
+		ts.Fatalf("%s has not exited:\n%s", name, b.text())
 	}
 	_, err := io.WriteString(ts.Stdout(), b.text())
 	ts.Check(err)
-	if !b.cmd.ProcessState.Success() {
-		ts.Fatalf("%s ended with %s", args[0], b.cmd.ProcessState)
+	if b.cmd.ProcessState.ExitCode() != code {
+		ts.Fatalf("%s ended with %s", name, b.cmd.ProcessState)
 	}
 }
 

@@ -24,7 +24,7 @@ func (st startup) assess(allocs []*api.AllocationListStub) (p progress) {
 	for _, alloc := range allocs {
 		isNew, wanted := alloc.CreateIndex >= st.since, alloc.DesiredStatus == api.AllocDesiredStatusRun
 		switch {
-		case !isNew && (!wanted || hasEnded(alloc)):
+		case !isNew && (!wanted || hasEnded(alloc) || alloc.ClientStatus == api.AllocClientStatusUnknown && alloc.NextAllocation != ""):
 			p.ranBefore = p.ranBefore || wanted && alloc.ClientStatus == api.AllocClientStatusComplete
 		case alloc.ClientStatus == api.AllocClientStatusComplete && wanted:
 			p.complete = append(p.complete, alloc)

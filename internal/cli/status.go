@@ -9,7 +9,7 @@ import (
 
 func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status [flags] [ID]", Short: "List jobs, or show a job, allocation, node or evaluation",
+		Use: "status [flags] [ID]", Short: "List jobs, or show a job, allocation, node, evaluation or deployment",
 		Example: "  drover status\n  drover status 5f3a9c21",
 		Args:    takes(0, 1),
 	}
@@ -20,13 +20,13 @@ func (a *app) status() *cobra.Command {
 		}
 		showJob := func(prefix string, asJSON bool) error { return s.showJob(prefix, asJSON, false) }
 		var first error
-		for _, show := range []func(string, bool) error{showJob, s.showAlloc, s.showNode, s.showEval} {
+		for _, show := range []func(string, bool) error{showJob, s.showAlloc, s.showNode, s.showEval, s.showDeployment} {
 			err := show(args[0], *asJSON)
 			if !isNoMatch(err) {
 				return err
 			}
 			first = cmp.Or(first, err)
 		}
-		return fmt.Errorf("%w\nNor does any allocation, node or evaluation", first)
+		return fmt.Errorf("%w\nNor does any allocation, node, evaluation or deployment", first)
 	})
 }

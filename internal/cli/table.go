@@ -96,6 +96,14 @@ func timeText(t time.Time) string {
 	return t.Local().Format(time.RFC3339)
 }
 
+// clockText is timeText for news, which leaves out the date if that is today's.
+func clockText(t time.Time) string {
+	if t.Local().Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		return timeText(t)
+	}
+	return t.Local().Format(time.TimeOnly)
+}
+
 func nanosText(nanos int64) string {
 	if nanos == 0 {
 		return ""

@@ -94,6 +94,25 @@ func acceptFlag(cmd *cobra.Command, name string) {
 	cmd.Flags().Lookup(name).Hidden = true
 }
 
+// metaFlag returns the map that -meta fills.
+func metaFlag(cmd *cobra.Command, purpose string) map[string]string {
+	meta := map[string]string{}
+	cmd.Flags().Func("meta", "`KEY=VALUE` "+purpose+"; may be repeated", keyValue(func(key, value string) { meta[key] = value }))
+	return meta
+}
+
+// keyValue parses the value of a flag that takes KEY=VALUE.
+func keyValue(use func(key, value string)) func(string) error {
+	return func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return errors.New("must be KEY=VALUE")
+		}
+		use(key, value)
+		return nil
+	}
+}
+
 // jobAlias makes a second instance of a job subcommand fit for the top level.
 func jobAlias(cmd *cobra.Command) *cobra.Command {
 	cmd.Short = fmt.Sprintf("Short for `job %s`", cmd.Name())

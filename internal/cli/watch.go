@@ -59,3 +59,15 @@ func (s *session) watchJobAllocs(jobID string) *watcher[[]*api.AllocationListStu
 		return s.client.Jobs().Allocations(jobID, false, q)
 	})
 }
+
+func (s *session) watchNode(id string) *watcher[*api.Node] {
+	return watch(s, func(q *api.QueryOptions) (*api.Node, *api.QueryMeta, error) {
+		return s.client.Nodes().Info(id, q)
+	})
+}
+
+func (s *session) watchNodeAllocs(id string) *watcher[[]*api.Allocation] {
+	return watch(s, func(q *api.QueryOptions) ([]*api.Allocation, *api.QueryMeta, error) {
+		return s.client.Nodes().Allocations(id, q)
+	})
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// drainView prints each step in the leaving of a node's allocations.
+type drainView struct {
+	*session
+	nodeID string
+	since  uint64            // allocations that had ended by this index are no news
+	told   map[string]string // the last news of each allocation
+}
+
+// followDrain returns once a drain is over and what it stopped has exited.
+func (s *session) followDrain(nodeID, label string, since uint64) error {
+	v := &drainView{session: s, nodeID: nodeID, since: since, told: map[string]string{}}
+	node, err := v.showUntilOver()
+	if err != nil {
+		return err
+	}
+	if valueOf(node.LastDrain).Status == api.DrainStatusCanceled {
+		return fmt.Errorf("the drain of node %s was canceled", described(s.id(nodeID), node.Name))
+	}
+	_, err = s.watchNodeAllocs(nodeID).until(func(allocs []*api.Allocation) bool {
+		v.show(allocs)
+		return !slices.ContainsFunc(allocs, isExiting)
+	})
+	if err == nil {
+		s.out.linef("%s is drained. To use it again, run `drover node eligibility -enable %s`", label, s.id(nodeID))
+	}
+	return err
+}
+
+// showUntilOver watches the node and its allocations at once, as either may change alone.
+func (v *drainView) showUntilOver() (*api.Node, error) {
+	watching := *v.session
+	var stop func()
+	watching.ctx, stop = context.WithCancel(v.ctx)
+	shown := make(chan struct{})
+	defer func() { stop(); <-shown }()
+	go func() {
+		defer close(shown)
+		// A failure here only delays the news until the drain is over.
+		_, _ = watching.watchNodeAllocs(v.nodeID).until(func(allocs []*api.Allocation) bool {
+			v.show(allocs)
+			return false
+		})
+	}()
+	return v.watchNode(v.nodeID).until(func(node *api.Node) bool { return node.DrainStrategy == nil })
+}
+
+func (v *drainView) show(allocs []*api.Allocation) {
+	for _, alloc := range allocs {
+		last, known := v.told[alloc.ID]
+		if !known && alloc.ClientTerminalStatus() && (v.since == 0 || alloc.ModifyIndex < v.since) {
+			continue
+		}
+		if news := drainNews(alloc); news != last {
+			v.told[alloc.ID] = news
+			v.newsf("Allocation %s (%s) %s", v.id(alloc.ID), alloc.Name, news)
+		}
+	}
+}
+
+func isExiting(alloc *api.Allocation) bool {
+	return alloc.DesiredStatus != api.AllocDesiredStatusRun && !alloc.ClientTerminalStatus() &&
+		alloc.ClientStatus != api.AllocClientStatusUnknown
+}
+
+func drainNews(alloc *api.Allocation) string {
+	switch kind := valueOf(valueOf(alloc.Job).Type); {
+	case alloc.ClientStatus == api.AllocClientStatusComplete:
+		return "has exited"
+	case alloc.ClientTerminalStatus() || alloc.ClientStatus == api.AllocClientStatusUnknown:
+		return "is " + alloc.ClientStatus
+	case isExiting(alloc):
+		return described("is stopping", alloc.DesiredDescription)
+	case kind == api.JobTypeService:
+		return "waits its turn to move"
+	case kind == api.JobTypeSystem:
+		return "stays while other work does"
+	}
+	return "is left to finish"
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) jobHistory() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "history [flags] JOB", Short: "List the versions of a job",
+		Long:    "List the versions of a job that are kept, newest first. A stable one is one that auto_revert may go back to.",
+		Example: "  drover job history web\n  drover job history -p -version 2 web",
+		Args:    takes(1, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	withDiffs := cmd.Flags().Bool("p", false, "show how each differs from the one before")
+	only := cmd.Flags().Uint64("version", 0, "show only the version of this `NUMBER`")
+	return a.onJob(cmd, func(s *session, id string, _ []string) error {
+		versions, diffs, _, err := s.client.Jobs().Versions(id, *withDiffs, s.query())
+		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("version") {
+			at := slices.IndexFunc(versions, func(job *api.Job) bool { return valueOf(job.Version) == *only })
+			if at < 0 {
+				return fmt.Errorf("job %q has no version %d; `%s` lists those that are kept", id, *only, s.command("job history "+id))
+			}
+			versions, diffs = versions[at:at+1], diffs[min(at, len(diffs)):]
+		}
+		switch {
+		case *asJSON:
+			return s.out.json(versions)
+		case *withDiffs:
+			s.printVersionDiffs(versions, diffs)
+		default:
+			s.out.table(versionTable(versions))
+		}
+		return nil
+	})
+}
+
+func versionTable(versions []*api.Job) *table {
+	rows := newTable("Version", "Stable", "Stopped", "Submitted")
+	for _, job := range versions {
+		rows.add(valueOf(job.Version), valueOf(job.Stable), valueOf(job.Stop), nanosText(valueOf(job.SubmitTime)))
+	}
+	return rows
+}
+
+// printVersionDiffs pairs versions with diffs. The oldest that is kept has none.
+func (s *session) printVersionDiffs(versions []*api.Job, diffs []*api.JobDiff) {
+	for i, job := range versions {
+		if i > 0 {
+			s.out.linef("")
+		}
+		fields := &table{}
+		fields.field("Version", valueOf(job.Version))
+		fields.field("Stable", valueOf(job.Stable))
+		fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
+		s.out.table(fields)
+		if i < len(diffs) {
+			diffPrinter{out: s.out, verbose: s.verbose}.job(diffs[i])
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/periodic"
+)
+
+const maxChildrenShown = 20
+
+func isParent(job *api.Job) bool { return job.IsPeriodic() || job.IsParameterized() }
+
+// nextLaunch uses the server's rule, which differs from the API's when the
+// clocks change. A job that is parameterized too leaves launching to its children.
+func nextLaunch(job *api.Job) string {
+	if !job.IsPeriodic() || job.IsParameterized() {
+		return ""
+	}
+	stored, _, err := apijob.ToJob(job)
+	switch {
+	case err != nil || stored.Periodic == nil:
+		return "unknown"
+	case stored.Stop:
+		return "none (stopped)"
+	case stored.Periodic.Disabled:
+		return "none (disabled)"
+	}
+	return cmp.Or(launchText(periodic.Next(stored.Periodic, time.Now())), "none (its schedule has ended)")
+}
+
+func launchText(launch time.Time) string {
+	if launch.IsZero() {
+		return ""
+	}
+	return described(timeText(launch), "in "+time.Until(launch).Round(time.Second).String())
+}
+
+// explainParent says how a job that runs nothing itself comes to have children.
+func (s *session) explainParent(id string) error {
+	job, _, err := s.client.Jobs().Info(id, s.query())
+	switch {
+	case err != nil:
+		return err
+	case job.IsParameterized():
+		s.out.linef("It runs when it is dispatched, as with `%s`", s.command(dispatchUsage(job)))
+	case job.IsPeriodic():
+		s.out.linef("Next launch: %s", nextLaunch(job))
+		s.out.linef("To launch it now, run `%s`", s.command("job periodic force "+id))
+	}
+	return nil
+}
+
+func dispatchUsage(job *api.Job) string {
+	words := []string{"job dispatch"}
+	for _, key := range job.ParameterizedJob.MetaRequired {
+		words = append(words, "-meta "+key+"=VALUE")
+	}
+	words = append(words, *job.ID)
+	if job.ParameterizedJob.Payload == "required" {
+		words = append(words, "FILE")
+	}
+	return strings.Join(words, " ")
+}
+
+func addParentFields(fields *table, job *api.Job) {
+	if p := job.Periodic; p != nil {
+		crons := slices.DeleteFunc(append([]string{valueOf(p.Spec)}, p.Specs...), func(cron string) bool { return cron == "" })
+		fields.field("Schedule", described(strings.Join(crons, "; "), valueOf(p.TimeZone)))
+		fields.field("Next Launch", nextLaunch(job))
+	}
+	if p := job.ParameterizedJob; p != nil {
+		fields.field("Payload", p.Payload)
+		fields.field("Required Meta", strings.Join(p.MetaRequired, ", "))
+		fields.field("Optional Meta", strings.Join(p.MetaOptional, ", "))
+	}
+}
+
+// printChildren counts a parent's children, and lists the newest.
+func (s *session) printChildren(id string, counts api.JobChildrenSummary) error {
+	query := s.query()
+	query.Prefix, query.Filter = id+"/", fmt.Sprintf("ParentID == %q", id)
+	children, _, err := s.client.Jobs().List(query)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(children, func(a, b *api.JobListStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+	s.out.heading("Children: %d pending, %d running, %d dead", counts.Pending, counts.Running, counts.Dead)
+	shown := children
+	if !s.verbose {
+		shown = children[:min(len(children), maxChildrenShown)]
+	}
+	rows := newTable("ID", "Status", "Submitted")
+	for _, child := range shown {
+		rows.add(child.ID, jobStatusText(child.Status, child.Stop), nanosText(child.SubmitTime))
+	}
+	s.out.list(rows, "None")
+	if more := len(children) - len(shown); more > 0 {
+		s.out.linef("and %d more, which -verbose lists", more)
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// maxTroublesShown bounds the news of failing tasks, which tend to fail alike.
+const maxTroublesShown = 10
+
+// rolloutView prints what has changed in a rollout. It only ever adds lines, so
+// a terminal and a log show the same history.
+type rolloutView struct {
+	*session
+	groupWidth int
+	rows       map[string]string // the last of each group
+	state      string            // the last news of the whole
+	troubled   map[string]bool   // allocations
+	unplaced   []string          // the groups that were last explained
+}
+
+func newRolloutView(s *session, d *api.Deployment) *rolloutView {
+	v := &rolloutView{session: s, groupWidth: len("Group"), rows: map[string]string{}, troubled: map[string]bool{}}
+	for name := range d.TaskGroups {
+		v.groupWidth = max(v.groupWidth, utf8.RuneCountInString(name))
+	}
+	s.out.linef("Deployment %s is rolling out version %d of job %q", s.id(d.ID), d.JobVersion, d.JobID)
+	s.out.linef("%-8s  %s", "Time", v.columns("Group", "Desired", "Placed", "Healthy", "Unhealthy", "Canaries", "Progress Deadline"))
+	return v
+}
+
+func (v *rolloutView) columns(group string, cells ...any) string {
+	return fmt.Sprintf("%-*s  ", v.groupWidth, group) + fmt.Sprintf("%-7v  %-6v  %-7v  %-9v  %-8v  %v", cells...)
+}
+
+func (v *rolloutView) show(r rollout) {
+	for _, name := range sortedKeys(r.TaskGroups) {
+		g := r.TaskGroups[name]
+		deadline := cmp.Or(clockText(g.RequireProgressBy), "-")
+		row := v.columns(name, g.DesiredTotal, g.PlacedAllocs, g.HealthyAllocs, g.UnhealthyAllocs, canariesText(g), deadline)
+		if row != v.rows[name] {
+			v.rows[name] = row
+			v.newsf("%s", row)
+		}
+	}
+	if isActive(r.Deployment) {
+		v.showTroubles(r.members)
+		v.showUnplaced(valueOf(r.last).FailedTGAllocs)
+		v.showState(r)
+	}
+}
+
+// showTroubles tells of a failing task at once, as its deployment may go on retrying for minutes.
+func (v *rolloutView) showTroubles(members []*api.AllocationListStub) {
+	for _, alloc := range slices.Backward(members) {
+		task := failingTask(alloc)
+		if task == "" || v.troubled[alloc.ID] || len(v.troubled) == maxTroublesShown {
+			continue
+		}
+		v.troubled[alloc.ID] = true
+		v.newsf("Task %q is failing in allocation %s (%s) on node %s:", task, v.id(alloc.ID), alloc.Name, alloc.NodeName)
+		for _, line := range lastEvents(alloc.TaskStates[task]) {
+			v.out.linef("%8s  %s", "", line)
+		}
+	}
+}
+
+func (v *rolloutView) showUnplaced(failures map[string]*api.AllocationMetric) {
+	if groups := sortedKeys(failures); !slices.Equal(groups, v.unplaced) {
+		v.unplaced = groups
+		v.printFailures(failures)
+	}
+}
+
+func (v *rolloutView) showState(r rollout) {
+	var state string
+	switch {
+	case r.Status == api.DeploymentStatusPaused:
+		state = fmt.Sprintf("Paused. Resume with `%s`", v.command("deployment resume "+v.id(r.ID)))
+	case r.awaitsOperator():
+		state = fmt.Sprintf("The canaries are healthy, and await promotion. Promote them with `%s`, or give up with `%s`",
+			v.command("job promote "+r.JobID), v.command("deployment fail "+v.id(r.ID)))
+	}
+	if state != v.state && state != "" {
+		v.newsf("%s", state)
+	}
+	v.state = state
+}
+
+// newsf prints a line about something that has just happened.
+func (s *session) newsf(format string, args ...any) {
+	s.out.linef("%s  %s", clockText(time.Now()), fmt.Sprintf(format, args...))
+}
+
+func canariesText(group *api.DeploymentState) string {
+	switch {
+	case group.DesiredCanaries == 0:
+		return "-"
+	case group.Promoted:
+		return "promoted"
+	}
+	return strconv.Itoa(group.DesiredCanaries)
+}
