@@ -153,15 +153,17 @@ func (l *raftLog) commit(batch *state.Batch) error {
 
 // meteredFSM counts the bytes that pass to a state machine.
 type meteredFSM struct {
-	raft.FSM
+	raft.BatchingFSM
 	log *raftLog
 }
 
-func (m meteredFSM) Apply(entry *raft.Log) any {
-	if m.log.unsaved.Add(int64(len(entry.Data))) >= m.log.snapshotBytes {
-		nudge(m.log.grown)
+func (m meteredFSM) ApplyBatch(entries []*raft.Log) []any {
+	for _, entry := range entries {
+		if m.log.unsaved.Add(int64(len(entry.Data))) >= m.log.snapshotBytes {
+			nudge(m.log.grown)
+		}
 	}
-	return m.FSM.Apply(entry)
+	return m.BatchingFSM.ApplyBatch(entries)
 }
 
 // snapshotAsItGrows lets raft drop the log, each time there is enough of it.

@@ -45,8 +45,6 @@ var commandNumbers = func() map[reflect.Type]uint8 {
 const entryHeaderBytes = 9
 
 type changeHeader struct {
-	_struct struct{} `codec:",toarray"` //nolint:unused // read by the codec
-
 	Time     time.Time
 	Commands []uint8
 }
@@ -58,17 +56,13 @@ type change struct {
 
 // entryEncoder builds one entry at a time.
 type entryEncoder struct {
-	data    []byte
-	scratch []byte
-	encoder *codec.Encoder
+	data     []byte
+	lastSize int // the next is likely to be like it
 }
 
 func (e *entryEncoder) add(base uint64, now time.Time, commands []Command) {
-	if e.encoder == nil {
-		e.encoder = codec.NewBytesEncoder(&e.scratch)
-	}
 	if len(e.data) == 0 {
-		e.data = binary.BigEndian.AppendUint64([]byte{FormatVersion}, base)
+		e.data = binary.BigEndian.AppendUint64(append(make([]byte, 0, e.lastSize), FormatVersion), base)
 	}
 	header := changeHeader{Time: now}
 	for _, command := range commands {
@@ -78,16 +72,14 @@ func (e *entryEncoder) add(base uint64, now time.Time, commands []Command) {
 		}
 		header.Commands = append(header.Commands, number)
 	}
-	e.encoder.ResetBytes(&e.scratch)
-	e.encoder.MustEncode(&header)
+	e.data = codec.Append(e.data, &header)
 	for _, command := range commands {
-		e.encoder.MustEncode(command)
+		e.data = codec.Append(e.data, command)
 	}
-	e.data = append(e.data, e.scratch...)
 }
 
 func (e *entryEncoder) take() (entry []byte) {
-	entry, e.data = e.data, nil
+	entry, e.data, e.lastSize = e.data, nil, len(e.data)
 	return entry
 }
 
@@ -98,15 +90,14 @@ func checkFormat(what string, version byte) error {
 	return nil
 }
 
-func decodeEntry(entry []byte) (base uint64, changes []change, err error) {
+func decodeEntry(decoder *codec.Decoder, entry []byte) (base uint64, changes []change, err error) {
 	if len(entry) < entryHeaderBytes {
 		return 0, nil, errors.New("a log entry is cut short")
 	}
 	if err := checkFormat("a log entry", entry[0]); err != nil {
 		return 0, nil, err
 	}
-	body := entry[entryHeaderBytes:]
-	for decoder := codec.NewBytesDecoder(body); decoder.NumBytesRead() < len(body); {
+	for decoder.Reset(entry[entryHeaderBytes:]); decoder.More(); {
 		c, err := decodeChange(decoder)
 		if err != nil {
 			return 0, nil, fmt.Errorf("a log entry cannot be read: %w", err)

@@ -37,7 +37,8 @@ func (e event) expand() structs.Event {
 	return out
 }
 
-// KeptEvents is how many of the latest events a [Store] keeps, at the least.
+// KeptEvents is how many of the latest events a [Store] keeps. One about a
+// deployment of many groups counts as several.
 const KeptEvents = 32_768
 
 // eventLog is the events of the latest commits. Readers pull from it, so that
@@ -52,6 +53,7 @@ type eventLog struct {
 type commitEvents struct {
 	index  uint64 // of the commit's last change
 	events []event
+	weight int
 }
 
 func (l *eventLog) add(index uint64, events []event) {
@@ -61,11 +63,17 @@ func (l *eventLog) add(index uint64, events []event) {
 		return
 	}
 	// The new commit does not count, lest one large plan cut off every reader.
-	for len(l.commits) > 0 && l.count-len(l.commits[0].events) >= KeptEvents {
-		l.floor, l.count = l.commits[0].index, l.count-len(l.commits[0].events)
+	for len(l.commits) > 0 && l.count-l.commits[0].weight >= KeptEvents {
+		l.floor, l.count = l.commits[0].index, l.count-l.commits[0].weight
 		l.commits[0], l.commits = commitEvents{}, l.commits[1:]
 	}
-	l.commits, l.count = append(l.commits, commitEvents{index, events}), l.count+len(events)
+	commit := commitEvents{index, events, len(events)}
+	for _, e := range events {
+		if d, ok := e.record.(*structs.Deployment); ok { // Each event has its own copy of the groups.
+			commit.weight += len(d.Groups) / 4
+		}
+	}
+	l.commits, l.count = append(l.commits, commit), l.count+commit.weight
 }
 
 func (l *eventLog) reset(index uint64) {

@@ -35,7 +35,8 @@ func (a *author) do(commands ...state.Command) {
 func key(id string) structs.JobKey { return structs.JobKey{ID: id}.OrDefault() }
 
 func putNode(id string) state.Command {
-	return state.PutNode{ID: id, Spec: testutil.NodeSpec(), SecretHash: state.HashSecret(testutil.Auth(id).Secret)}
+	spec := (&structs.Node{NodeSpec: testutil.NodeSpec()}).Copy().NodeSpec // As the engine does, so that it has no empty maps.
+	return state.PutNode{ID: id, Spec: spec, SecretHash: state.HashSecret(testutil.Auth(id).Secret)}
 }
 
 func report(id string, status structs.ClientStatus) state.Command {

@@ -3,7 +3,6 @@ package state
 import (
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -15,52 +14,26 @@ type Position uint64
 //
 // A memdb row costs far more than such a record, so rows hold many of them.
 // Records lie in pages by position, and all other rows refer to them by
-// position, so that updating one rewrites only its page. IDs are UUIDs, found
-// through buckets keyed by their first three digits.
+// position, so that updating one rewrites only its page.
 type ledger[T any] struct {
-	pages   table[uint64, page[T]]
-	buckets table[uint16, []idEntry]
-	idOf    func(*T) string
-	next    Position
+	pages table[uint64, page[T]]
+	ids   idIndex
+	idOf  func(*T) string
+	next  Position
 }
 
-const (
-	pageSize    = 32
-	leadDigits  = 8
-	bucketShift = 20 // keeps three of the eight digits
-)
+const pageSize = 32
 
 type page[T any] struct {
 	first   Position
 	records [pageSize]*T
 }
 
-type idEntry struct {
-	lead uint32 // the ID's first digits
-	at   Position
-}
-
 func newLedger[T any](name string, idOf func(*T) string) ledger[T] {
 	l := ledger[T]{idOf: idOf}
 	l.pages.tableSpec = &tableSpec[uint64, page[T]]{name: name, encode: encodeUint64}
-	l.buckets.tableSpec = &tableSpec[uint16, []idEntry]{
-		name: name + "_ids", encode: encodeUint16,
-		detach: func(entries *[]idEntry) { *entries = append(make([]idEntry, 0, len(*entries)+2), *entries...) },
-	}
+	l.ids = newIDIndex(name + "_ids")
 	return l
-}
-
-// leadRange returns the leads of the IDs that begin with a prefix.
-func leadRange(prefix string) (low, high uint32, ok bool) {
-	digits := prefix[:min(len(prefix), leadDigits)]
-	n, err := strconv.ParseUint(digits, 16, 32)
-	missing := 4 * (leadDigits - len(digits))
-	return uint32(n << missing), uint32((n+1)<<missing - 1), err == nil
-}
-
-func leadOf(id string) (lead uint32, bucket uint16) {
-	lead, _, _ = leadRange(id)
-	return lead, uint16(lead >> bucketShift)
 }
 
 func (l *ledger[T]) at(at Position) *T {
@@ -71,15 +44,9 @@ func (l *ledger[T]) at(at Position) *T {
 }
 
 func (l *ledger[T]) find(id string) (*T, Position) {
-	lead, bucket := leadOf(id)
-	if entries := l.buckets.get(bucket); entries != nil {
-		for _, e := range *entries {
-			if e.lead != lead {
-				continue
-			}
-			if record := l.at(e.at); l.idOf(record) == id {
-				return record, e.at
-			}
+	for at := range l.ids.matching(id) {
+		if record := l.at(at); l.idOf(record) == id {
+			return record, at
 		}
 	}
 	return nil, 0
@@ -90,9 +57,7 @@ func (l *ledger[T]) add(record *T) Position {
 	at := l.next
 	l.next++
 	l.set(at, record)
-	lead, bucket := leadOf(l.idOf(record))
-	entries := l.buckets.edit(bucket)
-	*entries = append(*entries, idEntry{lead, at})
+	l.ids.add(l.idOf(record), at)
 	return at
 }
 
@@ -105,9 +70,7 @@ func (l *ledger[T]) set(at Position, record *T) {
 }
 
 func (l *ledger[T]) remove(at Position) {
-	_, bucket := leadOf(l.idOf(l.at(at)))
-	entries := l.buckets.edit(bucket)
-	*entries = slices.DeleteFunc(*entries, func(e idEntry) bool { return e.at == at })
+	l.ids.remove(l.idOf(l.at(at)), at)
 	l.set(at, nil)
 }
 
@@ -162,16 +125,9 @@ func (l *ledger[T]) from(from Position) iter.Seq2[Position, *T] {
 
 // candidates returns, in order, the positions whose leads agree with a prefix.
 func (l *ledger[T]) candidates(prefix string, from Position) (positions []Position) {
-	low, high, ok := leadRange(prefix)
-	for bucket := low >> bucketShift; ok && bucket <= high>>bucketShift; bucket++ {
-		entries := l.buckets.get(uint16(bucket))
-		if entries == nil {
-			continue
-		}
-		for _, e := range *entries {
-			if low <= e.lead && e.lead <= high && e.at >= from {
-				positions = append(positions, e.at)
-			}
+	for at := range l.ids.matching(prefix) {
+		if at >= from {
+			positions = append(positions, at)
 		}
 	}
 	slices.Sort(positions)
@@ -190,8 +146,8 @@ func (r *refList) len() int { return len(r.positions) - r.removed }
 
 func (r *refList) add(at Position) { r.positions = append(r.positions, at) }
 
-// detach makes the next add copy the list.
-func (r *refList) detach() { r.positions = slices.Clip(r.positions) }
+// clip makes the next add copy the list.
+func (r *refList) clip() { r.positions = slices.Clip(r.positions) }
 
 // noteRemoval tells a list that one of its records has left the ledger.
 func (l *ledger[T]) noteRemoval(refs *refList) {

@@ -1,7 +1,8 @@
 package state
 
 import (
-	"bufio"
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -21,11 +22,11 @@ func Load(in io.Reader) (*Snapshot, error) {
 	if err := checkFormat("the snapshot", header[len(snapshotMagic)]); err != nil {
 		return nil, err
 	}
-	decoder := codec.NewDecoder(bufio.NewReader(s2.NewReader(in)))
+	sections := sectionReader{in: s2.NewReader(in)}
 	l := loader{Writer: blankWriter(), versions: map[uint64]*structs.Job{}}
 	for {
 		var s section
-		err := decoder.Decode(&s)
+		err := sections.next(&s)
 		if err == nil {
 			err = l.load(&s)
 		}
@@ -38,6 +39,25 @@ func Load(in io.Reader) (*Snapshot, error) {
 			return l.Snapshot(), nil
 		}
 	}
+}
+
+type sectionReader struct {
+	in      io.Reader
+	buffer  bytes.Buffer
+	decoder codec.Decoder
+}
+
+func (r *sectionReader) next(s *section) error {
+	var length int64
+	if err := binary.Read(r.in, binary.BigEndian, &length); err != nil {
+		return err
+	}
+	r.buffer.Reset()
+	if _, err := io.CopyN(&r.buffer, r.in, length); err != nil {
+		return err
+	}
+	r.decoder.Reset(r.buffer.Bytes())
+	return r.decoder.Decode(s)
 }
 
 type loader struct {
@@ -99,6 +119,9 @@ func (l *loader) loadAlloc(saved savedAlloc) error {
 	}
 	node := l.nodes.edit(alloc.NodeID)
 	alloc.NodeID = node.id // one copy of the text, as before it was saved
+	if node.node != nil && alloc.NodeName == node.node.Name {
+		alloc.NodeName = node.node.Name
+	}
 	l.allocs.next = saved.At
 	l.addAlloc(l.jobs.edit(alloc.Job.Key()), node, alloc)
 	return nil

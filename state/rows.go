@@ -35,10 +35,13 @@ type jobVersion struct {
 // revertible reports whether auto_revert may go back to the version.
 func (v jobVersion) revertible() bool { return v.stable && !v.job.Stop }
 
+func (r *jobRow) clip() {
+	r.allocs.clip()
+	r.evals.clip()
+	r.deployments.clip()
+}
+
 func (r *jobRow) detach() {
-	r.allocs.detach()
-	r.evals.detach()
-	r.deployments.detach()
 	r.groups = maps.Clone(r.groups)
 	r.openEvals = append([]Position(nil), r.openEvals...)
 }
@@ -131,4 +134,4 @@ type nodeRow struct {
 	usage      structs.Usage // counted as they change, and not stored
 }
 
-func (r *nodeRow) detach() { r.allocs.detach() }
+func (r *nodeRow) clip() { r.allocs.clip() }

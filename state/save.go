@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"time"
@@ -12,15 +13,14 @@ import (
 )
 
 // A saved snapshot is snapshotMagic, the format version (1 byte), and an S2
-// stream, which has checksums, of MessagePack sections. A record comes after
+// stream, which has checksums, of sections: each its length (8 bytes), then
+// MessagePack. A record comes after
 // all that it refers to. What can be recounted is left out.
 const snapshotMagic = "drover snapshot\n"
 
 // section is a part of a snapshot, with some of its lists filled. The one with
 // an End is the last.
 type section struct {
-	_struct struct{} `codec:",omitempty"` //nolint:unused // read by the codec
-
 	Namespaces  []*structs.Namespace
 	Pools       []*structs.NodePool
 	Versions    []*structs.Job // the others refer to one by its ModifyIndex
@@ -31,6 +31,8 @@ type section struct {
 	Deployments []savedDeployment
 	End         *savedEnd
 }
+
+const sectionLengthBytes = 8
 
 // recordsPerSection bounds what is in memory twice while saving and loading.
 const recordsPerSection = 512
@@ -83,7 +85,7 @@ func (s *Snapshot) Save(out io.Writer) error {
 		return err
 	}
 	compressor := s2.NewWriter(out, s2.WriterConcurrency(1), s2.WriterBlockSize(128<<10))
-	sv := saver{encoder: codec.NewEncoder(compressor), saved: map[uint64]bool{}}
+	sv := saver{out: compressor, saved: map[uint64]bool{}}
 	sv.addAll(s)
 	sv.section.End = &savedEnd{s.counters, s.allocs.next, s.evals.next, s.deployments.next}
 	sv.flush()
@@ -97,7 +99,8 @@ func (s *Snapshot) Save(out io.Writer) error {
 }
 
 type saver struct {
-	encoder *codec.Encoder
+	out     io.Writer
+	buffer  []byte
 	section section
 	records int
 	saved   map[uint64]bool // versions of jobs, by ModifyIndex
@@ -151,7 +154,9 @@ func add[T any](sv *saver, list *[]T, record T) {
 
 func (sv *saver) flush() {
 	if sv.err == nil {
-		sv.err = sv.encoder.Encode(&sv.section)
+		sv.buffer = codec.Append(append(sv.buffer[:0], make([]byte, sectionLengthBytes)...), &sv.section)
+		binary.BigEndian.PutUint64(sv.buffer, uint64(len(sv.buffer)-sectionLengthBytes))
+		_, sv.err = sv.out.Write(sv.buffer)
 	}
 	sv.section, sv.records = section{}, 0
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/drover-sched/drover/internal/codec"
 )
 
 // ErrOutOfOrder refuses an entry that was built on some other state than the
@@ -18,6 +20,7 @@ type Store struct {
 	current  atomic.Pointer[Snapshot]
 	expected atomic.Pointer[Batch]
 	replayer *Writer // while it is level with current, so that its cache serves the next entry
+	decoder  codec.Decoder
 	events   eventLog
 
 	mu      sync.Mutex
@@ -97,42 +100,50 @@ func (s *Store) publish(snapshot *Snapshot, topics []Topic) {
 func (s *Store) Expect(batch *Batch) { s.expected.Store(batch) }
 
 // Commit applies a log entry, and wakes those who wait on what it changed.
-func (s *Store) Commit(entry []byte) error {
-	if err := s.Err(); err != nil {
-		return err
-	}
+func (s *Store) Commit(entry []byte) error { return s.commitAll([][]byte{entry})[0] }
+
+// commitAll publishes several entries as one, which makes catching up on a log
+// far cheaper. It returns an error, or nil, for each.
+func (s *Store) commitAll(entries [][]byte) []error {
+	errs := make([]error, len(entries))
 	batch := s.expected.Swap(nil)
-	if batch != nil && batch.base == s.Current().Index() && bytes.Equal(batch.Entry, entry) {
+	if batch != nil && len(entries) == 1 && s.Err() == nil && batch.base == s.Current().Index() && bytes.Equal(batch.Entry, entries[0]) {
 		s.replayer = nil
 	} else {
-		var err error
-		if batch, err = s.replay(entry); err != nil {
-			return err
+		if s.replayer == nil {
+			s.replayer = NewWriter(s.Current())
 		}
+		for i, entry := range entries {
+			errs[i] = s.replay(entry)
+		}
+		if s.replayer.Index() == s.Current().Index() {
+			return errs
+		}
+		batch = s.replayer.Seal()
 	}
 	s.events.add(batch.Index(), batch.events)
 	s.publish(batch.after, batch.topics)
-	return nil
+	return errs
 }
 
-func (s *Store) replay(entry []byte) (*Batch, error) {
-	base, changes, err := decodeEntry(entry)
+func (s *Store) replay(entry []byte) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
+	base, changes, err := decodeEntry(&s.decoder, entry)
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.failure = err
-		return nil, err
+		return err
 	}
-	if base != s.Current().Index() {
-		return nil, ErrOutOfOrder
-	}
-	if s.replayer == nil {
-		s.replayer = NewWriter(s.Current())
+	if base != s.replayer.Index() {
+		return ErrOutOfOrder
 	}
 	for _, c := range changes {
 		s.replayer.apply(c.time, c.commands)
 	}
-	return s.replayer.Seal(), nil
+	return nil
 }
 
 // Err returns why the store has stopped, or nil. It stops for good at an entry

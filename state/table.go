@@ -14,24 +14,34 @@ import (
 // A snapshot's table only reads memdb. A writer's table also keeps a cache of
 // rows, because memdb costs microseconds for each insert: a row is copied when
 // first edited, edited in place from then on, and inserted once, at the flush.
+//
+// The copy goes on sharing the lists that are only appended to, since readers of
+// the old row never look past its lengths. That is safe for one line of copies,
+// so a writer clips the lists of a row that it did not write itself.
 type table[K comparable, V any] struct {
 	*tableSpec[K, V]
-	txn    *memdb.Txn // read-only
-	cache  map[K]*row[V]
-	edited map[K]*row[V] // since the last flush; a nil row is deleted
+	txn     *memdb.Txn // read-only
+	cache   map[K]*row[V]
+	lineage *lineage
+	edited  map[K]*row[V] // since the last flush; a nil row is deleted
 }
 
 type tableSpec[K comparable, V any] struct {
 	name   string
 	encode func(K) []byte // in key order, with no key a prefix of another
 	detach func(*V)       // unshares what an edit may write to; nil if there is nothing
+	clip   func(*V)       // makes the next append to each of its lists copy it; nil if it has none
 }
 
 // row is what memdb holds. Once there, it never changes.
 type row[V any] struct {
-	key   []byte
-	value V
+	key    []byte
+	value  V
+	writer *lineage
 }
+
+// lineage tells one writer's rows from another's, by its address.
+type lineage struct{ _ byte }
 
 func (r *row[V]) rowKey() []byte { return r.key }
 
@@ -64,7 +74,7 @@ func (t *table[K, V]) bind(txn *memdb.Txn, writable bool) {
 	case !writable:
 		t.cache, t.edited = nil, nil
 	case t.cache == nil:
-		t.cache, t.edited = map[K]*row[V]{}, map[K]*row[V]{}
+		t.cache, t.edited, t.lineage = map[K]*row[V]{}, map[K]*row[V]{}, &lineage{}
 	}
 }
 
@@ -97,11 +107,22 @@ func (t *table[K, V]) edit(key K) *V {
 	r := &row[V]{}
 	if old := t.find(key); old == nil {
 		r.key = t.encode(key)
-	} else if *r = *old; t.detach != nil {
-		t.detach(&r.value)
+	} else {
+		*r = *old
+		t.unshare(r)
 	}
+	r.writer = t.lineage
 	t.cache[key], t.edited[key] = r, r
 	return &r.value
+}
+
+func (t *table[K, V]) unshare(r *row[V]) {
+	if t.detach != nil {
+		t.detach(&r.value)
+	}
+	if t.clip != nil && r.writer != t.lineage {
+		t.clip(&r.value)
+	}
 }
 
 func (t *table[K, V]) delete(key K) { t.cache[key], t.edited[key] = nil, nil }
@@ -152,4 +173,4 @@ func encodeJobKey(key structs.JobKey) []byte { return encodeName(key.Namespace +
 
 func encodeUint64(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
-func encodeUint16(n uint16) []byte { return binary.BigEndian.AppendUint16(nil, n) }
+func encodeUint8(n uint8) []byte { return []byte{n} }

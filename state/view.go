@@ -39,8 +39,8 @@ func newView() View {
 		evals:       newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
 		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
 	}
-	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach}
-	v.nodes.tableSpec = &tableSpec[string, nodeRow]{"nodes", encodeName, (*nodeRow).detach}
+	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach, (*jobRow).clip}
+	v.nodes.tableSpec = &tableSpec[string, nodeRow]{name: "nodes", encode: encodeName, clip: (*nodeRow).clip}
 	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
 	v.pools.tableSpec = &tableSpec[string, *structs.NodePool]{name: "pools", encode: encodeName}
 	return v
@@ -49,8 +49,8 @@ func newView() View {
 func (v *View) tables() []anyTable {
 	return []anyTable{
 		&v.jobs, &v.nodes, &v.namespaces, &v.pools,
-		&v.allocs.pages, &v.allocs.buckets, &v.evals.pages, &v.evals.buckets,
-		&v.deployments.pages, &v.deployments.buckets,
+		&v.allocs.pages, &v.allocs.ids.shelves, &v.evals.pages, &v.evals.ids.shelves,
+		&v.deployments.pages, &v.deployments.ids.shelves,
 	}
 }
 

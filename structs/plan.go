@@ -40,11 +40,8 @@ type Stop struct {
 	Slot    SlotFate
 }
 
-// Placement starts an allocation. It is stored as a tuple, so fields may only
-// be added at the end.
+// Placement starts an allocation.
 type Placement struct {
-	_struct struct{} `codec:",toarray"` //nolint:unused // read by the codec
-
 	ID     string
 	NodeID string
 	Group  string

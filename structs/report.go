@@ -14,7 +14,7 @@ type AllocReport struct {
 	// newer than the last accepted is dropped.
 	Seq uint64
 	// JobVersion, if given, is the version that Health was judged on: a verdict
-	// on any but the allocation's current one is dropped.
+	// on any but the allocation's current one is dropped, unless it failed.
 	JobVersion *uint64
 }
 

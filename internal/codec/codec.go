@@ -1,37 +1,107 @@
 // Package codec is the MessagePack dialect of the log, snapshots and RPC.
 //
-// Structs are maps keyed by field name, so a reader skips fields that it does
-// not know and leaves missing ones zero. Map keys are sorted, so equal values
-// give equal bytes.
+// A struct is a map keyed by field name, without the fields that are empty. A
+// reader skips fields that it does not know, and leaves missing ones zero. Map
+// keys are sorted, so equal values give equal bytes. A field tagged `codec:"-"`
+// is left out.
+//
+// General-purpose libraries spent most of a restart finding out each value's
+// type again. This one works out once, for each type, how to write and read it,
+// and leaves the format itself to msgp.
 package codec
 
 import (
-	"io"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"reflect"
 
-	msgpack "github.com/hashicorp/go-msgpack/v2/codec"
+	"github.com/tinylib/msgp/msgp"
 )
 
-type (
-	// Encoder writes values one after another.
-	Encoder = msgpack.Encoder
-	// Decoder reads what an Encoder wrote.
-	Decoder = msgpack.Decoder
+// Append adds a value to a buffer. It panics on a type that has no encoding,
+// such as a function.
+func Append(buffer []byte, value any) []byte {
+	if value == nil {
+		return msgp.AppendNil(buffer)
+	}
+	v := reflect.ValueOf(value)
+	return coderOf(v.Type()).write(buffer, v)
+}
+
+// Decoder reads values one after another, and keeps none of their bytes.
+type Decoder struct {
+	data   []byte
+	budget int // bytes of memory that the values may yet take
+
+	// recent lets repeated text share its memory, as it did before it was written.
+	recent *[1024]string
+	seed   maphash.Seed
+}
+
+// An empty struct is one byte, and may take hundreds. No real data comes near this ratio.
+const (
+	memoryPerByte = 64
+	leastMemory   = 1 << 20
 )
 
-var handle = func() *msgpack.MsgpackHandle {
-	h := &msgpack.MsgpackHandle{WriteExt: true}
-	h.Canonical = true
-	return h
-}()
+// NewDecoder returns a decoder of some bytes.
+func NewDecoder(data []byte) *Decoder {
+	d := &Decoder{}
+	d.Reset(data)
+	return d
+}
 
-// NewEncoder returns an encoder that writes to w, which should be buffered.
-func NewEncoder(w io.Writer) *Encoder { return msgpack.NewEncoder(w, handle) }
+// Reset makes the decoder read other bytes.
+func (d *Decoder) Reset(data []byte) {
+	d.data, d.budget = data, leastMemory+memoryPerByte*len(data)
+	if d.recent == nil && len(data) > 16<<10 { // Less would not repay the table.
+		d.recent, d.seed = new([1024]string), maphash.MakeSeed()
+	}
+}
 
-// NewDecoder returns a decoder that reads from r, which should be buffered.
-func NewDecoder(r io.Reader) *Decoder { return msgpack.NewDecoder(r, handle) }
+// More reports whether any bytes are left.
+func (d *Decoder) More() bool { return len(d.data) > 0 }
 
-// NewBytesEncoder returns an encoder that overwrites *out, growing it as needed.
-func NewBytesEncoder(out *[]byte) *Encoder { return msgpack.NewEncoderBytes(out, handle) }
+// Decode reads the next value into the zero value that a pointer points to.
+func (d *Decoder) Decode(into any) error {
+	v := reflect.ValueOf(into).Elem()
+	if err := coderOf(v.Type()).decode(d, v); err != nil {
+		return fmt.Errorf("reading %v: %w", v.Type(), err)
+	}
+	return nil
+}
 
-// NewBytesDecoder returns a decoder that reads from data, and keeps none of it.
-func NewBytesDecoder(data []byte) *Decoder { return msgpack.NewDecoderBytes(data, handle) }
+var errTooLarge = errors.New("it would take far more memory than its size warrants")
+
+// reserve accounts for some values before they are made.
+func (d *Decoder) reserve(count uint32, each uintptr) error {
+	if uint64(count) > uint64(len(d.data)) {
+		return msgp.ErrShortBytes
+	}
+	if d.budget -= int(count) * int(each); d.budget < 0 {
+		return errTooLarge
+	}
+	return nil
+}
+
+// maxSharedText is the longest text that is worth looking up.
+const maxSharedText = 64
+
+func (d *Decoder) text() (string, error) {
+	raw, rest, err := msgp.ReadStringZC(d.data)
+	if d.data = rest; err != nil || d.recent == nil || len(raw) > maxSharedText {
+		return string(raw), err
+	}
+	slot := &d.recent[maphash.Bytes(d.seed, raw)%uint64(len(d.recent))]
+	if *slot != string(raw) {
+		*slot = string(raw)
+	}
+	return *slot, nil
+}
+
+// read takes one value with one of msgp's functions.
+func read[T any](d *Decoder, from func([]byte) (T, []byte, error)) (value T, err error) {
+	value, d.data, err = from(d.data)
+	return value, err
+}

@@ -61,7 +61,7 @@ func (e *Engine) sift(r *Reports) (fresh []structs.AllocReport, failed []*struct
 			continue
 		}
 		soFar[alloc.ID] = progress{report.Status.Finished(), max(p.seq, report.Seq)}
-		if report.JobVersion != nil && *report.JobVersion != alloc.Job.Version {
+		if report.JobVersion != nil && *report.JobVersion != alloc.Job.Version && report.Status != structs.ClientFailed {
 			report.Health = structs.HealthUnset
 		}
 		fresh = append(fresh, report)

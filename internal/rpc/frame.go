@@ -3,7 +3,6 @@ package rpc
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -18,16 +17,13 @@ const (
 
 // send writes two values as one frame.
 func send(stream io.Writer, first, second any) error {
-	var body []byte
-	encoder := codec.NewBytesEncoder(&body)
-	if err := errors.Join(encoder.Encode(first), encoder.Encode(second)); err != nil {
+	frame := codec.Append(codec.Append(make([]byte, lengthBytes, 512), first), second)
+	length := len(frame) - lengthBytes
+	if err := checkLength(int64(length), maxFrameBytes); err != nil {
 		return err
 	}
-	if err := checkLength(int64(len(body)), maxFrameBytes); err != nil {
-		return err
-	}
-	frame := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+len(body)), uint32(len(body)))
-	_, err := stream.Write(append(frame, body...))
+	binary.BigEndian.PutUint32(frame, uint32(length))
+	_, err := stream.Write(frame)
 	return err
 }
 
@@ -46,7 +42,7 @@ func receive(stream io.Reader, limitBytes int64) (*codec.Decoder, error) {
 	if _, err := io.CopyN(&body, stream, length); err != nil {
 		return nil, err
 	}
-	return codec.NewBytesDecoder(body.Bytes()), nil
+	return codec.NewDecoder(body.Bytes()), nil
 }
 
 func checkLength(length, limitBytes int64) error {

@@ -146,9 +146,9 @@ func TestMalformedRequestsAreRefused(t *testing.T) {
 	for request, cause := range map[string]string{
 		"\xff\xff\xff\xff":                                   "over the limit", // before any of it comes
 		framed(unknownField)[:8]:                             "EOF",
-		framed(unknownField):                                 "EOF",
-		framed("\xa4Echo\xdb\x7f\xff\xff\xff"):               "EOF", // a text that claims 2 GiB
-		framed(unknownField + strings.Repeat("\x91", 8<<20)): "depth",
+		framed(unknownField):                                 "too few bytes",
+		framed("\xa4Echo\xdb\x7f\xff\xff\xff"):               "too few bytes", // a text that claims 2 GiB
+		framed(unknownField + strings.Repeat("\x91", 8<<20)): "recursion limit",
 	} {
 		session, err := r.connect(t.Context())
 		must.NoError(t, err)
