@@ -3,7 +3,7 @@
 // pass without sleeping, and the same seed always gives the same result.
 //
 // Drive a [Cluster] through its methods, or through the script language of a
-// [Player].
+// [Player]. [Replay] and [Fuzz] play scripts while checking the engine's invariants.
 package sim
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/ids"
+	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
 )
 
@@ -38,10 +39,27 @@ type Cluster struct {
 	nodes  []*node
 
 	held bool
-	task *engine.Task // has run, and waits to be verified
+	task *task // has run, and waits to be verified
 
-	observers []func(before, after *state.Snapshot)
+	backoffUntil time.Time // by when an evaluation that timed out is back in the queue
+	leads        bool      // the store adopts the engine's state, where a follower decodes each entry
+
+	observers []func(check.Commit)
 }
+
+// task is the engine's, with what its scheduler saw.
+type task struct {
+	*engine.Task
+	basis     *state.Snapshot
+	plannedAt time.Time
+	dequeued  time.Time // its first attempt's plannedAt
+}
+
+// The broker's defaults: how long a scheduler may take, and the longest wait after it took longer.
+const (
+	ackTimeout = time.Minute
+	maxBackoff = 2 * time.Second
+)
 
 // New returns a cluster with no nodes.
 func New(config Config) *Cluster {
@@ -92,24 +110,38 @@ func (c *Cluster) Release() {
 // made, if any, and makes the next. What changes between two steps is news to
 // that plan, and may conflict with it.
 func (c *Cluster) Step() {
-	if c.task != nil {
-		c.task = c.engine.Finish(c.task)
-		c.commit()
+	next := c.finish()
+	if next == nil {
+		next = &task{Task: c.engine.NextTask(), dequeued: c.now}
 	}
-	if c.task == nil {
-		c.task = c.engine.NextTask()
-	}
-	if c.task != nil {
-		c.task.Run()
+	if next.Task != nil {
+		next.basis, next.plannedAt, c.task = c.State(), c.now, next
+		next.Run()
+		must(next.Err())
 	}
 }
 
-// maxSteps is far more than any change takes to settle.
-const maxSteps = 100_000
+// finish verifies the plan that waits, if any, and returns the next attempt if it needs one.
+func (c *Cluster) finish() *task {
+	t := c.task
+	if t == nil {
+		return nil
+	}
+	if timeout := t.dequeued.Add(ackTimeout); !c.now.Before(timeout) {
+		c.backoffUntil = timeout.Add(maxBackoff)
+	}
+	c.task, t.Task = nil, c.engine.Finish(t.Task)
+	c.commit(t)
+	if t.Task == nil {
+		return nil
+	}
+	return t
+}
 
 func (c *Cluster) settle() {
-	for range maxSteps {
-		c.commit()
+	// Each change so far could have left an evaluation to run, and this is far more.
+	for range 1000 + 10*c.engine.Index() {
+		c.commit(nil)
 		switch next := c.engine.NextTick(); {
 		case !next.IsZero() && !next.After(c.now):
 			c.engine.Tick()
@@ -122,15 +154,31 @@ func (c *Cluster) settle() {
 	panic("sim: the engine does not come to rest")
 }
 
-// commit has the store decode and apply each entry, as a follower would.
-func (c *Cluster) commit() {
+// commit applies what the engine has accepted, which is a task's plan unless that is nil.
+func (c *Cluster) commit(planned *task) {
 	for batch := c.engine.NextBatch(); batch != nil; batch = c.engine.NextBatch() {
-		before := c.State()
-		must(c.store.Commit(batch.Entry))
-		for _, observe := range c.observers {
-			observe(before, c.State())
-		}
+		c.apply(batch, planned)
 	}
+}
+
+func (c *Cluster) apply(batch *state.Batch, planned *task) {
+	commit := check.Commit{Before: c.State(), Basis: c.State(), Now: c.now, PlannedAt: c.now}
+	if planned != nil {
+		commit.Basis, commit.PlannedAt = planned.basis, planned.plannedAt
+	}
+	if c.leads {
+		c.store.Expect(batch)
+	}
+	must(c.store.Commit(batch.Entry))
+	commit.After, commit.BackingOff = c.State(), commit.PlannedAt.Before(c.backoffUntil)
+	for _, observe := range c.observers {
+		observe(commit)
+	}
+}
+
+// atRest reports whether the engine has been free to do all that is due.
+func (c *Cluster) atRest() bool {
+	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.now.Before(c.backoffUntil)
 }
 
 // ChangeLeader forgets all but the committed state, as a restart does.
@@ -141,12 +189,16 @@ func (c *Cluster) ChangeLeader() {
 
 // RestoreSnapshot is ChangeLeader by way of a saved snapshot.
 func (c *Cluster) RestoreSnapshot() {
-	var saved bytes.Buffer
-	must(c.State().Save(&saved))
-	restored, err := state.Load(&saved)
+	restored, err := state.Load(c.save())
 	must(err)
 	c.store.Replace(restored)
 	c.ChangeLeader()
+}
+
+func (c *Cluster) save() *bytes.Buffer {
+	var saved bytes.Buffer
+	must(c.State().Save(&saved))
+	return &saved
 }
 
 // must is for errors that only a fault in drover itself can cause.

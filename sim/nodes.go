@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -11,8 +12,9 @@ import (
 // node is a simulated machine. It sends heartbeats, and otherwise says only
 // what it is told to.
 type node struct {
-	auth   structs.NodeAuth
-	silent bool
+	auth         structs.NodeAuth
+	registration *engine.Registration
+	silent       bool
 }
 
 func (c *Cluster) node(id string) (*node, error) {
@@ -38,6 +40,7 @@ func (c *Cluster) AddNode(id string, spec structs.NodeSpec) error {
 		n = &node{auth: authOf(id)}
 		c.nodes = append(c.nodes, n)
 	}
+	n.registration = registration
 	c.heartbeat(n)
 	c.settle()
 	return nil
@@ -49,11 +52,17 @@ func (c *Cluster) sendHeartbeats() {
 	}
 }
 
+// heartbeat has a node that the server has forgotten register again, as an agent does.
 func (c *Cluster) heartbeat(n *node) {
-	if !n.silent {
-		_, _, err := c.engine.Heartbeat(n.auth)
-		must(err)
+	if n.silent {
+		return
 	}
+	_, _, err := c.engine.Heartbeat(n.auth)
+	if errors.Is(err, structs.ErrNotFound) {
+		must(errorOf(c.engine.RegisterNode(n.registration)))
+		_, _, err = c.engine.Heartbeat(n.auth)
+	}
+	must(err)
 }
 
 // SilenceTimeout is how long after its last heartbeat a node is missed.
@@ -128,10 +137,13 @@ func (c *Cluster) Report(reports ...structs.AllocReport) error {
 // Sync has every node that is not silent behave: what should stop completes,
 // and what should run is running and, unless it runs once, healthy. It reports
 // whether any node had something to say.
-func (c *Cluster) Sync() bool { return c.sync(c.reachable()) }
+func (c *Cluster) Sync() bool {
+	reports := behave(c.reachable())
+	must(c.Report(reports...))
+	return reports != nil
+}
 
-func (c *Cluster) sync(allocs []*structs.Allocation) bool {
-	var reports []structs.AllocReport
+func behave(allocs []*structs.Allocation) (reports []structs.AllocReport) {
 	for _, alloc := range allocs {
 		report := structs.AllocReport{ID: alloc.ID, Status: structs.ClientRunning}
 		switch {
@@ -144,8 +156,7 @@ func (c *Cluster) sync(allocs []*structs.Allocation) bool {
 		}
 		reports = append(reports, report)
 	}
-	must(c.Report(reports...))
-	return reports != nil
+	return reports
 }
 
 // reachable returns the unfinished allocations on nodes that are not silent, oldest first.

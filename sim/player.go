@@ -17,17 +17,25 @@ type Player struct {
 	cluster *Cluster
 	out     bytes.Buffer
 	jobs    map[string]*structs.Job // as the script last gave them
+
+	sent     map[string]uint64 // by allocation: the number of its last report
+	inFlight []structs.AllocReport
+	isTwin   bool
 }
 
 // NewPlayer returns a player with a new cluster.
 func NewPlayer(config Config) *Player {
-	p := &Player{jobs: map[string]*structs.Job{}}
+	p := newPlayer()
 	if config.Trace == nil {
 		config.Trace = io.Discard
 	}
 	config.Trace = io.MultiWriter(&p.out, config.Trace)
 	p.cluster = New(config)
 	return p
+}
+
+func newPlayer() *Player {
+	return &Player{jobs: map[string]*structs.Job{}, sent: map[string]uint64{}}
 }
 
 var anyID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -21,7 +22,8 @@ type tracer struct {
 
 func (t tracer) line(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format+"\n", args...) }
 
-func (t tracer) commit(before, after *state.Snapshot) {
+func (t tracer) commit(commit check.Commit) {
+	before, after := commit.Before, commit.After
 	for node := range after.Nodes("") {
 		if was := before.Node(node.ID); was != nil {
 			t.node(was, node)
@@ -95,10 +97,15 @@ func groupLabel(job, group string) string {
 	return jobLabel(job) + "." + group
 }
 
-var dispatchSuffix = regexp.MustCompile(`/dispatch-[0-9a-f-]+`)
+var dispatchSuffix = regexp.MustCompile(`/dispatch(-[^/]+)?-\d+-[0-9a-f]{8}`)
 
-// jobLabel leaves out the random part of a dispatched job's ID.
-func jobLabel(id string) string { return dispatchSuffix.ReplaceAllString(id, "/dispatch") }
+// jobLabel leaves out the time and the random part of a dispatched job's ID.
+func jobLabel(id string) string {
+	if !strings.Contains(id, "/dispatch") {
+		return id
+	}
+	return dispatchSuffix.ReplaceAllString(id, "/dispatch$1")
+}
 
 func placementDetails(alloc *structs.Allocation, current *structs.Job) string {
 	var details []string

@@ -24,11 +24,12 @@ var verbs = map[string]verb{
 	"pause":   onDeployment(func(c *Cluster, id string) (structs.Receipt, error) { return c.PauseDeployment(id, true) }),
 	"unpause": onDeployment(func(c *Cluster, id string) (structs.Receipt, error) { return c.PauseDeployment(id, false) }),
 
-	"report": (*Player).report, "sync": (*Player).sync, "stop-alloc": (*Player).stopAlloc,
+	"report": (*Player).report, "sync": (*Player).sync, "deliver": (*Player).deliver, "stop-alloc": (*Player).stopAlloc,
 
 	"config": (*Player).config, "wait": (*Player).wait, "show": (*Player).show,
 	"hold": plain((*Cluster).Hold), "step": plain((*Cluster).Step), "release": plain((*Cluster).Release),
 	"restart": plain((*Cluster).ChangeLeader), "restore": plain((*Cluster).RestoreSnapshot), "gc": plain((*Cluster).CollectGarbage),
+	"twin": (*Player).twin,
 }
 
 func errorOf(_ structs.Receipt, err error) error { return err }

@@ -2,12 +2,14 @@ package sim
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/drover-sched/drover/structs"
 )
 
 func (p *Player) report(w *words) func() error {
 	var report structs.AllocReport
+	delayed := w.flag("delayed")
 	if w.flag("healthy") {
 		report.Health = structs.Healthy
 	} else if w.flag("unhealthy") {
@@ -26,13 +28,44 @@ func (p *Player) report(w *words) func() error {
 		if reports == nil {
 			p.print("no allocation matches")
 		}
-		return p.cluster.Report(reports...)
+		return p.send(reports, delayed)
 	}
 }
 
 func (p *Player) sync(w *words) func() error {
-	choose := w.selector()
-	return func() error { p.cluster.sync(choose(p.cluster.reachable())); return nil }
+	delayed, choose := w.flag("delayed"), w.selector()
+	return func() error { return p.send(behave(choose(p.cluster.reachable())), delayed) }
+}
+
+// send stamps reports as an agent does. Delayed ones wait for deliver.
+func (p *Player) send(reports []structs.AllocReport, delayed bool) error {
+	for i, report := range reports {
+		if report.Seq == 0 {
+			reports[i].Seq = p.sent[report.ID] + 1
+		}
+		p.sent[report.ID] = max(p.sent[report.ID], reports[i].Seq)
+		reports[i].JobVersion = new(p.cluster.State().Allocation(report.ID).Job.Version)
+	}
+	if delayed {
+		p.inFlight = append(p.inFlight, reports...)
+		return nil
+	}
+	return p.cluster.Report(reports...)
+}
+
+// deliver has the delayed reports arrive, even from nodes that have since fallen silent.
+func (p *Player) deliver(w *words) func() error {
+	again := w.flag("again")
+	return func() error {
+		reports := slices.DeleteFunc(slices.Clone(p.inFlight), func(report structs.AllocReport) bool {
+			alloc := p.cluster.State().Allocation(report.ID)
+			return alloc == nil || p.cluster.State().Node(alloc.NodeID) == nil
+		})
+		if !again {
+			p.inFlight = nil
+		}
+		return p.cluster.Report(reports...)
+	}
 }
 
 func (p *Player) stopAlloc(w *words) func() error {

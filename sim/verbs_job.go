@@ -57,6 +57,7 @@ func (p *Player) revert(w *words) func() error {
 func (p *Player) dispatch(w *words) func() error {
 	req := structs.DispatchRequest{Job: w.jobKey(), Meta: map[string]string{}}
 	w.prefixed("meta", req.Meta)
+	setText(w, "prefix", &req.IDPrefix)
 	setText(w, "token", &req.IdempotencyToken)
 	if payload, found := w.option("payload"); found {
 		req.Payload = []byte(payload)

@@ -48,7 +48,7 @@ func (p *Player) resume(w *words) func() error {
 				reports = append(reports, structs.AllocReport{ID: alloc.ID, Status: structs.ClientStatus(status)})
 			}
 		}
-		return p.cluster.Report(reports...)
+		return p.send(reports, false)
 	}
 }
 

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"fmt"
-
-	"github.com/drover-sched/drover/structs"
-)
+import "github.com/drover-sched/drover/structs"
 
 // DryRun is a task for a job that is not stored.
 type DryRun struct {
@@ -32,7 +28,7 @@ func (e *Engine) NewDryRun(s *Submission) (*DryRun, error) {
 func (d *DryRun) Run() (*structs.DryRun, error) {
 	t := d.task
 	if t.Run(); t.panic != nil {
-		return nil, fmt.Errorf("the scheduler panicked: %v", t.panic)
+		return nil, t.Err()
 	}
 	d.report.Changes, d.report.Failures, d.report.Steps = t.result.Changes, t.result.Failures, t.result.Steps(t.fleet)
 	return &d.report, nil

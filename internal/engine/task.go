@@ -70,6 +70,14 @@ func (t *Task) Run() {
 	t.result = t.fleet.Schedule(t.input)
 }
 
+// Err returns the panic that Run recovered from, or nil.
+func (t *Task) Err() error {
+	if t.panic == nil {
+		return nil
+	}
+	return fmt.Errorf("the scheduler panicked: %v", t.panic)
+}
+
 // Finish verifies a task's plan, and writes what holds of it. If some does
 // not, it returns another attempt, to be run and finished in the same way.
 func (e *Engine) Finish(t *Task) (retry *Task) {
@@ -80,7 +88,7 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	if t.panic != nil {
 		e.logPanic(t)
 		if !e.broker.Nack(e.now, d) {
-			e.fail(d, fmt.Sprintf("the scheduler panicked: %v", t.panic))
+			e.fail(d, t.Err().Error())
 		}
 		return nil
 	}

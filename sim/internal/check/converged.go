@@ -1,0 +1,46 @@
+package check
+
+import (
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Converged checks a cluster that has been healed and left alone: its nodes
+// behave, its deployments are promoted, and its run-once work has succeeded.
+// Only a lack of nodes excuses anything that is still under way.
+func (c *Checker) Converged(s *state.Snapshot) {
+	for key := range s.JobKeys(structs.JobKey{}) {
+		if len(s.Queued(key)) > 0 {
+			continue
+		}
+		if len(s.OpenEvaluations(key)) > 0 {
+			c.failf(10, "%s still has an open evaluation, with nothing queued", key.ID)
+		}
+		if s.LatestDeployment(key).Active() {
+			c.failf(12, "the deployment of %s never ends", key.ID)
+		}
+		for _, g := range groupsOf(s, key) {
+			c.checkConverged(g)
+		}
+	}
+}
+
+func (c *Checker) checkConverged(g group) {
+	live := where(g.allocs, (*alloc).Live)
+	if live == nil {
+		return
+	}
+	_, most := g.counts()
+	if !g.job.Type.PerNode() && len(live) > most {
+		c.failf(2, "%s ends with %d allocations, and a count of %d", g, len(live), most)
+	}
+	for _, a := range live {
+		node := g.state.Node(a.NodeID)
+		if !g.current(a) && !g.frozen() && (!g.job.Type.PerNode() || g.hasRoom(node)) {
+			c.failf(12, "%s is never updated", describe(a))
+		}
+		if node.Draining() && g.job.Type == structs.JobTypeService && most-len(live) < g.spec.Migrate.MaxParallel {
+			c.failf(14, "%s is never moved off its draining node", describe(a))
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/drover-sched/drover/internal/match"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// checkFit is invariant 3. A node lets what a plan stops exit before it starts
+// what that plan places, so those do not count.
+func (c *Checker) checkFit(s *step) {
+	for _, a := range s.placed {
+		node, spec := s.Before.Node(a.NodeID), a.Job.Group(a.Group)
+		if node == nil || node.Status != structs.NodeReady || node.Ineligible || node.Draining() {
+			c.failf(3, "%s was placed on a node that takes no work", describe(a))
+			continue
+		}
+		tenants := where(olderThan(a, s.After.NodeAllocations(node.ID)), func(other *alloc) bool {
+			was := s.Before.Allocation(other.ID)
+			return !other.Finished() && (other.Live() || was != nil && !was.Live())
+		})
+		siblings := olderThan(a, s.After.JobAllocations(s.key))
+		if cause := cmp.Or(unsuited(a.Job, spec, node), crowded(s.Basis, a.Job, spec, node, siblings), lacking(spec, node, tenants)); cause != "" {
+			c.failf(3, "%s was placed in spite of %s", describe(a), cause)
+		}
+		if some(tenants, func(other *alloc) bool { return collide(a.Claims, other.Claims) }) {
+			c.failf(3, "%s was given a port that is taken", describe(a))
+		}
+	}
+	for _, a := range s.updated {
+		if cause := unsuited(a.Job, a.Job.Group(a.Group), s.Basis.Node(a.NodeID)); cause != "" {
+			c.failf(3, "%s was updated in place in spite of %s", describe(a), cause)
+		}
+	}
+}
+
+func olderThan(a *alloc, oldestFirst []*alloc) []*alloc {
+	return oldestFirst[:slices.IndexFunc(oldestFirst, func(other *alloc) bool { return other.ID == a.ID })]
+}
+
+// unsuited names a rule by which a node can never run a group, or is empty.
+func unsuited(job *structs.Job, spec *structs.Group, node *structs.Node) string {
+	if job.NodePool != structs.AllNodePools && job.NodePool != node.Pool {
+		return "its node pool"
+	}
+	if !some(job.Datacenters, func(pattern string) bool { return match.Glob(pattern, node.Datacenter) }) {
+		return "its datacenters"
+	}
+	for _, task := range spec.Tasks {
+		if !node.Drivers[task.Driver].Healthy && node.Attributes["driver."+task.Driver] == "" {
+			return "a missing driver"
+		}
+	}
+	for _, rule := range slices.Concat(job.Constraints, spec.Constraints) {
+		if isDistinct(rule) {
+			continue
+		}
+		if test, err := match.Compile(rule.Operator, rule.Value); err != nil || !test(node.Resolve(rule.Attribute)) {
+			return "the constraint " + rule.String()
+		}
+	}
+	return ""
+}
+
+func isDistinct(rule structs.Constraint) bool {
+	return rule.Operator == structs.OpDistinctHosts || rule.Operator == structs.OpDistinctProperty
+}
+
+// crowded names a distinct constraint that keeps one more of a group off a node, or is empty.
+func crowded(nodes *state.Snapshot, job *structs.Job, spec *structs.Group, node *structs.Node, siblings []*alloc) string {
+	for i, rule := range slices.Concat(job.Constraints, spec.Constraints) {
+		if !isDistinct(rule) || rule.Value == "false" || rule.Operator == structs.OpDistinctHosts && job.Type.PerNode() {
+			continue
+		}
+		attribute, limit := cmp.Or(rule.Attribute, "${node.unique.id}"), 1
+		if n, err := strconv.Atoi(rule.Value); err == nil {
+			limit = n
+		}
+		value, found := node.Resolve(attribute)
+		beside := count(siblings, func(a *alloc) bool {
+			other := nodes.Node(a.NodeID)
+			if other == nil || !a.Live() || i >= len(job.Constraints) && a.Group != spec.Name {
+				return false
+			}
+			otherValue, _ := other.Resolve(attribute)
+			return otherValue == value
+		})
+		if !found || beside >= limit {
+			return rule.Operator
+		}
+	}
+	return ""
+}
+
+// lacking names what a node has too little of for one more of a group, or is empty.
+func lacking(spec *structs.Group, node *structs.Node, tenants []*alloc) string {
+	free := node.Capacity.Minus(node.Reserved).Minus(spec.Size(node.CoreMHz()))
+	for _, a := range tenants {
+		free = free.Minus(a.Size)
+	}
+	var static structs.Claims
+	for _, port := range spec.Network.Ports {
+		if port.Static != 0 && port.HostNetwork == node.Addresses[0].Network {
+			static.Ports = append(static.Ports, structs.PortClaim{IP: node.Addresses[0].IP, Port: port.Static})
+		}
+	}
+	switch {
+	case min(free.CPU, free.MemoryMB, free.DiskMB) < 0:
+		return "a lack of room"
+	case node.MaxAllocs > 0 && len(tenants) >= node.MaxAllocs:
+		return "the node's max_allocs"
+	case some(tenants, func(a *alloc) bool { return collide(&static, a.Claims) }):
+		return "a port that is taken"
+	}
+	return ""
+}
+
+func collide(a, b *structs.Claims) bool {
+	return a != nil && b != nil && some(a.Ports, func(p structs.PortClaim) bool {
+		return some(b.Ports, func(q structs.PortClaim) bool { return p.Port == q.Port && p.IP == q.IP && !p.Shared && !q.Shared })
+	})
+}
+
+// modelled reports whether the functions above know all that a group asks of a node.
+func modelled(spec *structs.Group) bool {
+	return spec.Volumes == nil &&
+		!some(spec.Network.Ports, func(p structs.Port) bool { return p.HostNetwork != structs.DefaultHostNetwork }) &&
+		!some(spec.Tasks, func(t *structs.Task) bool { return t.Resources.Cores > 0 || t.Resources.Devices != nil })
+}
+
+// hasRoom reports whether a node could surely take one more of a group now,
+// whichever version that would run.
+func (g group) hasRoom(node *structs.Node) bool {
+	if !node.Schedulable() {
+		return false
+	}
+	tenants := where(g.state.NodeAllocations(node.ID), func(a *alloc) bool { return !a.Finished() })
+	ports := 0
+	for _, a := range tenants {
+		if a.Claims != nil {
+			ports += len(a.Claims.Ports)
+		}
+	}
+	return !some(g.versions(), func(job *structs.Job) bool {
+		spec := job.Group(g.name)
+		return !modelled(spec) || ports+len(spec.Network.Ports) > node.DynamicPorts.Max-node.DynamicPorts.Min+1 ||
+			cmp.Or(unsuited(job, spec, node), lacking(spec, node, tenants), crowded(g.state, job, spec, node, g.state.JobAllocations(g.key))) != ""
+	})
+}
+
+// checkPriority is the second half of invariant 9. A job ranks by the highest
+// priority among its open evaluations.
+func (c *Checker) checkPriority(s *step) {
+	if len(s.placed) == 0 || s.BackingOff {
+		return
+	}
+	rank := s.job.Priority
+	for _, eval := range s.Basis.OpenEvaluations(s.key) {
+		rank = max(rank, eval.Priority)
+	}
+	for job := range s.Basis.Jobs(structs.JobKey{}) {
+		if job.Priority <= rank || len(s.Basis.Queued(job.Key())) == 0 || retriesLater(s.Basis, job.Key()) {
+			continue
+		}
+		c.Tally["placement past a waiting job of higher priority"]++
+		for _, waiter := range groupsOf(s.Basis, job.Key()) {
+			for _, a := range s.placed {
+				if waiter.waitsFor(s.Basis.Node(a.NodeID)) {
+					c.failf(9, "%s took room that %s, of higher priority, waits for", describe(a), waiter)
+				}
+			}
+		}
+	}
+}
+
+// waitsFor reports whether a group is queued, and could use a node.
+func (g group) waitsFor(node *structs.Node) bool {
+	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) && (!g.job.Type.PerNode() || g.wantsNode(node))
+}
