@@ -9,8 +9,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/periodic"
+	"github.com/drover-sched/drover/structs"
 )
 
 const maxChildrenShown = 20
@@ -20,19 +20,23 @@ func isParent(job *api.Job) bool { return job.IsPeriodic() || job.IsParameterize
 // nextLaunch uses the server's rule, which differs from the API's when the
 // clocks change. A job that is parameterized too leaves launching to its children.
 func nextLaunch(job *api.Job) string {
-	if !job.IsPeriodic() || job.IsParameterized() {
-		return ""
-	}
-	stored, _, err := apijob.ToJob(job)
 	switch {
-	case err != nil || stored.Periodic == nil:
-		return "unknown"
-	case stored.Stop:
+	case !job.IsPeriodic() || job.IsParameterized():
+		return ""
+	case valueOf(job.Stop):
 		return "none (stopped)"
-	case stored.Periodic.Disabled:
+	case !valueOf(job.Periodic.Enabled):
 		return "none (disabled)"
 	}
-	return cmp.Or(launchText(periodic.Next(stored.Periodic, time.Now())), "none (its schedule has ended)")
+	schedule := &structs.Periodic{Crons: cronsOf(job.Periodic), TimeZone: valueOf(job.Periodic.TimeZone)}
+	return cmp.Or(launchText(periodic.Next(schedule, time.Now())), "none (its schedule has ended)")
+}
+
+func cronsOf(p *api.PeriodicConfig) []string {
+	if spec := valueOf(p.Spec); spec != "" {
+		return []string{spec}
+	}
+	return p.Specs
 }
 
 func launchText(launch time.Time) string {
@@ -71,8 +75,7 @@ func dispatchUsage(job *api.Job) string {
 
 func addParentFields(fields *table, job *api.Job) {
 	if p := job.Periodic; p != nil {
-		crons := slices.DeleteFunc(append([]string{valueOf(p.Spec)}, p.Specs...), func(cron string) bool { return cron == "" })
-		fields.field("Schedule", described(strings.Join(crons, "; "), valueOf(p.TimeZone)))
+		fields.field("Schedule", described(strings.Join(cronsOf(p), "; "), valueOf(p.TimeZone)))
 		fields.field("Next Launch", nextLaunch(job))
 	}
 	if p := job.ParameterizedJob; p != nil {

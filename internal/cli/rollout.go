@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,9 +28,13 @@ func isUnpromoted(group *api.DeploymentState) bool {
 	return group.DesiredCanaries > 0 && !group.Promoted
 }
 
-// The API tells these two only in words.
+// The API tells these three only in words.
 func needsPromotion(d *api.Deployment) bool {
 	return strings.Contains(d.StatusDescription, "requires manual promotion")
+}
+
+func missedDeadline(d *api.Deployment) bool {
+	return strings.Contains(d.StatusDescription, "progress deadline")
 }
 
 func rollsBack(d *api.Deployment) bool {
@@ -115,7 +120,10 @@ func (s *session) showRollout(d *api.Deployment, patient bool) (rollout, error) 
 		if err != nil {
 			return r, err
 		}
-		r.last = lastDecided(evals)
+		// What came after the end, such as a rollback's evaluation, is not this deployment's affair.
+		r.last = lastDecided(slices.DeleteFunc(evals, func(eval *api.Evaluation) bool {
+			return !isActive(r.Deployment) && eval.CreateIndex >= r.ModifyIndex
+		}))
 		view.show(r)
 		if !isActive(r.Deployment) || !patient && r.awaitsOperator() {
 			return r, nil
@@ -139,6 +147,9 @@ func (s *session) failureOfRollout(r rollout) error {
 		story, advice := s.storyOf(culprits)
 		lines = append(append(lines, story...), advice)
 	}
+	if unplaced := sortedKeys(valueOf(r.last).FailedTGAllocs); missedDeadline(r.Deployment) && len(unplaced) > 0 {
+		lines = append(lines, fmt.Sprintf("No node could take all of %q; see `drover eval status %s`", unplaced, s.id(r.last.ID)))
+	}
 	return errorOfLines(lines)
 }
 
@@ -149,7 +160,7 @@ func (r rollout) culprits() []*api.AllocationListStub {
 	for _, alloc := range r.members {
 		if isUnhealthy(alloc) || failingTask(alloc) != "" {
 			failed = append(failed, alloc)
-		} else if !isHealthy(alloc) && strings.Contains(r.StatusDescription, "progress deadline") {
+		} else if !isHealthy(alloc) && missedDeadline(r.Deployment) {
 			unproven = append(unproven, alloc)
 		}
 	}

@@ -68,6 +68,9 @@ func (v *rolloutView) showTroubles(members []*api.AllocationListStub) {
 		for _, line := range lastEvents(alloc.TaskStates[task]) {
 			v.out.linef("%8s  %s", "", line)
 		}
+		if len(v.troubled) == 1 {
+			v.newsf("The deployment goes on while retries and its deadline allow. Interrupting this command does not stop it.")
+		}
 	}
 }
 
