@@ -1,0 +1,12 @@
+//go:build !linux
+
+package bench
+
+import (
+	"errors"
+	"syscall"
+)
+
+func dyingWithParent() *syscall.SysProcAttr { return nil }
+
+func peakResidentBytes(int) (uint64, error) { return 0, errors.ErrUnsupported }
