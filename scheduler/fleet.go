@@ -24,10 +24,10 @@ type Fleet struct {
 	usage []structs.Usage
 	rooms []room
 
-	sets    map[string]*nodeSet // by rule
-	changed []int               // slots whose nodes changed, for the sets to catch up on
-	undo    []marked
-	ranking ranking // kept for its memory
+	sets     map[string]*nodeSet // by rule
+	changed  []int               // slots whose nodes changed, for the sets to catch up on
+	undo     []marked
+	rankings [keptRankings]*ranking
 }
 
 // room is what scoring needs of a node.
@@ -97,7 +97,9 @@ func (f *Fleet) add(node *structs.Node, usage structs.Usage) {
 func (f *Fleet) set(slot int, node *structs.Node, usage structs.Usage) {
 	if f.nodes[slot] != node {
 		f.nodes[slot], f.changed = node, append(f.changed, slot)
+		f.forgetRankings()
 	}
+	f.touchRankings(slot)
 	if f.usage[slot] = usage; node != nil {
 		f.rooms[slot] = roomOf(node, usage)
 	}

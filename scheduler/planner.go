@@ -39,7 +39,7 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
 	for _, place := range wanted.Places {
 		if p.censuses[place.Job] == nil {
-			p.censuses[place.Job] = newCensus(place.Job).count(fleet, p.input.Allocs, stays)
+			p.censuses[place.Job] = newCensus(place.Job).count(fleet, p.input.Allocs, stays).count(fleet, wanted.Done, always)
 		}
 	}
 	for _, alloc := range p.input.Allocs {
@@ -54,6 +54,8 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 	}
 	return p
 }
+
+func always(*structs.Allocation) bool { return true }
 
 func (p *planner) outdated(job *structs.Job) bool { return job.ModifyIndex != p.Plan.JobIndex }
 
@@ -87,8 +89,7 @@ func (p *planner) placeAll(places []reconcile.Place) {
 func (p *planner) begin(req *request) {
 	p.request, p.ranking, p.parked, p.evictions, p.hopeless = req, nil, nil, nil, false
 	if !req.job.Type.PerNode() {
-		p.ranking = &p.fleet.ranking
-		p.ranking.start(p.fleet, req, p.input.Config.Algorithm, p.presences[req.group.Name], p.outdated(req.job))
+		p.ranking = p.fleet.rank(req, p.input.Config.Algorithm, p.presences[req.group.Name], p.outdated(req.job))
 	}
 }
 

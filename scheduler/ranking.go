@@ -31,6 +31,9 @@ type ranking struct {
 	buckets []bucket
 	final   tournament
 	memory  []score // for all the tournaments
+
+	key     string // see rankingKey; empty if it cannot serve again
+	touched []int  // slots
 }
 
 // seat is one node's place in the ranking.
@@ -39,6 +42,7 @@ type seat struct {
 	copies       int32 // of the group
 	liking       int32 // the weights of the affinities that it meets
 	bias         int64
+	touched      bool
 }
 
 type bucket struct {
@@ -47,17 +51,17 @@ type bucket struct {
 	nodes  tournament
 }
 
-// start ranks the nodes for a request, given where the group's allocations are.
-// A version is spread around its own allocations, and an outdated one around all
-// the outdated.
+// start scores every node afresh.
 func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm, presences []presence, outdated bool) {
 	*r = ranking{
 		fleet: fleet, request: req, algorithm: algorithm,
 		spreads: newSpreads(req.job, req.group), suiting: fleet.suiting(req.rules),
 		seats: slices.Grow(r.seats[:0], len(fleet.nodes))[:len(fleet.nodes)], buckets: r.buckets[:0], memory: r.memory,
+		touched: r.touched[:0],
 	}
 	clear(r.seats)
 	for _, p := range presences {
+		r.touch(p.slot)
 		if r.seats[p.slot].copies += int32(p.by); p.outdated != outdated {
 			continue
 		}
@@ -186,7 +190,7 @@ func (r *ranking) merit(slot int) float64 {
 }
 
 func (r *ranking) set(slot int, s score) {
-	if r.suiting.has(slot) {
+	if r.touch(slot); r.suiting.has(slot) {
 		at := r.seats[slot]
 		r.buckets[at.bucket].nodes.set(int(at.leaf), s)
 		r.final.set(int(at.bucket), r.buckets[at.bucket].best())

@@ -133,5 +133,3 @@ type nodeRow struct {
 	index      uint64        // of the last change to its allocations
 	usage      structs.Usage // counted as they change, and not stored
 }
-
-func (r *nodeRow) clip() { r.allocs.clip() }

@@ -16,7 +16,7 @@ import (
 type View struct {
 	counters
 	jobs        table[structs.JobKey, jobRow]
-	nodes       table[string, nodeRow]
+	nodes       nodeTable
 	namespaces  table[string, *structs.Namespace]
 	pools       table[string, *structs.NodePool]
 	allocs      ledger[structs.Allocation]
@@ -35,12 +35,12 @@ type counters struct {
 func newView() View {
 	v := View{
 		counters:    counters{LastIndex: firstIndex, Config: structs.DefaultSchedulerConfig()},
+		nodes:       newNodeTable(),
 		allocs:      newLedger("allocs", func(a *structs.Allocation) string { return a.ID }),
 		evals:       newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
 		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
 	}
 	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach, (*jobRow).clip}
-	v.nodes.tableSpec = &tableSpec[string, nodeRow]{name: "nodes", encode: encodeName, clip: (*nodeRow).clip}
 	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
 	v.pools.tableSpec = &tableSpec[string, *structs.NodePool]{name: "pools", encode: encodeName}
 	return v
@@ -48,7 +48,7 @@ func newView() View {
 
 func (v *View) tables() []anyTable {
 	return []anyTable{
-		&v.jobs, &v.nodes, &v.namespaces, &v.pools,
+		&v.jobs, &v.nodes.pages, &v.nodes.ids, &v.namespaces, &v.pools,
 		&v.allocs.pages, &v.allocs.ids.shelves, &v.evals.pages, &v.evals.ids.shelves,
 		&v.deployments.pages, &v.deployments.ids.shelves,
 	}

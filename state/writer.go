@@ -130,6 +130,6 @@ func (w *Writer) editNodeAllocs(id string) *nodeRow {
 	if r.index <= w.base {
 		w.topics = append(w.topics, TopicNodeAllocations(id))
 	}
-	r.id, r.index = id, w.Index()
+	r.index = w.Index()
 	return r
 }
