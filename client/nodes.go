@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/rpc"
@@ -18,10 +19,37 @@ func (c *Client) Heartbeat(ctx context.Context, auth structs.NodeAuth) (time.Dur
 	return rpc.Heartbeat.Call(ctx, c.conn, auth)
 }
 
-// AssignedAllocations returns a node its allocations, oldest first.
+// AssignedAllocations returns a node its allocations, oldest first. The job of
+// each has only that allocation's group.
+//
+// When wait.After is the index of the node's last answer, only the changes are
+// fetched, and the two answers share the rest. So treat the records as read-only.
 func (c *Client) AssignedAllocations(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) ([]*structs.Allocation, uint64, error) {
-	allocs, index, err := rpc.AssignedAllocations.Call(ctx, c.conn, auth, wait)
-	return allocs.Unpack(), index, err
+	var last assignment
+	if kept, found := c.assignments.LoadAndDelete(auth.ID); found && kept.(assignment).index == wait.After {
+		last = kept.(assignment)
+	}
+	for {
+		changes, index, err := rpc.AssignedAllocations.Call(ctx, c.conn, rpc.AssignedRequest{Auth: auth, Have: last.index}, wait)
+		if err != nil {
+			return nil, index, err
+		}
+		allocs, ok := changes.Apply(last.allocs)
+		if ok {
+			c.assignments.Store(auth.ID, assignment{index, allocs})
+			return slices.Clone(allocs), index, nil
+		}
+		if last.index == 0 {
+			return nil, index, structs.ErrUnavailable.Withf("the server sent an incomplete list of allocations")
+		}
+		last, wait = assignment{}, structs.Wait{}
+	}
+}
+
+// assignment is the last list that a node was given.
+type assignment struct {
+	index  uint64
+	allocs []*structs.Allocation
 }
 
 // ReportAllocations stores what a node says of its own allocations.

@@ -29,7 +29,7 @@ func (s *Server) rpcServer() *rpc.Server {
 
 	rpc.RegisterNode.Handle(r, s.RegisterNode)
 	rpc.Heartbeat.Handle(r, s.Heartbeat)
-	rpc.AssignedAllocations.Handle(r, packed(s.AssignedAllocations, rpc.PackAllocs))
+	rpc.AssignedAllocations.Handle(r, s.assignedChanges)
 	rpc.ReportAllocations.Handle(r, s.ReportAllocations)
 	rpc.SetNodeEligibility.Handle(r, s.SetNodeEligibility)
 	rpc.PurgeNode.Handle(r, s.PurgeNode)
@@ -59,6 +59,14 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.SchedulerConfig.Handle(r, keyless(s.SchedulerConfig))
 	rpc.Events.Handle(r, packed(s.Events, rpc.PackEvents))
 	return r
+}
+
+func (s *Server) assignedChanges(ctx context.Context, req rpc.AssignedRequest, wait structs.Wait) (rpc.Assigned, uint64, error) {
+	allocs, index, err := s.AssignedAllocations(ctx, req.Auth, wait)
+	if index < req.Have { // The caller's list is from some other history.
+		req.Have = 0
+	}
+	return rpc.PackAssigned(allocs, req.Have), index, err
 }
 
 // packed sends a query's allocations with their jobs.

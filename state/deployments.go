@@ -51,7 +51,7 @@ func (w *Writer) planDeployment(planned *structs.Deployment) {
 	var added []structs.DeploymentGroup
 	for _, target := range planned.Groups {
 		if g := d.Group(target.Name); g != nil {
-			w.editGroup(g, func() { g.DesiredTotal = target.DesiredTotal })
+			w.editGroup(g, func() { g.DesiredTotal, g.DesiredCanaries = target.DesiredTotal, target.DesiredCanaries })
 		} else {
 			added = append(added, target)
 		}
@@ -76,7 +76,10 @@ func standingOf(alloc *structs.Allocation, d *structs.Deployment) standing {
 	if alloc == nil || alloc.DeploymentID != d.ID {
 		return standing{}
 	}
-	counted := d.Active() && alloc.Next == "" // Otherwise a stand-in fills its slot.
+	counted := d.Active() && alloc.Next == ""                      // Otherwise a stand-in fills its slot.
+	if d.Type.PerNode() && alloc.Client == structs.ClientUnknown { // Its node is not among those wanted.
+		counted = false
+	}
 	return standing{
 		1, oneIf(alloc.Health == structs.Healthy), oneIf(alloc.Health == structs.Unhealthy),
 		oneIf(counted && alloc.Live()), oneIf(counted && alloc.Available()),

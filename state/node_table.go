@@ -3,6 +3,8 @@ package state
 import (
 	"iter"
 	"slices"
+
+	"github.com/drover-sched/drover/structs"
 )
 
 // nodeTable holds node rows in pages, in the order in which they came. The
@@ -64,15 +66,9 @@ func (t *nodeTable) delete(id string) {
 	}
 }
 
-// from yields a snapshot's rows in ID order, starting at an ID.
-func (t *nodeTable) from(id string) iter.Seq[*nodeRow] {
-	return func(yield func(*nodeRow) bool) {
-		for at := range t.ids.from(id) {
-			if !yield(t.at(*at)) {
-				return
-			}
-		}
-	}
+// nodes yields the nodes at some positions, but for those that were purged.
+func (t *nodeTable) nodes(positions iter.Seq[*Position]) iter.Seq[*structs.Node] {
+	return present(positions, func(at *Position) *structs.Node { return t.at(*at).node })
 }
 
 // all yields a snapshot's rows, oldest first.

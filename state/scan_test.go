@@ -88,3 +88,22 @@ func TestListsResumeInKeyOrder(t *testing.T) {
 		must.SliceEqFunc(t, want, nodes, func(node *structs.Node, id string) bool { return node.ID == id })
 	}
 }
+
+func TestScansGoBothWays(t *testing.T) {
+	a, names := newAuthor(1), []string{"a", "a-1", "a-10", "a-2", "ab", "b"}
+	for range 200 {
+		names = append(names, a.ids.New()[:1+a.random.IntN(6)])
+	}
+	for _, name := range names {
+		a.do(putNode(name), a.putJob(name))
+	}
+	s := a.Snapshot()
+	for _, from := range append(names, "", "a-", "a-3", "\xff") {
+		nodes := slices.DeleteFunc(slices.Collect(s.Nodes("")), func(n *structs.Node) bool { return n.ID > from })
+		slices.Reverse(nodes)
+		must.SliceEqOp(t, nodes, slices.Collect(s.NodesDownFrom(from)))
+		jobs := slices.DeleteFunc(slices.Collect(s.Jobs(structs.JobKey{})), func(j *structs.Job) bool { return j.ID > from })
+		slices.Reverse(jobs)
+		must.SliceEqOp(t, jobs, slices.Collect(s.JobsDownFrom(key(from))))
+	}
+}

@@ -46,6 +46,11 @@ func (s *Snapshot) Jobs(from structs.JobKey) iter.Seq[*structs.Job] {
 	return present(s.jobs.from(from), (*jobRow).current)
 }
 
+// JobsDownFrom is Jobs in the other direction.
+func (s *Snapshot) JobsDownFrom(from structs.JobKey) iter.Seq[*structs.Job] {
+	return present(s.jobs.downFrom(from), (*jobRow).current)
+}
+
 // JobKeys is like Jobs, and includes the purged ones that have left records behind.
 func (s *Snapshot) JobKeys(from structs.JobKey) iter.Seq[structs.JobKey] {
 	return func(yield func(structs.JobKey) bool) {
@@ -89,7 +94,12 @@ func (s *Snapshot) ChildCounts(parent structs.JobKey) (counts structs.ChildCount
 
 // Nodes yields the nodes in ID order, starting at an ID.
 func (s *Snapshot) Nodes(from string) iter.Seq[*structs.Node] {
-	return present(s.nodes.from(from), func(r *nodeRow) *structs.Node { return r.node })
+	return s.nodes.nodes(s.nodes.ids.from(from))
+}
+
+// NodesDownFrom is Nodes in the other direction.
+func (s *Snapshot) NodesDownFrom(from string) iter.Seq[*structs.Node] {
+	return s.nodes.nodes(s.nodes.ids.downFrom(from))
 }
 
 // Namespaces yields the namespaces in name order, starting at a name.

@@ -145,9 +145,14 @@ func (t *table[K, V]) flush(txn *memdb.Txn) {
 }
 
 // from yields a snapshot's values in key order, starting at a key.
-func (t *table[K, V]) from(key K) iter.Seq[*V] {
+func (t *table[K, V]) from(key K) iter.Seq[*V] { return t.walk(t.txn.LowerBound, key) }
+
+// downFrom is from in the other direction.
+func (t *table[K, V]) downFrom(key K) iter.Seq[*V] { return t.walk(t.txn.ReverseLowerBound, key) }
+
+func (t *table[K, V]) walk(seek func(table, index string, args ...any) (memdb.ResultIterator, error), key K) iter.Seq[*V] {
 	return func(yield func(*V) bool) {
-		rows, err := t.txn.LowerBound(t.name, keyIndex, t.encode(key))
+		rows, err := seek(t.name, keyIndex, t.encode(key))
 		check(err)
 		for object := rows.Next(); object != nil && yield(&object.(*row[V]).value); {
 			object = rows.Next()

@@ -115,6 +115,7 @@ type Retry struct {
 	Delay   time.Duration
 	AllocID string // the allocation that failed
 	NodeID  string // where it failed
+	Afresh  bool   // the series of delays began again with it
 }
 
 // Name returns "job.group[index]".

@@ -99,6 +99,17 @@ func (j *Job) Group(name string) *Group {
 	return nil
 }
 
+// Only returns the job without its other groups, which is all that a node needs
+// of it. The two share what they point to.
+func (j *Job) Only(group string) *Job {
+	if len(j.Groups) == 1 {
+		return j
+	}
+	part := *j
+	part.Groups = []*Group{j.Group(group)}
+	return &part
+}
+
 // Copy returns a deep copy, in which empty maps and slices are nil.
 func (j *Job) Copy() *Job { return deepCopy(j) }
 

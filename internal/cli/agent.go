@@ -62,6 +62,9 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer stop()
 	}
+	if config.ServerEnabled {
+		defer paceCollector(c.process.Env)()
+	}
 	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: logger})
 	if err != nil {
 		return err

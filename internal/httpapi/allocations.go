@@ -27,9 +27,9 @@ func listAllocations(c *call) error {
 		return err
 	}
 	return serveList(c, state.TopicAllocations(), func(st *state.Snapshot) listing[state.Position, *structs.Allocation] {
-		l, whole := c.allocations(st, c.query.Get("prefix")), wire.NewAllocs(st)
+		l, whole := c.allocations(st, c.query.Get("prefix")), wire.FromAllocations(st)
 		l.entry = func(a *structs.Allocation) any { return options.FromAllocation(a) }
-		l.whole = func(a *structs.Allocation) any { return whole.FromAllocation(a) }
+		l.whole = func(a *structs.Allocation) any { return whole(a) }
 		return l
 	})
 }
@@ -65,7 +65,7 @@ func readAllocation(c *call) error {
 	if alloc == nil {
 		return c.notFound("alloc")
 	}
-	return c.reply(wire.NewAllocs(st).FromAllocation(alloc))
+	return c.reply(wire.FromAllocations(st)(alloc))
 }
 
 func stopAllocation(c *call) error {

@@ -71,7 +71,7 @@ func listAssignedAllocations(c *call) error {
 		return err
 	}
 	c.setReadHeaders(index)
-	return replyList(c, allocs, wire.NewAllocs(st).FromAllocation)
+	return replyList(c, allocs, wire.FromAssigned(st))
 }
 
 func reportAllocations(c *call) error {

@@ -23,7 +23,7 @@ func serveNodes(c *call, keep func(*structs.Node) bool) error {
 	}
 	options := wire.NodeStubs{Resources: resources, OS: os}
 	return serveList(c, state.TopicNodes(), func(st *state.Snapshot) listing[string, *structs.Node] {
-		l := byName(st.Nodes, nodeID, c.query.Get("prefix"))
+		l := byNameBothWays(st.Nodes, st.NodesDownFrom, nodeID, c.query.Get("prefix"))
 		l.keep = keep
 		l.entry = func(node *structs.Node) any { return options.FromNode(node) }
 		l.whole = func(node *structs.Node) any { return wire.FromNode(node) }
@@ -51,7 +51,7 @@ func listNodeAllocations(c *call) error {
 	if err != nil {
 		return err
 	}
-	return replyList(c, st.NodeAllocations(c.id), wire.NewAllocs(st).FromAllocation)
+	return replyList(c, st.NodeAllocations(c.id), wire.FromAssigned(st))
 }
 
 func setNodeEligibility(c *call) error {

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"iter"
 	"net/url"
 	"slices"
@@ -19,26 +20,37 @@ func badToken(token string) error {
 	return structs.ErrInvalid.Withf("next_token: %s did not come from this list's X-Nomad-NextToken", fieldpath.Quote(token))
 }
 
-// byName lists the records of a table whose names have a prefix.
-func byName[R any](table func(from string) iter.Seq[R], nameOf func(R) string, prefix string) listing[string, R] {
-	from := func(start string) iter.Seq2[string, R] {
+// afterAll sorts after any UTF-8 text.
+const afterAll = "\xff"
+
+// byName lists the records of a small table whose names have a prefix.
+func byName[R any](up func(from string) iter.Seq[R], nameOf func(R) string, prefix string) listing[string, R] {
+	down := func(from string) iter.Seq[R] {
+		records := slices.DeleteFunc(slices.Collect(up("")), func(record R) bool { return nameOf(record) > from })
+		slices.Reverse(records)
+		return slices.Values(records)
+	}
+	return byNameBothWays(up, down, nameOf, prefix)
+}
+
+// byNameBothWays is byName for a table that can also be read downwards.
+func byNameBothWays[R any](up, down func(from string) iter.Seq[R], nameOf func(R) string, prefix string) listing[string, R] {
+	scan := func(token string, reverse bool) (iter.Seq2[string, R], error) {
+		start, err := url.QueryUnescape(token)
+		if err != nil {
+			return nil, badToken(token)
+		}
+		records := up(max(start, prefix))
+		if reverse {
+			records = down(min(cmp.Or(start, afterAll), prefix+afterAll))
+		}
 		return func(yield func(string, R) bool) {
-			for record := range table(max(start, prefix)) {
+			for record := range records {
 				if name := nameOf(record); !strings.HasPrefix(name, prefix) || !yield(name, record) {
 					return
 				}
 			}
-		}
-	}
-	scan := func(token string, reverse bool) (iter.Seq2[string, R], error) {
-		start, err := url.QueryUnescape(token)
-		switch {
-		case err != nil:
-			return nil, badToken(token)
-		case reverse:
-			return reversed(from(""), func(name string) bool { return token == "" || name <= start }), nil
-		}
-		return from(start), nil
+		}, nil
 	}
 	return listing[string, R]{scan: scan, token: url.QueryEscape}
 }
@@ -121,26 +133,34 @@ func byJobKey(st *state.Snapshot, namespace, prefix string) listing[structs.JobK
 		text, err := url.QueryUnescape(token)
 		inNamespace, id, wellFormed := strings.Cut(text, ".")
 		start := structs.JobKey{Namespace: inNamespace, ID: id}
-		switch {
-		case token != "" && (err != nil || !wellFormed):
+		if token != "" && (err != nil || !wellFormed) {
 			return nil, badToken(token)
-		case reverse:
-			wanted := func(key structs.JobKey) bool { return token == "" || key.Compare(start) <= 0 }
-			return reversed(jobsFrom(st, namespace, prefix, structs.JobKey{}), wanted), nil
 		}
-		return jobsFrom(st, namespace, prefix, start), nil
+		return jobsIn(seekJobs(st, namespace, prefix, start, reverse), namespace, prefix), nil
 	}
 	token := func(key structs.JobKey) string { return url.QueryEscape(key.Namespace + "." + key.ID) }
 	return listing[structs.JobKey, *structs.Job]{scan: scan, token: token}
 }
 
-func jobsFrom(st *state.Snapshot, namespace, prefix string, start structs.JobKey) iter.Seq2[structs.JobKey, *structs.Job] {
-	everywhere := namespace == allNamespaces
-	if first := (structs.JobKey{Namespace: namespace, ID: prefix}); !everywhere && start.Compare(first) < 0 {
-		start = first
+// seekJobs starts at a token's key, if there is one, or else at the near end of what is asked for.
+func seekJobs(st *state.Snapshot, namespace, prefix string, start structs.JobKey, reverse bool) iter.Seq[*structs.Job] {
+	first, last := structs.JobKey{Namespace: namespace, ID: prefix}, structs.JobKey{Namespace: namespace, ID: prefix + afterAll}
+	if namespace == allNamespaces {
+		first, last = structs.JobKey{}, structs.JobKey{Namespace: afterAll}
 	}
+	switch {
+	case !reverse:
+		return st.Jobs(slices.MaxFunc([]structs.JobKey{first, start}, structs.JobKey.Compare))
+	case start == structs.JobKey{}:
+		return st.JobsDownFrom(last)
+	}
+	return st.JobsDownFrom(slices.MinFunc([]structs.JobKey{last, start}, structs.JobKey.Compare))
+}
+
+func jobsIn(jobs iter.Seq[*structs.Job], namespace, prefix string) iter.Seq2[structs.JobKey, *structs.Job] {
+	everywhere := namespace == allNamespaces
 	return func(yield func(structs.JobKey, *structs.Job) bool) {
-		for job := range st.Jobs(start) {
+		for job := range jobs {
 			wanted := strings.HasPrefix(job.ID, prefix) && (everywhere || job.Namespace == namespace)
 			if wanted && !yield(job.Key(), job) || !wanted && !everywhere {
 				return

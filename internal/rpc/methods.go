@@ -29,7 +29,7 @@ const (
 
 	RegisterNode        MethodWith[structs.NodeAuth, structs.NodeSpec, receipt]      = "Node.Register"
 	Heartbeat           Method[structs.NodeAuth, time.Duration]                      = "Node.Heartbeat"
-	AssignedAllocations Query[structs.NodeAuth, Allocs]                              = "Node.Assigned"
+	AssignedAllocations Query[AssignedRequest, Assigned]                             = "Node.Assigned"
 	ReportAllocations   MethodWith[structs.NodeAuth, []structs.AllocReport, receipt] = "Node.Report"
 	SetNodeEligibility  MethodWith[string, bool, receipt]                            = "Node.SetEligibility"
 	PurgeNode           Method[string, receipt]                                      = "Node.Purge"

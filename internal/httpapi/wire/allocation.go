@@ -33,25 +33,28 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStu
 	return out
 }
 
-// Allocs converts whole allocations, and each version of a job only once.
-type Allocs struct {
-	state *state.Snapshot
-	jobs  map[*structs.Job]*api.Job
-}
-
-// NewAllocs returns a converter for one request.
-func NewAllocs(st *state.Snapshot) Allocs {
-	return Allocs{st, map[*structs.Job]*api.Job{}}
-}
-
-// FromAllocation returns an allocation with its job.
-func (c Allocs) FromAllocation(a *structs.Allocation) *api.Allocation {
-	if c.jobs[a.Job] == nil {
-		c.jobs[a.Job] = FromJob(c.state, a.Job)
+// FromAllocations returns a converter of allocations with their jobs, which
+// converts each version of a job only once.
+func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *api.Allocation {
+	jobs := map[*structs.Job]*api.Job{}
+	return func(a *structs.Allocation) *api.Allocation {
+		if jobs[a.Job] == nil {
+			jobs[a.Job] = FromJob(st, a.Job)
+		}
+		out := withoutJob(a)
+		out.Job = jobs[a.Job]
+		return out
 	}
-	out := withoutJob(a)
-	out.Job = c.jobs[a.Job]
-	return out
+}
+
+// FromAssigned returns a converter for a node's list, in which each job has only
+// the allocation's group. A job of many groups would otherwise be sent whole with each.
+func FromAssigned(st *state.Snapshot) func(*structs.Allocation) *api.Allocation {
+	return func(a *structs.Allocation) *api.Allocation {
+		out := withoutJob(a)
+		out.Job = FromJob(st, a.Job.Only(a.Group))
+		return out
+	}
 }
 
 func withoutJob(a *structs.Allocation) *api.Allocation {
