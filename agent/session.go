@@ -9,17 +9,16 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/structs"
 )
 
 const (
 	// callTimeout bounds a call that is not meant to block, so that a dead
 	// connection is noticed.
-	callTimeout  = 5 * time.Second
-	watchTimeout = time.Minute
-	// Two heartbeats in a row can be lost before the node is taken for down.
-	heartbeatsPerTTL = 3
-	minHeartbeatGap  = 10 * time.Millisecond
+	callTimeout     = 5 * time.Second
+	watchTimeout    = time.Minute
+	minHeartbeatGap = 10 * time.Millisecond
 )
 
 // session keeps the node registered and ready, and its allocations current.
@@ -119,7 +118,7 @@ func (s *session) serveUnbroken(ctx context.Context, ttl time.Duration) (time.Du
 
 func (s *session) heartbeat(ctx context.Context, ttl time.Duration) (latestTTL time.Duration, _ error) {
 	var retry backoff
-	gap := func() time.Duration { return max(ttl/heartbeatsPerTTL, minHeartbeatGap) }
+	gap := func() time.Duration { return max(heartbeat.Interval(ttl), minHeartbeatGap) }
 	for alive := sleep(ctx, gap()); alive; {
 		call, cancel := context.WithTimeout(ctx, min(callTimeout, max(gap(), time.Second)))
 		granted, err := s.beat(call)

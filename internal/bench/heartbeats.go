@@ -6,13 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/structs"
 )
 
 const (
-	heartbeatNodes   = 10_000
-	heartbeatsPerTTL = 3 // as an agent sends them
-	windowTTLs       = 3
+	heartbeatNodes = 10_000
+
+	windowTTLs = 3
 )
 
 // pulse is the heartbeats of a cluster's nodes.
@@ -38,7 +39,7 @@ func (t *trial) heartbeats(ctx context.Context) error {
 		err := c.join(count, func(i int, ttl time.Duration) {
 			p.ttl.Store(int64(ttl))
 			// Nodes that join together would beat together, as real ones do not.
-			c.spawn(func() error { return p.beat(c.nodes[i], ttl/heartbeatsPerTTL*time.Duration(i)/time.Duration(count)) })
+			c.spawn(func() error { return p.beat(c.nodes[i], heartbeat.Interval(ttl)*time.Duration(i)/time.Duration(count)) })
 		})
 		if err != nil {
 			return err
@@ -78,13 +79,13 @@ func (p *pulse) beat(n node, wait time.Duration) error {
 		}
 		p.sent.Add(1)
 		p.ttl.Store(int64(ttl))
-		wait = ttl / heartbeatsPerTTL
+		wait = heartbeat.Interval(ttl)
 	}
 }
 
 func (p *pulse) measureCost() error {
 	ttl := time.Duration(p.ttl.Load())
-	if _, err := p.wait("settling", ttl/heartbeatsPerTTL); err != nil {
+	if _, err := p.wait("settling", heartbeat.Interval(ttl)); err != nil {
 		return err
 	}
 	cpu, before := p.server.cpuClock(), p.sent.Load()

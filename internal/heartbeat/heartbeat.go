@@ -17,6 +17,10 @@ type Config struct {
 	MaxPerSecond float64       // the TTL grows to keep a cluster's heartbeats near this; 1,000
 }
 
+// Interval returns how often a node with a TTL sends its heartbeat. The rest of
+// the TTL, and the grace, are for trying again.
+func Interval(ttl time.Duration) time.Duration { return ttl * 2 / 3 }
+
 // Tracker holds a deadline for each node.
 type Tracker struct {
 	config    Config
