@@ -1,6 +1,7 @@
 package eval_broker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/structs"
@@ -60,13 +61,30 @@ func (b *Broker) Nack(now time.Time, d *Delivery) (willRetry bool) {
 	if d.Attempt >= b.config.DeliveryLimit {
 		return false
 	}
+	q := b.takeBack(now, d)
+	q.nacks, q.backoffUntil = d.Attempt, now.Add(b.config.NackDelay<<min(d.Attempt-1, 10))
+	b.file(q)
+	return true
+}
+
+// Yield gives a delivery back if a job of higher priority is ready, and reports
+// whether it did. A scheduler asks before it makes another plan for the same
+// delivery, which would otherwise take room that was freed for that job.
+func (b *Broker) Yield(now time.Time, d *Delivery) bool {
+	_, first, found := b.ready.Peek()
+	if !found || !b.Holds(d) || slices.ContainsFunc(d.Evals, func(eval *structs.Evaluation) bool { return eval.Priority >= first.priority }) {
+		return false
+	}
+	b.file(b.takeBack(now, d))
+	return true
+}
+
+func (b *Broker) takeBack(now time.Time, d *Delivery) *jobQueue {
 	delete(b.out, d.Job())
 	q := b.jobs[d.Job()]
 	for _, eval := range d.Evals {
 		q.track(now, eval)
 	}
 	q.woken = q.blocked != nil
-	q.nacks, q.backoffUntil = d.Attempt, now.Add(b.config.NackDelay<<min(d.Attempt-1, 10))
-	b.file(q)
-	return true
+	return q
 }

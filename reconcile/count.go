@@ -28,31 +28,42 @@ func (g *groupReconciler) reconcileCount() {
 	g.fill(canaries)
 }
 
-// deadSlots counts the failed holders that this version gives no new chance, and
-// that its deployment therefore does not wait for.
+// deadSlots counts the slots that the deployment does not wait for.
 func (g *groupReconciler) deadSlots(s *slots) (dead int) {
 	for _, alloc := range s.holders {
-		if alloc.Client == structs.ClientFailed && !g.needsRestart(alloc) {
-			if _, allowed := nextRetry(g.group.Reschedule, alloc); !allowed {
-				dead++
-			}
+		if g.dead(alloc) {
+			dead++
 		}
 	}
 	return max(0, dead-max(0, len(s.holders)-g.group.Count)) // The surplus is taken from those first.
 }
 
+// dead reports whether a holder failed in an older version, and this one gives it no new chance.
+func (g *groupReconciler) dead(alloc *structs.Allocation) bool {
+	if alloc.Client != structs.ClientFailed || !g.outdated(alloc) || g.needsRestart(alloc) {
+		return false
+	}
+	_, allowed := nextRetry(g.group.Reschedule, alloc)
+	return !allowed
+}
+
 // canariesFor returns 0 unless the version would replace something that is running.
 func (g *groupReconciler) canariesFor(s *slots) int {
 	replaced := func(a *structs.Allocation) bool {
-		return a.Live() && g.outdated(a) && (g.needsRestart(a) || !g.Nodes.Suits(g.group, a))
+		if !a.Live() || !g.outdated(a) {
+			return false
+		}
+		g.admitted[a] = !g.needsRestart(a) && g.Nodes.Admit(g.group, a)
+		return !g.admitted[a]
 	}
+	g.admitted = map[*structs.Allocation]bool{}
 	if slices.ContainsFunc(s.holders, replaced) {
 		return g.group.Update.Canary
 	}
 	return 0
 }
 
-// dropSurplus stops the holders that there are no slots for.
+// dropSurplus stops the holders that there are no slots for, and those that they stand in for.
 func (g *groupReconciler) dropSurplus(s *slots) {
 	if len(s.holders) <= s.size {
 		return
@@ -61,7 +72,9 @@ func (g *groupReconciler) dropSurplus(s *slots) {
 		return cmp.Compare(g.expendability(a), g.expendability(b))
 	})
 	for _, alloc := range s.holders[s.size:] {
-		g.drop(alloc, structs.StatusAllocNotNeeded)
+		for _, claimant := range append(g.takeAway(alloc), alloc) {
+			g.drop(claimant, structs.StatusAllocNotNeeded)
+		}
 	}
 	s.holders = s.holders[:s.size]
 	slices.SortFunc(s.holders, byIndex)
@@ -70,6 +83,8 @@ func (g *groupReconciler) dropSurplus(s *slots) {
 // expendability is higher for an allocation that a smaller group misses less.
 func (g *groupReconciler) expendability(alloc *structs.Allocation) int {
 	switch {
+	case g.dead(alloc):
+		return 6
 	case alloc.Client == structs.ClientFailed:
 		return 5
 	case alloc.Health == structs.Unhealthy:
@@ -117,7 +132,7 @@ func (g *groupReconciler) tend(alloc *structs.Allocation, s *slots) (dealtWith b
 		g.holdBack(alloc, s)
 	case unknown && (!g.needsRestart(alloc) || alloc.DisconnectPolicy().NoReplace):
 		g.holdBack(alloc, s)
-	case !g.needsRestart(alloc) && g.Nodes.Admit(g.group, alloc):
+	case g.admitted[alloc] || !g.needsRestart(alloc) && g.Nodes.Admit(g.group, alloc):
 		g.updateInPlace(alloc)
 	default:
 		return false

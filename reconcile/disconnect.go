@@ -27,7 +27,7 @@ func (g *groupReconciler) checkLost(alloc *structs.Allocation) bool {
 // by stop_on_client_after, and if so postpones its replacement.
 func (g *groupReconciler) mayStillRun(leaver *structs.Allocation) bool {
 	wait, since := leaver.DisconnectPolicy().StopOnClientAfter, leaver.FinishTime
-	if wait == 0 {
+	if wait == 0 || g.supersededBatch(leaver) {
 		return false
 	}
 	if !leaver.Finished() && g.checkLost(leaver) {
@@ -74,10 +74,8 @@ func (g *groupReconciler) contest(claimants []*structs.Allocation) (winner *stru
 			winner = newer
 		}
 	}
-	for _, alloc := range g.away {
-		if reconnect && alloc.Index == winner.Index && alloc.Canary == winner.Canary {
-			claimants = append(claimants, alloc)
-		}
+	if reconnect {
+		claimants = append(claimants, g.takeAway(winner)...)
 	}
 	for _, alloc := range claimants {
 		switch {
@@ -92,6 +90,18 @@ func (g *groupReconciler) contest(claimants []*structs.Allocation) (winner *stru
 		g.result.Reinstated = append(g.result.Reinstated, winner)
 	}
 	return winner
+}
+
+// takeAway removes from away, and returns, those that have a holder's slot.
+func (g *groupReconciler) takeAway(holder *structs.Allocation) (taken []*structs.Allocation) {
+	g.away = slices.DeleteFunc(g.away, func(alloc *structs.Allocation) bool {
+		same := alloc.Index == holder.Index && alloc.Canary == holder.Canary
+		if same {
+			taken = append(taken, alloc)
+		}
+		return same
+	})
+	return taken
 }
 
 // outlives reports whether the older of two claimants keeps the slot. The

@@ -16,7 +16,8 @@ type groupReconciler struct {
 
 	result   *Result
 	counts   structs.GroupChanges
-	restarts map[uint64]bool // by version; see needsRestart
+	restarts map[uint64]bool              // by version; see needsRestart
+	admitted map[*structs.Allocation]bool // already, by canariesFor
 }
 
 func (g *groupReconciler) reconcile() {

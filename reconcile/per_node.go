@@ -31,11 +31,13 @@ func (g *groupReconciler) reconcilePerNode() {
 	}
 	if !g.frozen() {
 		p.fill(p.suiting, nil)
-		p.replace(stale, g.allowance(len(stale)))
+		p.replace(stale, new(g.allowance(len(stale))))
 		return
 	}
-	p.replace(stale, p.refillCanaries())
+	missing := p.refillCanaries()
+	p.replace(stale, &missing)
 	p.fillFrozen()
+	p.addCanaries(&missing)
 }
 
 // survey finds which nodes are held, and whom a placement on each other would follow.
@@ -48,9 +50,18 @@ func (p *perNode) survey() {
 		switch {
 		case alloc.Live() && alloc.Client != structs.ClientUnknown:
 			p.held[alloc.NodeID], p.live = true, append(p.live, alloc)
-		case alloc.Live() || !p.needsRestart(alloc):
+		case alloc.Live() && alloc.Health != structs.Healthy: // It may be starting yet, for all that is known.
+			p.held[alloc.NodeID] = true
+			p.keep(alloc)
+		case alloc.Live():
 			p.held[alloc.NodeID] = true
 			p.counts.Ignore++
+		case !p.needsRestart(alloc):
+			p.held[alloc.NodeID] = true
+			p.counts.Ignore++
+			if node := p.Nodes.Node(alloc.NodeID); node != nil && node.Status != structs.NodeDown { // which may be collected at any time
+				p.result.Done = append(p.result.Done, alloc)
+			}
 		case alloc.Desired == structs.DesiredRun: // Its work was not this version's.
 			p.vacated[alloc.NodeID] = Place{Previous: alloc, StopReason: structs.StatusAllocUpdating}
 		default:
@@ -65,7 +76,7 @@ func (p *perNode) reach() int {
 	total := len(p.suiting)
 	for _, alloc := range p.live {
 		schedulable, suits := p.Nodes.Node(alloc.NodeID).Schedulable(), p.Nodes.Suits(p.group, alloc)
-		if !(schedulable && suits) && (!p.outdated(alloc) || suits && !p.needsRestart(alloc)) {
+		if (!schedulable || !suits) && (!p.outdated(alloc) || suits && !p.needsRestart(alloc)) {
 			total++
 		}
 	}
@@ -110,9 +121,9 @@ func (p *perNode) tend(alloc *structs.Allocation) (dealtWith bool) {
 	return true
 }
 
-// replace updates as many of some stale holders as are allowed, passing over any that lack room.
-func (p *perNode) replace(stale []*structs.Allocation, allowed int) {
-	allowed = min(allowed, len(stale))
+// replace updates as many of some stale holders as a quota allows, passing over any that lack room.
+func (p *perNode) replace(stale []*structs.Allocation, quota *int) {
+	allowed := min(*quota, len(stale))
 	p.counts.Destructive, p.counts.Ignore = p.counts.Destructive+allowed, p.counts.Ignore+len(stale)-allowed
 	if p.unpromoted {
 		p.counts.Canary += allowed
@@ -123,7 +134,7 @@ func (p *perNode) replace(stale []*structs.Allocation, allowed int) {
 	for _, alloc := range stale {
 		p.place(Place{
 			Node: p.Nodes.Node(alloc.NodeID), Previous: alloc, StopReason: structs.StatusAllocUpdating,
-			Canary: p.unpromoted, Quota: &allowed,
+			Canary: p.unpromoted, Quota: quota,
 		})
 	}
 }
@@ -135,6 +146,9 @@ func (p *perNode) fill(nodes []*structs.Node, versionOf *structs.Allocation) {
 		if !p.held[node.ID] {
 			place := p.vacated[node.ID]
 			place.Node, place.VersionOf = node, versionOf
+			if p.unpromoted {
+				p.held[node.ID] = true // against addCanaries
+			}
 			p.place(place)
 		}
 	}
@@ -166,12 +180,24 @@ func (p *perNode) refillCanaries() (missing int) {
 func (p *perNode) fillFrozen() {
 	refillable := slices.DeleteFunc(slices.Clone(p.leavers), func(a *structs.Allocation) bool {
 		node := p.Nodes.Node(a.NodeID)
-		return node == nil || !node.Schedulable() || p.held[a.NodeID]
+		longGone := a.Finished() && a.FinishIndex < p.Job.ModifyIndex // Its version may be any age.
+		return node == nil || !node.Schedulable() || p.held[a.NodeID] || longGone
 	})
 	if old := p.newestOutdated(p.holders, refillable); old != nil {
 		p.fill(slices.Collect(p.Nodes.Suiting(old.Job, old.Job.Group(old.Group))), old)
 	} else if !p.unpromoted {
 		p.fill(p.suiting, nil)
+	}
+}
+
+// addCanaries uses what is left of their quota on the nodes that no older
+// version is placed on. Otherwise a rollout that has lost all it could replace would never begin.
+func (p *perNode) addCanaries(quota *int) {
+	for _, node := range p.suiting {
+		if *quota > 0 && !p.held[node.ID] {
+			p.place(Place{Node: node, Previous: p.vacated[node.ID].Previous, Canary: true, Quota: quota})
+			p.counts.Canary = min(p.counts.Canary+1, *quota)
+		}
 	}
 }
 

@@ -44,6 +44,7 @@ type Result struct {
 	Updates    []Change // in place
 	Places     []Place
 	Postponed  []Postponed
+	Done       []*structs.Allocation // sysbatch work that has ended, and still counts for distinct constraints
 	// Targets is what the version's deployment is to achieve in each group. It
 	// is empty unless that is active or yet to begin.
 	Targets []structs.DeploymentGroup

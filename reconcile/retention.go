@@ -12,10 +12,21 @@ func Needs(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool
 		return false
 	case job.Type == structs.JobTypeBatch: // All of a run is kept, so that its summary tells the whole of it.
 		return alloc.Job.ModifyIndex == job.ModifyIndex
-	case job.Type.PerNode() && node == nil:
+	case outlivedNode(alloc, node):
 		return false
 	case job.Type == structs.JobTypeService && alloc.Canary && alloc.Job.ModifyIndex != job.ModifyIndex:
 		return false
 	}
 	return alloc.Next == "" && (alloc.Desired == structs.DesiredRun || alloc.Slot != structs.SlotClosed)
+}
+
+// AwaitsNode reports whether sysbatch work was cut off, and is to run again once its node takes placements.
+func AwaitsNode(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool {
+	return alloc.Job.Type == structs.JobTypeSysbatch && alloc.Slot == structs.SlotVacated && Needs(job, node, alloc)
+}
+
+// outlivedNode reports whether per-node work ended on a node that has since
+// been forgotten. One that comes back under the same ID is a new node.
+func outlivedNode(alloc *structs.Allocation, node *structs.Node) bool {
+	return alloc.Job.Type.PerNode() && alloc.Finished() && (node == nil || node.CreateIndex > alloc.FinishIndex)
 }

@@ -60,21 +60,24 @@ func recentAttempts(policy *structs.ReschedulePolicy, failed *structs.Allocation
 	return count
 }
 
-// nextDelay grows the last delay by the policy's function. An allocation that
-// lasted longer than the greatest delay starts the series again.
+// afresh reports whether an allocation lasted longer than the greatest delay,
+// which starts the series again.
+func afresh(policy *structs.ReschedulePolicy, failed *structs.Allocation) bool {
+	past := failed.Retries
+	return len(past) > 0 && failureTime(failed).Sub(past[len(past)-1].Time) > policy.MaxDelay
+}
+
+// nextDelay grows the last delay by the policy's function.
 func nextDelay(policy *structs.ReschedulePolicy, failed *structs.Allocation) time.Duration {
 	past := failed.Retries
-	if policy.DelayFunction == structs.DelayConstant || len(past) == 0 {
+	if policy.DelayFunction == structs.DelayConstant || len(past) == 0 || afresh(policy, failed) {
 		return policy.Delay
 	}
 	last := past[len(past)-1]
-	if failureTime(failed).Sub(last.Time) > policy.MaxDelay {
-		return policy.Delay
-	}
 	step := last.Delay
 	if policy.DelayFunction == structs.DelayFibonacci {
 		step = 0
-		if len(past) > 1 && past[len(past)-2].Delay <= last.Delay { // Otherwise the series began again at last.
+		if len(past) > 1 && !last.Afresh {
 			step = past[len(past)-2].Delay
 		}
 	}
@@ -86,5 +89,7 @@ func nextDelay(policy *structs.ReschedulePolicy, failed *structs.Allocation) tim
 func (r retry) history(now time.Time) []structs.Retry {
 	past := r.failed.Retries
 	past = past[max(0, len(past)+1-max(retriesRemembered, r.policy.Attempts)):]
-	return append(slices.Clip(past), structs.Retry{Time: now, Delay: r.delay, AllocID: r.failed.ID, NodeID: r.failed.NodeID})
+	return append(slices.Clip(past), structs.Retry{
+		Time: now, Delay: r.delay, AllocID: r.failed.ID, NodeID: r.failed.NodeID, Afresh: afresh(r.policy, r.failed),
+	})
 }

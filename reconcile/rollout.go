@@ -47,9 +47,7 @@ func (g *groupReconciler) joinDeployment(total int, canaries func() int) {
 func (g *groupReconciler) target(part *structs.DeploymentGroup, total int, canaries func() int) *structs.DeploymentGroup {
 	if part != nil {
 		target := *part
-		if g.Job.Type.PerNode() { // Its nodes come and go.
-			target.DesiredTotal = total
-		}
+		target.DesiredTotal = total // Nodes come and go, and so do dead slots.
 		return &target
 	}
 	policy := g.group.Update

@@ -24,6 +24,7 @@ func (g *groupReconciler) sortAllocs() {
 		switch {
 		case !alloc.Finished():
 			g.sortUnfinished(alloc)
+		case outlivedNode(alloc, g.Nodes.Node(alloc.NodeID)):
 		case alloc.Desired != structs.DesiredRun:
 			g.sortStopped(alloc)
 		default:

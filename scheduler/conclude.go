@@ -47,6 +47,9 @@ func (r Round) Succeed(result *Result) []state.Command {
 	if d := result.Plan.Deployment; d != nil {
 		e.lead.DeploymentID = d.ID
 	}
+	if result.unsettlesDeployment() {
+		e.put = append(e.put, e.successor(structs.EvalPending, structs.TriggerDeployment, ""))
+	}
 	var followups []state.Command
 	for _, kind := range followupKinds {
 		followups = append(followups, e.followUp(kind, result.postponed)...)

@@ -1,6 +1,10 @@
 package scheduler
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"slices"
+
+	"github.com/drover-sched/drover/structs"
+)
 
 // planDeployment returns the deployment as a plan carries it, or nil if there
 // is no active one and no cause for one. Unreachable is how many of each
@@ -9,6 +13,9 @@ func planDeployment(in Input, targets []structs.DeploymentGroup, unreachable map
 	var changed []structs.DeploymentGroup
 	for _, target := range targets {
 		target.DesiredTotal = max(0, target.DesiredTotal-unreachable[target.Name])
+		if in.Job.Type.PerNode() && target.Unpromoted() { // It could never be promoted with more canaries than nodes.
+			target.DesiredCanaries = min(target.DesiredCanaries, max(1, target.DesiredTotal))
+		}
 		known := in.Deployment.Group(target.Name)
 		if known == nil && target.DesiredTotal > 0 || known != nil && known.DesiredTotal != target.DesiredTotal {
 			changed = append(changed, target)
@@ -24,4 +31,22 @@ func planDeployment(in Input, targets []structs.DeploymentGroup, unreachable map
 		ID: in.NewID(), Job: in.Key, Type: in.Job.Type, JobVersion: in.Job.Version, JobIndex: in.Job.ModifyIndex,
 		Status: structs.DeploymentRunning, Groups: changed,
 	}
+}
+
+// unsettlesDeployment reports whether a per-node plan changes what its own
+// choices were drawn from, so that the job needs another look: which old version
+// is the newest, where a canary could go or how many are wanted, or which nodes
+// the new constraints leave to wait for.
+func (r *Result) unsettlesDeployment() bool {
+	plan := r.Plan
+	if plan.Deployment == nil || !r.input.Job.Type.PerNode() {
+		return false
+	}
+	fills := func(p structs.Placement) bool { return p.VersionOf != "" || p.Canary }
+	drops := func(s structs.Stop) bool { return s.Reason == structs.StatusAllocUpdating }
+	lowers := func(g structs.DeploymentGroup) bool {
+		known := r.input.Deployment.Group(g.Name)
+		return known != nil && known.DesiredCanaries != g.DesiredCanaries
+	}
+	return slices.ContainsFunc(plan.Placements, fills) || slices.ContainsFunc(plan.Stops, drops) || slices.ContainsFunc(plan.Deployment.Groups, lowers)
 }

@@ -12,7 +12,7 @@ import (
 
 // editDeployment returns a deployment, or nil, for writing during this change.
 func (w *Writer) editDeployment(id string, event structs.EventType) *structs.Deployment {
-	d, at := w.deployments.find(id)
+	d, at := w.findDeployment(id)
 	if d == nil || d.ModifyIndex == w.Index() {
 		return d
 	}
@@ -22,6 +22,15 @@ func (w *Writer) editDeployment(id string, event structs.EventType) *structs.Dep
 	w.touchDeployment(&own)
 	w.noteDeployment(&own, event)
 	return &own
+}
+
+// findDeployment is quick for the one that this change edited last, as most do
+// again and again. It gives no position for that one.
+func (w *Writer) findDeployment(id string) (*structs.Deployment, Position) {
+	if edited := w.effects.Deployments; len(edited) > 0 && edited[len(edited)-1].ID == id {
+		return edited[len(edited)-1], 0
+	}
+	return w.deployments.find(id)
 }
 
 func (w *Writer) noteDeployment(d *structs.Deployment, event structs.EventType) {
@@ -99,7 +108,7 @@ func (w *Writer) countMember(old, alloc *structs.Allocation) {
 	if alloc.DeploymentID == "" {
 		return
 	}
-	d := w.Deployment(alloc.DeploymentID)
+	d, _ := w.findDeployment(alloc.DeploymentID)
 	if d == nil {
 		return
 	}

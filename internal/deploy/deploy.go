@@ -34,14 +34,13 @@ type Decision struct {
 }
 
 // Step decides for a deployment that has changed or whose time has come.
-// Unhealthy are those of its members that have turned so, or have since failed.
+// Unhealthy are those of its members that have just turned so, or failed.
 func Step(d *structs.Deployment, unhealthy []*structs.Allocation, now time.Time) Decision {
 	if !d.Active() {
 		return Decision{}
 	}
 	for _, alloc := range unhealthy {
-		// With time and a retry left, its replacement may yet prove the version good.
-		if g := d.Group(alloc.Group); g.ProgressDeadline == 0 || !reconcile.MayRetry(alloc, now) {
+		if g := d.Group(alloc.Group); dooms(alloc, g, now) {
 			return Decision{End: structs.DeploymentFailed, Outcome: FailedHealth, Revert: g.AutoRevert}
 		}
 	}
@@ -52,6 +51,17 @@ func Step(d *structs.Deployment, unhealthy []*structs.Allocation, now time.Time)
 		return decision
 	}
 	return advance(d)
+}
+
+// dooms reports whether a member fails its deployment at once. With time and a
+// retry left, an unhealthy one's replacement may yet prove the version good. One
+// that has only failed is left to the deadline, unless nothing would ever end the wait.
+func dooms(alloc *structs.Allocation, g *structs.DeploymentGroup, now time.Time) bool {
+	timeless, spent := g.ProgressDeadline == 0, !reconcile.MayRetry(alloc, now)
+	if alloc.Health == structs.Unhealthy {
+		return timeless || spent
+	}
+	return timeless && spent && !alloc.Job.Type.PerNode()
 }
 
 func checkDeadlines(d *structs.Deployment, now time.Time) (decision Decision) {

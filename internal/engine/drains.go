@@ -95,7 +95,7 @@ type DrainTrial struct {
 func (e *Engine) newDrainTrial(nodeID string, movers []*structs.Job) *DrainTrial {
 	trial, seen := &DrainTrial{fleet: e.fleet}, map[structs.JobKey]bool{}
 	for _, job := range movers {
-		if seen[job.Key()] {
+		if seen[job.Key()] || e.state.Job(job.Key()) == nil { // A purged job's work is stopped, not moved.
 			continue
 		}
 		seen[job.Key()] = true

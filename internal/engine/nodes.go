@@ -41,11 +41,22 @@ func (e *Engine) RegisterNode(r *Registration) (structs.Receipt, error) {
 	if e.state.NodePool(r.node.Pool) == nil {
 		commands = append(commands, state.PutNodePool{Pool: &structs.NodePool{Name: r.node.Pool}})
 	}
-	var evals []structs.Evaluation
-	if known != nil && known.Schedulable() {
-		evals = e.evalsFor(slices.Concat(e.wanting(r.node), e.countingOnNodes()), structs.TriggerNodeUpdate, known.ID)
+	var jobs []*structs.Job
+	if known != nil {
+		jobs = append(e.countingOnNodes(), e.behindOn(known.ID)...)
 	}
-	return e.write(evals, commands...), nil
+	if known != nil && known.Schedulable() {
+		jobs = append(e.wanting(r.node), jobs...)
+	}
+	return e.write(e.evalsFor(jobs, structs.TriggerNodeUpdate, r.auth.ID), commands...), nil
+}
+
+// behindOn returns the per-node jobs that have yet to update their allocations on a node.
+func (e *Engine) behindOn(nodeID string) []*structs.Job {
+	return jobsOf(slices.DeleteFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
+		job := e.state.Job(a.Job.Key())
+		return !a.Live() || job == nil || !job.Type.PerNode() || job.ModifyIndex == a.Job.ModifyIndex
+	}))
 }
 
 // SetNodeEligibility allows or forbids new placements on a node.
@@ -101,19 +112,40 @@ func (e *Engine) evalsForLoss(nodeID string) []structs.Evaluation {
 }
 
 // wanting returns the per-node jobs that may want a node. A sysbatch job that
-// has ended stays so.
+// has ended stays so, unless its work on this node was cut off.
 func (e *Engine) wanting(node *structs.Node) []*structs.Job {
 	return e.perNodeJobs(func(job *structs.Job) bool {
-		return e.state.JobStatus(job.Key()) != structs.JobDead && reconcile.InScope(job, node)
+		return (reconcile.InScope(job, node) || e.mayPlaceOldVersion(job)) &&
+			(e.state.JobStatus(job.Key()) != structs.JobDead || e.owes(job, node.ID))
+	})
+}
+
+// mayPlaceOldVersion reports whether a job's own scope is no guide to where it is placed.
+func (e *Engine) mayPlaceOldVersion(job *structs.Job) bool {
+	d := e.state.LatestDeployment(job.Key())
+	return d != nil && d.JobIndex == job.ModifyIndex && (d.Active() || d.Status == structs.DeploymentFailed)
+}
+
+func (e *Engine) owes(job *structs.Job, nodeID string) bool {
+	return slices.ContainsFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
+		return a.Job.Key() == job.Key() && reconcile.AwaitsNode(job, e.state.Node(nodeID), a)
 	})
 }
 
 // countingOnNodes returns the per-node jobs that wait for some node, to make
-// room or to take their new version, and must hear if it no longer will.
+// room, to take their new version or to free a distinct property's value, and
+// must hear of each change to one.
 func (e *Engine) countingOnNodes() []*structs.Job {
 	return e.perNodeJobs(func(job *structs.Job) bool {
-		return len(e.state.Queued(job.Key())) > 0 || e.state.LatestDeployment(job.Key()).Active()
+		return len(e.state.Queued(job.Key())) > 0 || e.state.LatestDeployment(job.Key()).Active() ||
+			hasDistinctProperty(job) && e.state.JobStatus(job.Key()) != structs.JobDead
 	})
+}
+
+func hasDistinctProperty(job *structs.Job) bool {
+	distinct := func(c structs.Constraint) bool { return c.Operator == structs.OpDistinctProperty }
+	return slices.ContainsFunc(job.Constraints, distinct) ||
+		slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return slices.ContainsFunc(g.Constraints, distinct) })
 }
 
 func (e *Engine) perNodeJobs(chosen func(*structs.Job) bool) (jobs []*structs.Job) {

@@ -74,7 +74,8 @@ func (e *Engine) absorbHealth(old, alloc *structs.Allocation) {
 	case (proven || disproven) && e.movers.Has(alloc.Job.Key()):
 		e.callFor(alloc.Job, structs.TriggerNodeDrain)
 	}
-	if disproven && alloc.DeploymentID != "" {
+	failed := alloc.Client == structs.ClientFailed && old.Live()
+	if (disproven || failed) && alloc.DeploymentID != "" {
 		e.agenda.unhealthy = append(e.agenda.unhealthy, alloc)
 		e.agenda.deployments = append(e.agenda.deployments, alloc.DeploymentID)
 	}

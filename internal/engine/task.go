@@ -49,7 +49,7 @@ func (e *Engine) attempt(d *eval_broker.Delivery, rejected int) *Task {
 func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
 	if len(e.staleNodes) > 0 {
 		e.fleet.Sync(e.state, slices.Collect(maps.Keys(e.staleNodes)))
-		e.staleNodes = map[string]struct{}{}
+		e.staleNodes = make(map[string]struct{}, len(e.staleNodes)) // A cleared one would stay as slow as it was at its largest.
 	}
 	t := &Task{fleet: e.fleet, input: scheduler.Gather(e.state, key, job)}
 	t.input.Now, t.input.NewID = e.now, e.config.IDs.Fork().New
@@ -104,14 +104,22 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	e.config.Logger.Debug("plan rejected", "job", d.Job().ID, "changes", verdict.Rejected, "cause", verdict.Cause)
 	if commands != nil {
 		e.write(nil, commands...)
-		return e.attempt(d, 0)
+		return e.retry(d, 0)
 	}
 	if t.rejected+1 < scheduler.AttemptLimit(d.Evals[0].Type) {
-		return e.attempt(d, t.rejected+1)
+		return e.retry(d, t.rejected+1)
 	}
 	e.write(nil, e.round(d).Conflict()...)
 	e.broker.Ack(d, nil)
 	return nil
+}
+
+// retry returns nil if the delivery has gone back in the queue, behind more important work.
+func (e *Engine) retry(d *eval_broker.Delivery, rejected int) *Task {
+	if e.broker.Yield(e.now, d) {
+		return nil
+	}
+	return e.attempt(d, rejected)
 }
 
 func (e *Engine) succeed(t *Task, planCommands []state.Command) {

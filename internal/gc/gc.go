@@ -119,9 +119,11 @@ func (s *sweep) job(key structs.JobKey) {
 // enough. A service is over only once stopped, as it may be scaled up or retried.
 func (s *sweep) over(job *structs.Job, allocs []*structs.Allocation, evals []*structs.Evaluation) bool {
 	recent := func(t time.Time) bool { return !s.older(t, s.config.JobAge) }
+	stirs := func(a *structs.Allocation) bool {
+		return unfinished(a) || recent(a.FinishTime) || reconcile.AwaitsNode(job, s.state.Node(a.NodeID), a)
+	}
 	return (job.Stop || job.Type.RunsOnce()) && s.state.JobStatus(job.Key()) == structs.JobDead && !recent(job.SubmitTime) &&
-		!slices.ContainsFunc(allocs, func(a *structs.Allocation) bool { return unfinished(a) || recent(a.FinishTime) }) &&
-		!slices.ContainsFunc(evals, (*structs.Evaluation).Open)
+		!slices.ContainsFunc(allocs, stirs) && !slices.ContainsFunc(evals, (*structs.Evaluation).Open)
 }
 
 // deployments keeps the latest, which is what halts a failed rollout.
