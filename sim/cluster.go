@@ -117,7 +117,7 @@ func (c *Cluster) Step() {
 	if next.Task != nil {
 		next.basis, next.plannedAt, c.task = c.State(), c.now, next
 		next.Run()
-		must(next.Err())
+		insist(next.Err())
 	}
 }
 
@@ -169,7 +169,7 @@ func (c *Cluster) apply(batch *state.Batch, planned *task) {
 	if c.leads {
 		c.store.Expect(batch)
 	}
-	must(c.store.Commit(batch.Entry))
+	insist(c.store.Commit(batch.Entry))
 	commit.After, commit.BackingOff = c.State(), commit.PlannedAt.Before(c.backoffUntil)
 	for _, observe := range c.observers {
 		observe(commit)
@@ -190,19 +190,19 @@ func (c *Cluster) ChangeLeader() {
 // RestoreSnapshot is ChangeLeader by way of a saved snapshot.
 func (c *Cluster) RestoreSnapshot() {
 	restored, err := state.Load(c.save())
-	must(err)
+	insist(err)
 	c.store.Replace(restored)
 	c.ChangeLeader()
 }
 
 func (c *Cluster) save() *bytes.Buffer {
 	var saved bytes.Buffer
-	must(c.State().Save(&saved))
+	insist(c.State().Save(&saved))
 	return &saved
 }
 
-// must is for errors that only a fault in drover itself can cause.
-func must(err error) {
+// insist is for errors that only a fault in drover itself can cause.
+func insist(err error) {
 	if err != nil {
 		panic(fmt.Sprintf("sim: %v", err))
 	}

@@ -3,7 +3,9 @@ package sim
 import (
 	"iter"
 	"slices"
+	"time"
 
+	"github.com/drover-sched/drover/sim/internal/generate"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -55,24 +57,37 @@ func nextNudge(c *Cluster) string {
 	}
 	for _, a := range allocs {
 		if a.Job.Type.RunsOnce() {
-			return "report complete job=" + a.Job.ID
+			return "report complete job=" + generate.Pattern(a.Job)
 		}
 		if a.Health == structs.Unhealthy {
 			return "report running healthy job=" + a.Job.ID
 		}
 	}
+	var times []time.Time
 	for _, d := range s.Deployments("", 0) {
 		if d.Status == structs.DeploymentPaused {
 			return "unpause " + d.Job.ID
 		}
-		if i := slices.IndexFunc(d.Groups, func(g structs.DeploymentGroup) bool { return g.Unpromoted() && g.Satisfied() }); i >= 0 && d.Active() {
-			return "promote " + d.Job.ID + " " + d.Groups[i].Name
+		for _, g := range d.Groups {
+			if d.Active() && g.Unpromoted() && g.Satisfied() {
+				return "promote " + d.Job.ID + " " + g.Name
+			} else if d.Active() {
+				times = append(times, g.RequireProgressBy())
+			}
 		}
 	}
 	for _, eval := range s.Evaluations("", 0) {
-		if eval.Open() && eval.WaitUntil.After(c.now) {
-			return "wait " + eval.WaitUntil.Sub(c.now).String()
+		if eval.Open() {
+			times = append(times, eval.WaitUntil)
 		}
 	}
-	return ""
+	return waitForFirst(times, c.now)
+}
+
+func waitForFirst(times []time.Time, now time.Time) string {
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) })
+	if len(times) == 0 {
+		return ""
+	}
+	return "wait " + slices.MinFunc(times, time.Time.Compare).Sub(now).String()
 }

@@ -59,10 +59,10 @@ func (c *Cluster) heartbeat(n *node) {
 	}
 	_, _, err := c.engine.Heartbeat(n.auth)
 	if errors.Is(err, structs.ErrNotFound) {
-		must(errorOf(c.engine.RegisterNode(n.registration)))
+		insist(errorOf(c.engine.RegisterNode(n.registration)))
 		_, _, err = c.engine.Heartbeat(n.auth)
 	}
-	must(err)
+	insist(err)
 }
 
 // SilenceTimeout is how long after its last heartbeat a node is missed.
@@ -118,7 +118,12 @@ func (c *Cluster) PurgeNode(id string) (structs.Receipt, error) {
 // Report has the allocations' nodes send reports, all before the scheduler reacts.
 func (c *Cluster) Report(reports ...structs.AllocReport) error {
 	defer c.settle()
+	seen := map[string]bool{}
 	for _, report := range reports {
+		if seen[report.ID] { // Observers see what the earlier one did.
+			c.commit(nil)
+		}
+		seen[report.ID] = true
 		alloc := c.State().Allocation(report.ID)
 		if alloc == nil {
 			continue
@@ -139,7 +144,7 @@ func (c *Cluster) Report(reports ...structs.AllocReport) error {
 // whether any node had something to say.
 func (c *Cluster) Sync() bool {
 	reports := behave(c.reachable())
-	must(c.Report(reports...))
+	insist(c.Report(reports...))
 	return reports != nil
 }
 

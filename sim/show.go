@@ -72,10 +72,11 @@ func (p *Player) showJobs() {
 	for job := range p.cluster.State().Jobs(structs.JobKey{}) {
 		summary := p.cluster.State().JobSummary(job.Key())
 		line := fmt.Sprintf("%s v%d %s%s", jobLabel(job.ID), job.Version, summary.Status, when(job.Stop, " stopped")+when(summary.Stable, " stable"))
+		parts := []string{line}
 		for _, group := range slices.Sorted(maps.Keys(summary.Groups)) {
-			line += " " + group + "(" + nonZero(summary.Groups[group]) + ")"
+			parts = append(parts, group+"("+nonZero(summary.Groups[group])+")")
 		}
-		p.print("%s", line)
+		p.print("%s", strings.Join(parts, " "))
 	}
 }
 
@@ -96,12 +97,12 @@ func (p *Player) showEvals(all bool) {
 
 func (p *Player) showDeployments() {
 	for _, d := range p.cluster.State().Deployments("", 0) {
-		line := fmt.Sprintf("%s v%d %s", d.Job.ID, d.JobVersion, d.Status)
+		parts := []string{fmt.Sprintf("%s v%d %s", d.Job.ID, d.JobVersion, d.Status)}
 		for _, g := range d.Groups {
 			counts := struct{ Desired, Canaries, Placed, Healthy, Unhealthy int }{g.DesiredTotal, g.DesiredCanaries, g.Placed, g.Healthy, g.Unhealthy}
-			line += " " + g.Name + "(" + nonZero(counts) + when(g.Promoted, " promoted") + ")"
+			parts = append(parts, g.Name+"("+nonZero(counts)+when(g.Promoted, " promoted")+")")
 		}
-		p.print("%s", line)
+		p.print("%s", strings.Join(parts, " "))
 	}
 }
 

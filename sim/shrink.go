@@ -10,15 +10,14 @@ import (
 // shrink returns a violation of the same invariant, by a script from which no
 // line and no word can be taken, or by the shortest found before ctx ends.
 func shrink(ctx context.Context, v *Violation, replay func([]string, Config) error) *Violation {
-	try := func(script []string) bool {
+	try := func(script []string) {
 		if ctx.Err() != nil {
-			return false
+			return
 		}
 		found, broken := errors.AsType[*Violation](replay(script, Config{Seed: v.Seed}))
-		if broken = broken && found.Invariant == v.Invariant; broken {
+		if broken && found.Invariant == v.Invariant {
 			v = found
 		}
-		return broken
 	}
 	for before := (*Violation)(nil); before != v; {
 		before = v

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func quietPlayer(config Config) *Player {
 func (t *trial) run(script iter.Seq[string]) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = t.violation(0, fmt.Sprint(cause))
+			err = t.violation(0, fmt.Sprintf("%v\n%s", cause, debug.Stack()))
 		}
 	}()
 	for line := range script {
@@ -134,7 +135,7 @@ func (t *trial) repeat() error {
 	again.cluster.leads = true
 	for _, t.line = range t.played {
 		_, err := again.Do(t.line)
-		must(err)
+		insist(err)
 	}
 	if !bytes.Equal(again.cluster.save().Bytes(), t.player.cluster.save().Bytes()) {
 		return t.violation(16, "the same seed gave another snapshot")
@@ -156,7 +157,7 @@ func (t *trial) compareTwin() error {
 			return nil
 		}
 		_, err := twin.Do(line)
-		if must(err); i < first {
+		if insist(err); i < first {
 			continue
 		}
 		t.checker.Tally["line compared with the twin"]++

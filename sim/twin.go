@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -17,8 +18,9 @@ var disturbances = map[string]func(*Cluster){
 	"gc": (*Cluster).CollectGarbage, "restart": (*Cluster).ChangeLeader, "restore": (*Cluster).RestoreSnapshot,
 }
 
-// twin passes over a moment at which a new leader is meant to differ: it drops
-// the plan under way, and gives a silent node a whole heartbeat period afresh.
+// twin passes over a moment at which a new leader is meant to differ. It drops
+// the plan under way, gives a silent node a whole heartbeat period afresh, and
+// evaluates each job that may be owed something, which cuts short a lingering wait.
 func (p *Player) twin(w *words) func() error {
 	name := w.next("gc, restart or restore")
 	disturb, known := disturbances[name]
@@ -26,7 +28,7 @@ func (p *Player) twin(w *words) func() error {
 		w.fail("a twin cannot %q", name)
 	}
 	return func() error {
-		if c := p.cluster; p.isTwin && (name == "gc" || c.atRest() && !c.awaitsHeartbeat()) {
+		if c := p.cluster; p.isTwin && (name == "gc" || c.atRest() && !c.awaitsHeartbeat() && !check.Lingers(c.State(), c.now)) {
 			disturb(c)
 		}
 		return nil
@@ -56,7 +58,7 @@ func outcomeOf(s *state.Snapshot) outcome {
 	}
 	for job := range s.Jobs(structs.JobKey{}) {
 		key := job.Key()
-		text := fmt.Appendf(nil, "v%d %s %v", job.Version, s.JobStatus(key), s.Queued(key))
+		text := fmt.Appendf(nil, "v%d %s", job.Version, s.JobStatus(key))
 		if d := s.LatestDeployment(key); d != nil {
 			text = fmt.Appendf(text, ", deployment v%d %s", d.JobVersion, d.Status)
 		}

@@ -61,7 +61,7 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	root := group("drover", "Run jobs on a cluster, with Nomad's job files and API",
 		"  drover job init\n  drover agent -dev example.nomad.hcl",
-		a.agent(), a.bench(), a.version(), a.status(),
+		a.agent(), a.sim(), a.bench(), a.version(), a.status(),
 		group("job", "Run, change and inspect jobs", "  drover job run example.nomad.hcl",
 			a.jobInit(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobStatus(), a.jobStop(), a.jobScale(), a.jobInspect(),
 			a.jobHistory(), a.jobRevert(), a.jobPromote(), a.jobDeployments(), a.jobDispatch(), a.jobEval(),

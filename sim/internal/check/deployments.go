@@ -58,7 +58,9 @@ func (c *Checker) checkDeploymentEnd(commit Commit, key structs.JobKey, groups [
 		}
 		outcome, _, _ := strings.Cut(d.Outcome, " - ")
 		c.Tally["deployment: "+outcome]++
-		isUnhealthy := func(a *alloc) bool { return a.DeploymentID == d.ID && a.Health == structs.Unhealthy }
+		isUnhealthy := func(a *alloc) bool {
+			return a.DeploymentID == d.ID && (a.Health == structs.Unhealthy || a.Client == structs.ClientFailed)
+		}
 		switch {
 		case d.Status == structs.DeploymentSuccessful:
 			for _, g := range where(groups, func(g group) bool { return g.part() != nil }) {

@@ -148,8 +148,23 @@ func (g group) hasRoom(node *structs.Node) bool {
 	return !some(g.versions(), func(job *structs.Job) bool {
 		spec := job.Group(g.name)
 		return !modelled(spec) || ports+len(spec.Network.Ports) > node.DynamicPorts.Max-node.DynamicPorts.Min+1 ||
-			cmp.Or(unsuited(job, spec, node), lacking(spec, node, tenants), crowded(g.state, job, spec, node, g.state.JobAllocations(g.key))) != ""
+			cmp.Or(unsuited(job, spec, node), lacking(spec, node, tenants), crowded(g.state, job, spec, node, g.siblings())) != ""
 	})
+}
+
+// siblings returns the job's allocations, in which sysbatch work that has had its turn is as if live.
+func (g group) siblings() []*alloc {
+	all := g.state.JobAllocations(g.key)
+	for i, a := range all {
+		if a.Job.Type == structs.JobTypeSysbatch && g.fills(a) && g.state.Node(a.NodeID) != nil && g.state.Node(a.NodeID).Status != structs.NodeDown {
+			all[i] = ghostOf(a)
+		}
+	}
+	return all
+}
+
+func ghostOf(a *alloc) *alloc {
+	return &alloc{Group: a.Group, NodeID: a.NodeID, Job: a.Job, Desired: structs.DesiredRun}
 }
 
 // checkPriority is the second half of invariant 9. A job ranks by the highest
@@ -179,5 +194,6 @@ func (c *Checker) checkPriority(s *step) {
 
 // waitsFor reports whether a group is queued, and could use a node.
 func (g group) waitsFor(node *structs.Node) bool {
-	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) && (!g.job.Type.PerNode() || g.wantsNode(node))
+	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) &&
+		(!g.job.Type.PerNode() || g.wantsNode(node) && !some(g.on(node), exitedUnasked))
 }

@@ -3,8 +3,6 @@ package check
 import (
 	"time"
 
-	"github.com/drover-sched/drover/scheduler"
-	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -53,7 +51,8 @@ func (g group) fills(a *alloc) bool {
 
 // left reports whether an allocation is owed a successor, by no reschedule policy.
 func (g group) left(a *alloc) bool {
-	return g.matters(a) && a.Next == "" && (a.Desired != structs.DesiredRun && a.Slot == structs.SlotVacated || exitedUnasked(a))
+	vacated := a.Desired != structs.DesiredRun && a.Slot == structs.SlotVacated
+	return g.matters(a) && !outlivedNode(g, a) && a.Next == "" && (vacated || exitedUnasked(a))
 }
 
 func exitedUnasked(a *alloc) bool {
@@ -111,54 +110,33 @@ func (c *Checker) overdueRetries(g group, now time.Time) int {
 	})
 }
 
-// wantsNode reports whether a per-node group should be placed on a node that suits it.
+// wantsNode reports whether a per-node group should be placed on a node, if that suits it.
 func (g group) wantsNode(node *structs.Node) bool {
-	onNode := where(g.allocs, func(a *alloc) bool { return a.NodeID == node.ID })
 	hasOld := some(g.allocs, func(a *alloc) bool { return g.owns(a) && !g.current(a) && a.Live() })
-	return !some(onNode, g.fills) && !some(onNode, exitedUnasked) && (hasOld || !g.unpromoted())
+	return !some(g.on(node), g.fills) && (hasOld || !g.unpromoted())
 }
 
-// owesNode reports whether a per-node group is missing from a node.
+func (g group) on(node *structs.Node) []*alloc {
+	return where(g.allocs, func(a *alloc) bool { return a.NodeID == node.ID })
+}
+
+// owesNode reports whether a per-node group is missing from a node. What has
+// just exited counts as still there.
 func (g group) owesNode(node *structs.Node, now time.Time) bool {
-	onNode := where(g.allocs, func(a *alloc) bool { return a.NodeID == node.ID })
-	overdue := some(onNode, func(a *alloc) bool { return g.left(a) && exitedUnasked(a) && !justExited(a, now) }) && !g.unpromoted()
-	if !node.Schedulable() || g.ignoresNewNodes() && !some(onNode, g.left) || !g.wantsNode(node) && (!overdue || some(onNode, g.fills)) {
+	recent := func(a *alloc) bool { return justExited(a, now) }
+	if !node.Schedulable() || !g.wantsNode(node) || some(g.on(node), recent) || g.ignoresNewNodes() && !some(g.on(node), g.left) {
 		return false
 	}
-	return !some(onNode, func(a *alloc) bool { return justExited(a, now) }) && !some(g.versions(), func(job *structs.Job) bool {
+	siblings := g.siblings()
+	for _, a := range where(siblings, recent) {
+		siblings = append(siblings, ghostOf(a))
+	}
+	return !some(g.versions(), func(job *structs.Job) bool {
 		spec := job.Group(g.name)
-		return !modelled(spec) || unsuited(job, spec, node) != "" || crowded(g.state, job, spec, node, g.state.JobAllocations(g.key)) != ""
+		return !modelled(spec) || unsuited(job, spec, node) != "" || crowded(g.state, job, spec, node, siblings) != ""
 	})
 }
 
 func (g group) ignoresNewNodes() bool {
 	return g.job != nil && g.job.Type == structs.JobTypeSysbatch && g.state.JobStatus(g.key) == structs.JobDead
-}
-
-// checkSettled is invariant 11. It uses a new table of nodes, so it also shows
-// up any drift in the one that the engine keeps.
-func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []group, now time.Time) {
-	for _, eval := range s.OpenEvaluations(key) {
-		if eval.Status == structs.EvalPending && !eval.WaitUntil.After(now) {
-			c.failf(11, "%s has an evaluation that is due, and is not run", key.ID)
-		}
-	}
-	job := s.Job(key)
-	if job != nil && job.IsParent() || some(groups, group.ignoresNewNodes) || some(s.JobAllocations(key), func(a *alloc) bool { return justExited(a, now) }) {
-		return
-	}
-	in := scheduler.Gather(&s.View, key, job)
-	in.Now, in.NewID = now, func() string { return "00000000-0000-0000-0000-000000000000" }
-	if in.Preempts() {
-		in.Tenants = s.NodeAllocations
-	}
-	if c.fleetIndex != s.Index() {
-		c.fleet, c.fleetIndex = scheduler.NewFleet(s), s.Index()
-	}
-	result := c.fleet.Schedule(in)
-	if steps := result.Steps(c.fleet); steps != nil {
-		c.failf(11, "one more evaluation would %s %s.%s[%d] on %s", steps[0].Action, steps[0].Job.ID, steps[0].Group, steps[0].Index, steps[0].NodeName)
-	} else if !result.Plan.Empty() {
-		c.failf(11, "one more evaluation of %s would reinstate an allocation or change the deployment", key.ID)
-	}
 }

@@ -13,7 +13,10 @@ func (c *Checker) checkUpdateLimit(s *step) {
 		return
 	}
 	unproven := where(g.allocs, func(a *alloc) bool {
-		waits := holds(a) && !a.Available() || failedInPlace(a) && !g.job.Type.PerNode()
+		waits := holds(a) && !a.Available() || failedInPlace(a)
+		if g.job.Type.PerNode() { // A slot that has failed or gone silent is not the rollout's to wait for.
+			waits = a.Live() && !a.Available() && (a.Client != structs.ClientUnknown || a.Health != structs.Healthy)
+		}
 		return g.current(a) && waits && s.stopReason(a.ID) == ""
 	})
 	if replaced+len(unproven) > g.maxParallel() {
@@ -83,7 +86,8 @@ func frozenPlacementFault(g group, a, previous *alloc) string {
 		return "is a canary of an old version, or of the unpromoted version and no canary"
 	case previous == nil:
 	case g.job.Type.PerNode():
-		if !g.current(previous) && g.current(a) && !a.Canary {
+		endedBefore := previous.Finished() && previous.FinishIndex < g.job.ModifyIndex
+		if !g.current(previous) && !endedBefore && g.current(a) && !a.Canary {
 			return "follows an old allocation in the version that is held back"
 		}
 	case !g.current(previous) && a.Job.ModifyIndex != previous.Job.ModifyIndex:

@@ -32,6 +32,10 @@ func (c *Checker) watchSpread(s *step) {
 		return
 	}
 	due, ample := s.basis.shares(spread)
+	if len(s.job.Groups) > 1 { // The others take their room in the same plan.
+		_, stillAmple := s.shares(spread)
+		ample = ample && stillAmple
+	}
 	watch := c.spreads[s.rolloutKey()]
 	if watch == nil {
 		watch = &spreadWatch{attribute: spread.Attribute, due: due}

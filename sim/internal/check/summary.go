@@ -59,5 +59,7 @@ func (c *Checker) checkMembers(g group) {
 
 // members returns the allocations that fill a slot for the deployment.
 func (g group) members() []*alloc {
-	return where(g.allocs, func(a *alloc) bool { return a.DeploymentID == g.deployment.ID && holds(a) })
+	return where(g.allocs, func(a *alloc) bool {
+		return a.DeploymentID == g.deployment.ID && holds(a) && (!g.job.Type.PerNode() || a.Client != structs.ClientUnknown)
+	})
 }

@@ -9,6 +9,7 @@ package generate
 import (
 	"iter"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"github.com/drover-sched/drover/state"
@@ -44,7 +45,7 @@ var moves = []struct {
 	{(*generator).silence, 4, false}, {(*generator).drain, 3, false}, {(*generator).editNode, 3, false},
 	{(*generator).operate, 4, false}, {(*generator).child, 3, true}, {(*generator).hold, 3, false},
 	{(*generator).conflict, 1, false}, {(*generator).delay, 3, false}, {(*generator).disturb, 2, false},
-	{(*generator).configure, 1, false},
+	{(*generator).configure, 1, false}, {(*generator).race, 4, false},
 }
 
 // Script yields the lines of a seed's script. Each must be played before the
@@ -56,12 +57,10 @@ func Script(seed uint64, current func() *state.Snapshot) iter.Seq[string] {
 			g.state = current()
 			return !slices.ContainsFunc(m(g), func(line string) bool { return !yield(line) })
 		}
-		for _, m := range []move{(*generator).firstNodes, (*generator).configure, (*generator).addJob, (*generator).rollOut} {
-			if !play(m) {
-				return
-			}
+		if slices.ContainsFunc(g.opening(), func(m move) bool { return !play(m) }) {
+			return
 		}
-		for range g.between(15, 50) {
+		for range g.between(20, 60) {
 			if !play(g.nextMove()) {
 				return
 			}
@@ -86,6 +85,22 @@ func newGenerator(seed uint64) *generator {
 	}
 	g.roomy = g.chance(40)
 	return g
+}
+
+// opening brings a cluster up. One that is short of room gets several jobs to
+// vie for it, and some go straight into a rollout, a disconnect and a drain.
+func (g *generator) opening() []move {
+	opening := []move{(*generator).firstNodes, (*generator).configure, (*generator).addJob, (*generator).rollOut}
+	if !g.roomy && g.chance(60) {
+		opening = append(opening, (*generator).addJob, (*generator).addJob, (*generator).rollOut)
+	}
+	if g.chance(35) {
+		g.features[canaries], g.features[disconnects] = max(g.features[canaries], 70), 90
+		storm := []move{(*generator).update, (*generator).silence, (*generator).drain, (*generator).sync}
+		g.random.Shuffle(len(storm), reflect.Swapper(storm))
+		opening = append(opening, storm...)
+	}
+	return opening
 }
 
 func (g *generator) nextMove() move {
@@ -141,6 +156,17 @@ func (g *generator) hold() []string {
 		return lines("step")
 	}
 	return lines("release")
+}
+
+// race has something happen between the making of a plan and its verification.
+func (g *generator) race() []string {
+	events := []move{
+		(*generator).report, (*generator).report, (*generator).resume, (*generator).silence, (*generator).drain,
+		(*generator).update, (*generator).steer, (*generator).operate, (*generator).editNode, (*generator).sync,
+	}
+	g.held = false
+	return slices.Concat(lines("hold"), pick(g, events...)(g), lines("wait "+pick(g, "0s", "0s", "10s"), "step"),
+		pick(g, events...)(g), pick(g, events...)(g), lines("release"))
 }
 
 // conflict keeps changing every node under a plan.

@@ -123,7 +123,7 @@ func (g *generator) reschedulePolicy(j *job) string {
 
 func (g *generator) otherPolicies(j *job) (words string) {
 	if j.kind == service {
-		words += g.maybe(40, "migrate=1", "migrate=2", "migrate=3")
+		words += g.maybe(40, "migrate=1", "migrate=1", "migrate=2", "migrate=2", "migrate=3", "migrate=0")
 	}
 	if j.runsOnce() {
 		words += g.maybe(25, "max_run_duration=30s", "max_run_duration=5m")

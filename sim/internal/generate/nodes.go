@@ -28,7 +28,7 @@ func (g *generator) capacity() string {
 	return fmt.Sprint(" cpu=", pick(g, 1000, 2000, 2000, 3000, 4000)) + g.maybe(15, "memory=4000", "max_allocs=2", "max_port=20001")
 }
 
-// node prefers one that runs something, and most of all a canary or a stand-in.
+// node prefers one that runs something, and most of all a canary, a retry or what would wait for it.
 func (g *generator) node() string {
 	var ids []string
 	for node := range g.state.Nodes("") {
@@ -37,7 +37,7 @@ func (g *generator) node() string {
 			if a.Live() {
 				ids = append(ids, node.ID)
 			}
-			if a.Live() && (a.Canary || a.Retries != nil) {
+			if a.Live() && (a.Canary || a.Retries != nil || a.DisconnectPolicy().LostAfter > 0) {
 				ids = append(ids, node.ID, node.ID)
 			}
 		}
@@ -87,7 +87,7 @@ func (g *generator) silence() []string {
 		g.silent = append(g.silent, id)
 	}
 	if g.chance(50) {
-		return lines("silence "+id, "wait 10s") // until a stand-in is due
+		return lines("silence "+id, "wait "+pick(g, "10s", "10s", "30s")) // until a stand-in is due
 	}
 	return lines("silence " + id + g.maybe(25, "nowait"))
 }
@@ -124,11 +124,15 @@ func (g *generator) target() string {
 }
 
 func slotWords(a *structs.Allocation) string {
-	id := a.Job.ID
-	if a.Job.Origin != nil && a.Job.Origin.Dispatched {
-		id = id[:strings.LastIndex(id, "-")] + "*"
+	return fmt.Sprint(" job=", Pattern(a.Job), " group=", a.Group, " index=", a.Index)
+}
+
+// Pattern selects a job without naming the random part of its ID.
+func Pattern(job *structs.Job) string {
+	if job.Origin != nil && job.Origin.Dispatched {
+		return job.ID[:strings.LastIndex(job.ID, "-")] + "*"
 	}
-	return fmt.Sprint(" job=", id, " group=", a.Group, " index=", a.Index)
+	return job.ID
 }
 
 func (g *generator) sync() []string {

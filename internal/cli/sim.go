@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/sim"
+)
+
+func (a *app) sim() *cobra.Command {
+	return group("sim", "Test the scheduler in a simulated cluster", "  drover sim fuzz -runs 1000", a.simFuzz(), a.simRun())
+}
+
+func (a *app) simFuzz() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "fuzz [flags]", Short: "Check the scheduler's invariants in generated runs",
+		Long:    "Check the scheduler's invariants in generated runs. If one breaks, print a short script that replays it.",
+		Example: "  drover sim fuzz -seed 1 -runs 1000\n  drover sim fuzz -seed 42 -runs 1 -trace",
+		Args:    takes(0, 0),
+	}
+	var config sim.FuzzConfig
+	cmd.Flags().Uint64Var(&config.Seed, "seed", 1, "the first run's seed `N`; each run after has the next (default 1)")
+	cmd.Flags().IntVar(&config.Runs, "runs", 100, "make `M` runs (default 100)")
+	trace := cmd.Flags().Bool("trace", false, "print every command and decision")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if config.Runs < 1 {
+			return usagef("-runs is %d, and must be at least 1", config.Runs)
+		}
+		if *trace {
+			config.Trace = a.out
+		}
+		result, err := sim.Fuzz(cmd.Context(), config)
+		if violation, broken := errors.AsType[*sim.Violation](err); broken {
+			a.out.linef("# Save this, and replay it with: drover sim run -seed %d FILE", violation.Seed)
+			fmt.Fprintln(a.out, strings.Join(violation.Script, "\n"))
+			return fmt.Errorf("seed %d: %w", violation.Seed, err)
+		}
+		if err != nil {
+			return fmt.Errorf("stopped after %d runs that held: %w", result.Runs, err)
+		}
+		return a.printCoverage(config.Seed, result)
+	}
+	return cmd
+}
+
+func (a *app) printCoverage(seed uint64, result sim.FuzzResult) error {
+	columns := tabwriter.NewWriter(a.out, 0, 0, columnGap, ' ', 0)
+	for _, what := range slices.Sorted(maps.Keys(result.Coverage)) {
+		fmt.Fprintf(columns, "%s\t%d\n", what, result.Coverage[what])
+	}
+	fmt.Fprintf(columns, "\nEvery invariant held, for seeds %d to %d.\n", seed, seed+uint64(result.Runs-1))
+	return columns.Flush()
+}
+
+func (a *app) simRun() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run [flags] SCRIPT", Short: "Play a script, and check the scheduler's invariants",
+		Long:    "Play a script, or standard input if SCRIPT is -, then heal the cluster. Print each decision, and check every invariant.",
+		Example: "  drover sim run drain.txt",
+		Args:    takes(1, 1),
+	}
+	config := sim.Config{Trace: a.out}
+	cmd.Flags().Uint64Var(&config.Seed, "seed", 1, "the seed `N` of the IDs (default 1)")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		name, text, err := a.readInput(args[0])
+		if err != nil {
+			return err
+		}
+		script := strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n")
+		if err := sim.Replay(strings.Split(strings.TrimSuffix(script, "\n"), "\n"), config); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		a.out.linef("Every invariant held.")
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,158 @@
+package sim
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shoenig/test/must"
+
+	"github.com/drover-sched/drover/internal/deploy"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+type placement = structs.Placement
+
+const (
+	updating  = structs.StatusAllocUpdating
+	notNeeded = structs.StatusAllocNotNeeded
+	retried   = structs.StatusAllocRescheduled
+	rolling   = "node a b; job j count=2 max_parallel=1; sync; job j build=2"
+	canary    = "node a b; job j count=2 max_parallel=1 canary=1; sync; job j build=2"
+	standIn   = "node a b; job j lost_after=10m delay=5s; sync; silence a; wait 5s"
+)
+
+var forgeries = []struct {
+	invariant int
+	says      string
+	scene     string
+	forge     func(forger)
+}{
+	{1, "is live beside", "node a; job j", func(f forger) { f.place(placement{}) }},
+	{2, "a count of 1", "node a; job j", func(f forger) { f.place(placement{Index: 1}) }},
+	{2, "has 2 canaries", canary, func(f forger) { f.place(placement{Index: 1, Canary: true}) }},
+	{3, "a lack of room", "node a; job j cpu=5000", func(f forger) { f.place(placement{}) }},
+	{3, "a lack of room", "node a; job k cpu=3000; stop k; job j cpu=3000", func(f forger) { f.place(placement{}) }},
+	{3, "the constraint", "node a; job j constraint=meta.rack:=:r1", func(f forger) { f.place(placement{}) }},
+	{3, "distinct_hosts", "node a; job j count=2 constraint=distinct_hosts", func(f forger) { f.place(placement{Index: 1}) }},
+	{3, "a port", "node a; job j count=2 port=http:80", func(f forger) { f.place(placement{Index: 1}) }},
+	{3, "takes no work", "node a; ineligible a; job j", func(f forger) { f.place(placement{}) }},
+	{4, "max_parallel is 1", rolling, func(f forger) { f.place(placement{Index: 1, Previous: f.alloc(1), StopReason: updating}) }},
+	{4, "leaves 2 unavailable", "node a; job j count=2; sync; drain a", func(f forger) { f.stop(1, structs.StatusAllocMigrating, structs.SlotVacated) }},
+	{5, "updated in place", canary, func(f forger) { f.plan(structs.Plan{Updates: []string{f.alloc(1)}}) }},
+	{5, "no canary", canary + "; report failed index=1", func(f forger) { f.place(placement{Index: 1, Previous: f.alloc(1), StopReason: retried}) }},
+	{5, "before promotion", canary, func(f forger) { f.stop(1, notNeeded, structs.SlotClosed) }},
+	{5, "held back", rolling + "; fail j", func(f forger) { f.stop(1, updating, structs.SlotClosed) }},
+	{6, "30s too soon", "node a; job j; report failed", func(f forger) { f.place(placement{Previous: f.alloc(0), StopReason: retried}) }},
+	{6, "30s too soon", "node a; job j; report failed; wait 30s; report failed; gc; wait 30s", func(f forger) {
+		f.place(placement{Previous: f.alloc(0), StopReason: retried})
+	}},
+	{6, "does not allow", "node a; job j type=batch; report failed; wait 5s; report failed; wait 5s", func(f forger) {
+		f.place(placement{Previous: f.alloc(1), StopReason: retried})
+	}},
+	{6, "not as a retry", "node a; job j; report failed", func(f forger) {
+		f.commit(state.Forget{Job: jobKey, Allocs: []string{f.alloc(0)}}, state.SetQueued{Job: jobKey})
+		f.place(placement{})
+	}},
+	{7, "succeeded", "node a; job j type=batch; report complete", func(f forger) { f.place(placement{}) }},
+	{7, "was evicted", "node a; config preempt_service=true; job j type=batch cpu=3000; job vip priority=90 cpu=3000", func(f forger) {
+		f.commit(state.SetQueued{Job: jobKey})
+	}},
+	{8, "is owed a retry", "node a; job j", func(f forger) { f.report(0, structs.ClientFailed, structs.HealthUnset) }},
+	{8, "a recount", "node a; job j", func(f forger) {
+		f.cluster.State().JobAllocations(jobKey)[0].Client = structs.ClientRunning
+		f.commit(state.SetQueued{Job: jobKey})
+	}},
+	{9, "the failed", "node a; job j count=2; sync; report failed index=0", func(f forger) { f.stop(1, notNeeded, structs.SlotClosed) }},
+	{9, "of higher priority", "job vip priority=90 cpu=3000; job j cpu=3000; hold; node a", func(f forger) { f.place(placement{}) }},
+	{10, "no stated cause", "node a; job j", func(f forger) { f.stop(0, structs.StatusAllocLost, structs.SlotVacated) }},
+	{10, "no stated cause", "node a; job j type=system; hold; node b", func(forger) {}},
+	{10, "no stated cause", "node a; job j; report failed", func(f forger) { f.sleep(time.Minute) }},
+	{10, "has room for it", "job j; hold; node a", func(forger) {}},
+	{11, "one more evaluation would update", "node a; job j", func(f forger) { f.edit(func(job *structs.Job) { job.Priority++ }) }},
+	{12, "succeeded with 0 of 2", rolling, func(f forger) { f.end(structs.DeploymentSuccessful, deploy.Succeeded) }},
+	{12, "had not passed", canary + "; sync; wait 1h", func(f forger) { f.end(structs.DeploymentFailed, deploy.FailedInTime) }},
+	{12, "had not passed", rolling + "; pause j; wait 1h; unpause j", func(f forger) { f.end(structs.DeploymentFailed, deploy.FailedInTime) }},
+	{12, "no unhealthy member", rolling, func(f forger) { f.end(structs.DeploymentFailed, deploy.FailedHealth) }},
+	{12, "outlived its progress deadline", rolling, func(f forger) { f.sleep(time.Hour) }},
+	{12, "has not ended", "node a; job j max_parallel=1", func(f forger) { f.report(0, structs.ClientRunning, structs.Healthy) }},
+	{13, "still live beside", standIn + "; resume a quiet", func(f forger) { f.report(0, structs.ClientRunning, structs.Healthy) }},
+	{13, "does not work", standIn, func(f forger) { f.stop(1, structs.StatusAllocReconnected, structs.SlotClosed) }},
+	{13, "after its disconnect window", standIn, func(f forger) { f.sleep(time.Hour) }},
+	{14, "no place for it", "node a; job j", func(f forger) { f.edit(func(job *structs.Job) { job.Stop = true }) }},
+	{14, "before j.app[0] v0 on a had exited", "node a; job j type=batch; drain a", func(f forger) {
+		f.commit(state.SetDrain{ID: "a", Drain: structs.Drain{Status: structs.DrainComplete}})
+	}},
+	{14, "takes after a job", "node a; job j; stop j purge; hold; job j", func(f forger) { f.place(placement{Previous: f.alloc(0)}) }},
+	{15, "has 4 on dc1", "node a; node b dc=dc2; hold; job j count=4 spread=node.datacenter", func(f forger) {
+		for i := range 4 {
+			f.place(placement{Index: i})
+		}
+	}},
+}
+
+func TestEachCheckerCanFail(t *testing.T) {
+	for _, c := range forgeries {
+		t.Run(c.says, func(t *testing.T) {
+			f := newForger(t, c.scene)
+			c.forge(f)
+			f.checker.Rest(f.cluster.State(), f.cluster.now)
+			found := f.checker.Violation
+			must.NotNil(t, found)
+			must.StrContains(t, found.Detail, c.says)
+			must.Eq(t, c.invariant, found.Invariant)
+		})
+	}
+}
+
+func wantViolation(t *testing.T, err error, invariant int, says string) {
+	t.Helper()
+	found, broken := errors.AsType[*Violation](err)
+	must.True(t, broken, must.Sprint(err))
+	must.StrContains(t, found.Error(), says)
+	must.Eq(t, invariant, found.Invariant)
+}
+
+func TestConvergenceCanFail(t *testing.T) {
+	f := newForger(t, rolling)
+	f.checker.Converged(f.cluster.State())
+	wantViolation(t, f.verdict(), 12, "never ends")
+}
+
+func TestRepeatCanFail(t *testing.T) {
+	f := newForger(t, "node a; job j")
+	must.NoError(t, f.repeat())
+	f.config.Seed++
+	wantViolation(t, f.repeat(), 16, "another snapshot")
+}
+
+func TestTwinCanFail(t *testing.T) {
+	f := newForger(t, "node a b; twin restore; job j")
+	must.NoError(t, f.compareTwin())
+	f.played[0] = "node b a"
+	wantViolation(t, f.compareTwin(), 16, "on a}, and in the twin {v0 running, app[0] v0 run/pending on b}")
+}
+
+func TestPanicIsAViolation(t *testing.T) {
+	f := newForger(t, "node a")
+	f.commit(state.SetQueued{Job: jobKey}) // The engine's next entry no longer follows the log.
+	wantViolation(t, f.run(slices.Values(script("job j"))), 0, state.ErrOutOfOrder.Error())
+}
+
+func TestShrinkKeepsOnlyWhatMatters(t *testing.T) {
+	replay := func(lines []string, _ Config) error {
+		text := strings.Join(lines, "; ")
+		switch {
+		case !strings.Contains(text, "canary=1"):
+			return &Violation{Invariant: 1, Script: lines}
+		case strings.Contains(text, "drain"):
+			return &Violation{Invariant: 5, Script: lines}
+		}
+		return nil
+	}
+	long := &Violation{Invariant: 5, Script: script(canary + "; drain a force; sync; wait 1m")}
+	must.Eq(t, script("job canary=1; drain"), shrink(t.Context(), long, replay).Script)
+}
