@@ -30,6 +30,7 @@ type Origin struct {
 	ParentID         string
 	Dispatched       bool // rather than launched on a schedule
 	Payload          []byte
+	MetaKeys         []string // those that the dispatch gave, whose values are never interpolated
 	IdempotencyToken string
 }
 

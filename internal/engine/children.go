@@ -47,7 +47,7 @@ func (e *Engine) DispatchJob(req structs.DispatchRequest) (structs.Receipt, erro
 	child.Origin.Dispatched, child.Origin.IdempotencyToken = true, req.IdempotencyToken
 	child.Origin.Payload = append([]byte(nil), req.Payload...)
 	if len(req.Meta) > 0 {
-		child.Meta = maps.Clone(req.Meta)
+		child.Meta, child.Origin.MetaKeys = maps.Clone(req.Meta), slices.Sorted(maps.Keys(req.Meta))
 		for key, value := range parent.Meta {
 			if _, given := req.Meta[key]; !given {
 				child.Meta[key] = value
@@ -110,7 +110,7 @@ func (e *Engine) launch(parent *structs.Job, at time.Time, with ...state.Command
 	child := e.newChild(parent, func(attempt int) string { return fmt.Sprintf("periodic-%d", at.Unix()+int64(attempt)) })
 	child.Periodic = nil
 	if parent.Origin != nil { // It was dispatched, and its children do the work.
-		child.Origin.Payload = parent.Origin.Payload
+		child.Origin.Payload, child.Origin.MetaKeys = parent.Origin.Payload, parent.Origin.MetaKeys
 	}
 	return e.putChild(child, structs.TriggerPeriodic, with...)
 }

@@ -46,7 +46,7 @@ func (h Host) For(alloc *structs.Allocation, task *structs.Task, dir allocdir.Di
 	if alloc.Claims != nil {
 		e.addPorts(alloc.Claims.Ports)
 	}
-	e.addMeta(alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
+	e.addMeta(alloc.Job.Origin, alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
 	maps.Copy(e.Vars, e.expandAll(task.Env))
 	return e
 }
@@ -111,12 +111,19 @@ func (e Env) addPorts(ports []structs.PortClaim) {
 	}
 }
 
-func (e Env) addMeta(outermostFirst ...map[string]string) {
+func (e Env) addMeta(origin *structs.Origin, outermostFirst ...map[string]string) {
 	merged := map[string]string{}
 	for _, meta := range outermostFirst {
 		maps.Copy(merged, meta)
 	}
-	merged = e.expandAll(merged)
+	given := merged
+	if merged = e.expandAll(given); origin != nil {
+		for _, key := range origin.MetaKeys { // Whoever may dispatch a job may not read its environment.
+			if value, set := given[key]; set {
+				merged[key] = value
+			}
+		}
+	}
 	keys := slices.Sorted(maps.Keys(merged))
 	for _, key := range keys {
 		e.setLabelled("NOMAD_META_", strings.ToUpper(key), merged[key])

@@ -19,8 +19,9 @@ func sampleEnv() Env {
 		Env:       map[string]string{"PATH": "${PATH}:/opt", "URL": "http://${NOMAD_ADDR_my-http}/${NOMAD_META_os}", "RAW": "${URL}"},
 	}
 	job := &structs.Job{
-		ID: "shop", Name: "Shop", Namespace: "prod", Meta: map[string]string{"level": "job", "team-name": "job"},
-		Groups: []*structs.Group{{Name: "front", Tasks: []*structs.Task{task}, Meta: map[string]string{"level": "group", "team-name": "group"}}},
+		ID: "shop", Name: "Shop", Namespace: "prod", Meta: map[string]string{"level": "job", "team-name": "job", "input": "${PATH}"},
+		JobRevision: structs.JobRevision{Origin: &structs.Origin{MetaKeys: []string{"input"}}},
+		Groups:      []*structs.Group{{Name: "front", Tasks: []*structs.Task{task}, Meta: map[string]string{"level": "group", "team-name": "group"}}},
 	}
 	alloc := &structs.Allocation{ID: "0123456789", Job: job, Group: "front", Index: 2, MayBurst: true, Claims: &structs.Claims{
 		Ports: []structs.PortClaim{{Label: "my-http", IP: "10.0.0.7", Port: 20001}, {Label: "db", IP: "::1", Port: 20002, To: 5432}},
@@ -42,6 +43,8 @@ func TestVariables(t *testing.T) {
 		"NOMAD_GROUP_NAME": "front", "NOMAD_TASK_NAME": "web", "NOMAD_DC": "east", "NOMAD_REGION": "eu",
 		"NOMAD_ALLOC_DIR": filepath.FromSlash("a1/alloc"), "NOMAD_TASK_DIR": filepath.FromSlash("a1/web/local"),
 		"NOMAD_SECRETS_DIR": filepath.FromSlash("a1/web/secrets"),
+
+		"NOMAD_META_input": "${PATH}", // as it was dispatched
 
 		"NOMAD_CPU_LIMIT": "4000", "NOMAD_CPU_CORES": "2,3", "NOMAD_MEMORY_LIMIT": "64", "NOMAD_MEMORY_MAX_LIMIT": "128",
 
