@@ -12,13 +12,13 @@ import (
 // Its 4,096 buckets therefore lie in few rows, and grow without being copied.
 // A test checks it against a scan of the records.
 type idIndex struct {
-	shelves table[uint8, shelf]
+	shelves table[uint64, shelf]
 }
 
 const (
 	leadDigits      = 8
 	bucketShift     = 20 // keeps three of the eight digits
-	bucketsPerShelf = 32
+	bucketsPerShelf = 64
 )
 
 type shelf [bucketsPerShelf][]idEntry
@@ -29,7 +29,7 @@ type idEntry struct {
 }
 
 func newIDIndex(name string) (x idIndex) {
-	x.shelves.tableSpec = &tableSpec[uint8, shelf]{name: name, encode: encodeUint8, clip: func(s *shelf) {
+	x.shelves.tableSpec = &tableSpec[uint64, shelf]{name: name, encode: encodeUint64, clip: func(s *shelf) {
 		for i := range s {
 			s[i] = slices.Clip(s[i])
 		}
@@ -54,7 +54,7 @@ func (x *idIndex) matching(prefix string) iter.Seq[Position] {
 	return func(yield func(Position) bool) {
 		low, high := leadRange(prefix)
 		for bucket := low >> bucketShift; bucket <= high>>bucketShift; bucket++ {
-			s := x.shelves.get(uint8(bucket / bucketsPerShelf))
+			s := x.shelves.get(uint64(bucket / bucketsPerShelf))
 			if s == nil {
 				continue
 			}
@@ -70,7 +70,7 @@ func (x *idIndex) matching(prefix string) iter.Seq[Position] {
 func (x *idIndex) editBucket(id string) (entries *[]idEntry, lead uint32) {
 	lead, _ = leadRange(id)
 	bucket := lead >> bucketShift
-	return &x.shelves.edit(uint8(bucket / bucketsPerShelf))[bucket%bucketsPerShelf], lead
+	return &x.shelves.edit(uint64(bucket / bucketsPerShelf))[bucket%bucketsPerShelf], lead
 }
 
 func (x *idIndex) add(id string, at Position) {

@@ -8,7 +8,7 @@ type ApplyPlan struct {
 }
 
 func (c ApplyPlan) apply(w *Writer) {
-	p := planWriter{Writer: w, plan: c.Plan, job: w.Job(c.Plan.Job)}
+	p := planWriter{Writer: w, plan: c.Plan, row: w.editJob(c.Plan.Job), job: w.Job(c.Plan.Job)}
 	if c.Plan.Deployment != nil {
 		w.planDeployment(c.Plan.Deployment)
 		p.deployment = w.Deployment(c.Plan.Deployment.ID)
@@ -30,11 +30,12 @@ func (c ApplyPlan) apply(w *Writer) {
 type planWriter struct {
 	*Writer
 	plan       *structs.Plan
+	row        *jobRow
 	job        *structs.Job
 	deployment *structs.Deployment
 }
 
-func (p planWriter) update(id string, edit func(*structs.Allocation)) {
+func (p *planWriter) update(id string, edit func(*structs.Allocation)) {
 	p.updateAlloc(id, structs.EventAllocPlaced, edit)
 }
 
@@ -47,7 +48,7 @@ func markStopped(alloc *structs.Allocation, reason string, slot structs.SlotFate
 
 // deploymentFor returns the ID of the deployment that a group's allocations of
 // the planned version join, or "".
-func (p planWriter) deploymentFor(group string) string {
+func (p *planWriter) deploymentFor(group string) string {
 	if p.deployment.Group(group) == nil {
 		return ""
 	}
@@ -55,14 +56,14 @@ func (p planWriter) deploymentFor(group string) string {
 }
 
 // updateInPlace has an allocation prove its health again, if it joins a deployment.
-func (p planWriter) updateInPlace(a *structs.Allocation) {
+func (p *planWriter) updateInPlace(a *structs.Allocation) {
 	a.Job, a.EvalID, a.Canary, a.DeploymentID = p.job, p.plan.EvalID, false, p.deploymentFor(a.Group)
 	if a.DeploymentID != "" {
 		a.Health = structs.HealthUnset
 	}
 }
 
-func (p planWriter) place(placement *structs.Placement) {
+func (p *planWriter) place(placement *structs.Placement) {
 	p.makeWay(placement)
 	job, deploymentID := p.job, p.deploymentFor(placement.Group)
 	if placement.VersionOf != "" {
@@ -76,14 +77,14 @@ func (p planWriter) place(placement *structs.Placement) {
 		Desired: structs.DesiredRun, Client: structs.ClientPending, Previous: placement.Previous, Retries: placement.Retries,
 		CreateTime: p.time, ModifyTime: p.time, CreateIndex: p.Index(), ModifyIndex: p.Index(),
 	}
-	p.addAlloc(p.editJob(p.plan.Job), node, alloc)
+	p.addAlloc(p.row, node, alloc)
 	p.countMember(nil, alloc)
 	p.touchList(listAllocs)
 	p.emit(structs.EventAllocPlaced, alloc)
 	p.effects.Nodes = append(p.effects.Nodes, node.id)
 }
 
-func (p planWriter) makeWay(placement *structs.Placement) {
+func (p *planWriter) makeWay(placement *structs.Placement) {
 	if placement.Previous != "" {
 		p.update(placement.Previous, func(previous *structs.Allocation) {
 			if previous.Next = placement.ID; placement.StopReason != "" {

@@ -177,5 +177,3 @@ func encodeName(name string) []byte { return append([]byte(name), 0) }
 func encodeJobKey(key structs.JobKey) []byte { return encodeName(key.Namespace + "\x00" + key.ID) }
 
 func encodeUint64(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-func encodeUint8(n uint8) []byte { return []byte{n} }

@@ -41,6 +41,9 @@ func streamEvents(c *call) error {
 	}
 	out := eventWriter{bufio.NewWriterSize(impatientWriter{c.w}, chunkBytes)}
 	if err := c.relayEvents(out, filter, after); err != nil {
+		if c.ctx.Err() != nil { // If the reader is still there, it was the server that gave up.
+			err = structs.ErrUnavailable.Withf("the server is stopping")
+		}
 		out.encode(struct{ Error string }{err.Error()})
 		out.text("\n")
 		_ = out.Flush() // There is no other way to tell a reader that cannot be written to.
