@@ -134,10 +134,11 @@ func (e *Engine) owes(job *structs.Job, nodeID string) bool {
 
 // countingOnNodes returns the per-node jobs that wait for some node, to make
 // room, to take their new version or to free a distinct property's value, and
-// must hear of each change to one.
+// must hear of each change to one. A job that is being planned may be about to.
 func (e *Engine) countingOnNodes() []*structs.Job {
+	undelayed := func(eval *structs.Evaluation) bool { return eval.Status == structs.EvalBlocked || !eval.WaitUntil.After(e.now) }
 	return e.perNodeJobs(func(job *structs.Job) bool {
-		return len(e.state.Queued(job.Key())) > 0 || e.state.LatestDeployment(job.Key()).Active() ||
+		return slices.ContainsFunc(e.state.OpenEvaluations(job.Key()), undelayed) || e.state.LatestDeployment(job.Key()).Active() ||
 			hasDistinctProperty(job) && e.state.JobStatus(job.Key()) != structs.JobDead
 	})
 }

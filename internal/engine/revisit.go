@@ -26,7 +26,7 @@ func (e *Engine) exitedUnasked(alloc *structs.Allocation) bool {
 		return false
 	}
 	job := e.state.Job(alloc.Job.Key())
-	return job != nil && !job.Stop && (job.Type == structs.JobTypeSystem || alloc.Client == structs.ClientComplete)
+	return reconcile.Needs(job, e.state.Node(alloc.NodeID), alloc) && (job.Type == structs.JobTypeSystem || alloc.Client == structs.ClientComplete)
 }
 
 func (e *Engine) noteRevisit(alloc *structs.Allocation) {
