@@ -179,6 +179,7 @@ func (g *groupReconciler) reschedule(r retry, stopReason string, s *slots) {
 		g.keep(r.failed)
 		return
 	}
+	g.heedHealth(r.failed) // It stays, if its retry finds no room.
 	index := r.failed.Index
 	if stopReason != "" {
 		index = s.inherit(r.failed)

@@ -76,8 +76,13 @@ func (g *groupReconciler) keep(alloc *structs.Allocation) {
 	g.counts.Ignore++
 	if !g.outdated(alloc) && !alloc.Available() {
 		g.unproven++
-		g.halted = g.halted || alloc.Health == structs.Unhealthy
+		g.heedHealth(alloc)
 	}
+}
+
+// heedHealth halts the rollout if a holder of this version is unhealthy.
+func (g *groupReconciler) heedHealth(alloc *structs.Allocation) {
+	g.halted = g.halted || !g.outdated(alloc) && alloc.Health == structs.Unhealthy
 }
 
 func (g *groupReconciler) postpone(alloc *structs.Allocation, until time.Time, trigger structs.Trigger) {

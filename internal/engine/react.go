@@ -68,8 +68,9 @@ func (e *Engine) absorbHealth(old, alloc *structs.Allocation) {
 	proven := alloc.Available() && !old.Available()
 	disproven := alloc.Health == structs.Unhealthy && alloc.Desired == structs.DesiredRun &&
 		(old.Health != structs.Unhealthy || alloc.Finished() && !old.Finished())
+	retried := alloc.Health == structs.Unhealthy && old.Next != alloc.Next // so it halts the rollout no more
 	switch {
-	case proven && alloc.DeploymentID != "" && deploy.WantsMore(e.state.Deployment(alloc.DeploymentID), alloc.Group):
+	case (proven || retried) && alloc.DeploymentID != "" && deploy.WantsMore(e.state.Deployment(alloc.DeploymentID), alloc.Group):
 		e.callFor(alloc.Job, structs.TriggerDeployment)
 	case (proven || disproven) && e.movers.Has(alloc.Job.Key()):
 		e.callFor(alloc.Job, structs.TriggerNodeDrain)
