@@ -136,7 +136,9 @@ func (e *Engine) owes(job *structs.Job, nodeID string) bool {
 // room, to take their new version or to free a distinct property's value, and
 // must hear of each change to one. A job that is being planned may be about to.
 func (e *Engine) countingOnNodes() []*structs.Job {
-	undelayed := func(eval *structs.Evaluation) bool { return eval.Status == structs.EvalBlocked || !eval.WaitUntil.After(e.now) }
+	undelayed := func(eval *structs.Evaluation) bool {
+		return eval.Status == structs.EvalBlocked || !eval.WaitUntil.After(e.now)
+	}
 	return e.perNodeJobs(func(job *structs.Job) bool {
 		return slices.ContainsFunc(e.state.OpenEvaluations(job.Key()), undelayed) || e.state.LatestDeployment(job.Key()).Active() ||
 			hasDistinctProperty(job) && e.state.JobStatus(job.Key()) != structs.JobDead
