@@ -11,7 +11,8 @@ import (
 // worth another try. It may err towards yes, and never towards no.
 type Demand struct {
 	unmet    []*unmet
-	preempts bool // so that what a node holds is no guide to whether it would do
+	preempts bool     // so that what a node holds is no guide to whether it would do
+	awaited  []string // nodes where preemption waits for exits, and must look elsewhere if they close
 }
 
 // unmet is the failed placements of one request.
@@ -47,7 +48,7 @@ func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) bool {
 	if d.preempts {
 		used = structs.Usage{}
 	}
-	return slices.ContainsFunc(d.unmet, func(u *unmet) bool {
+	return slices.Contains(d.awaited, node.ID) || slices.ContainsFunc(d.unmet, func(u *unmet) bool {
 		return u.distinct.outdatedBy(node) || node.Schedulable() && u.couldUse(node, used)
 	})
 }

@@ -38,6 +38,7 @@ func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure
 	if p.Demand == nil {
 		p.Demand = &Demand{preempts: p.input.Tenants != nil}
 	}
+	p.Demand.awaited = p.awaited
 	p.Demand.add(p.request, p.distinct(place), place)
 	failure = p.Failures[place.Group.Name]
 	if first = failure == nil; first {

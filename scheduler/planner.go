@@ -17,6 +17,7 @@ type planner struct {
 
 	censuses  map[*structs.Job]*census // one for each version that is placed
 	presences map[string][]presence    // by group: what a ranking starts from
+	awaited   []string                 // see Demand
 
 	// These belong to the request being placed.
 	request   *request

@@ -70,6 +70,9 @@ func (p *planner) preemptBest(place reconcile.Place, placement *structs.Placemen
 			slot, best = candidate, e
 		}
 	}
+	if best.mustWait {
+		p.awaited = append(p.awaited, p.fleet.nodes[slot].ID)
+	}
 	if p.hopeless = !p.evict(slot, best, placement); p.hopeless {
 		return 0, false
 	}
