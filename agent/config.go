@@ -15,6 +15,7 @@ import (
 type Server interface {
 	RegisterNode(ctx context.Context, auth structs.NodeAuth, spec structs.NodeSpec) (structs.Receipt, error)
 	Heartbeat(ctx context.Context, auth structs.NodeAuth) (ttl time.Duration, err error)
+	// AssignedAllocations may leave out of each allocation's job all groups but its own.
 	AssignedAllocations(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) ([]*structs.Allocation, uint64, error)
 	ReportAllocations(ctx context.Context, auth structs.NodeAuth, reports []structs.AllocReport) (structs.Receipt, error)
 }

@@ -13,6 +13,12 @@ type claimer struct {
 	node   *structs.Node
 	used   structs.Usage
 	claims structs.Claims
+	own    map[hostPort]bool // the ports in claims
+}
+
+type hostPort struct {
+	ip   string
+	port int
 }
 
 func (c *claimer) claimAll(r *request, seed uint32) string {
@@ -39,6 +45,9 @@ func addressFor(node *structs.Node, port structs.Port) string {
 // claimPorts settles the static ports first, so that no dynamic one takes theirs.
 func (c *claimer) claimPorts(ports []structs.Port, seed uint32) string {
 	c.claims.Ports = slices.Grow(c.claims.Ports, len(ports))
+	if len(ports) > 1 {
+		c.own = make(map[hostPort]bool, len(ports))
+	}
 	for _, port := range ports {
 		ip := addressFor(c.node, port)
 		if port.Static != 0 && !port.IgnoreCollision && !c.portFree(ip, port.Static) {
@@ -47,24 +56,34 @@ func (c *claimer) claimPorts(ports []structs.Port, seed uint32) string {
 		c.claims.Ports = append(c.claims.Ports, structs.PortClaim{
 			Label: port.Label, IP: ip, Port: port.Static, To: port.To, Shared: port.IgnoreCollision && port.Static != 0,
 		})
+		c.take(ip, port.Static)
 	}
+	// Starting at a seed keeps a port that was just given up from being the next one given out.
+	offset := int(seed >> 1)
 	for i := range c.claims.Ports {
 		if claim := &c.claims.Ports[i]; claim.Port == 0 {
-			if claim.Port = c.dynamicPort(claim.IP, seed); claim.Port == 0 {
+			if claim.Port = c.dynamicPort(claim.IP, offset); claim.Port == 0 {
 				return "network: dynamic port selection failed"
 			}
+			c.take(claim.IP, claim.Port)
+			offset = claim.Port + 1 - c.node.DynamicPorts.Min
 		}
 	}
 	return ""
 }
 
-// dynamicPort returns a free port, or 0. Starting the search at a seed keeps a
-// port that was just given up from being the next one given out.
-func (c *claimer) dynamicPort(ip string, seed uint32) int {
+func (c *claimer) take(ip string, port int) {
+	if c.own != nil {
+		c.own[hostPort{ip, port}] = true
+	}
+}
+
+// dynamicPort returns the first free port from an offset into the node's range, or 0.
+func (c *claimer) dynamicPort(ip string, offset int) int {
 	span := c.node.DynamicPorts
 	count := span.Max - span.Min + 1
 	for i := range count {
-		if port := span.Min + (int(seed>>1)+i)%count; c.portFree(ip, port) {
+		if port := span.Min + (offset+i)%count; c.portFree(ip, port) {
 			return port
 		}
 	}
@@ -73,9 +92,7 @@ func (c *claimer) dynamicPort(ip string, seed uint32) int {
 
 func (c *claimer) portFree(ip string, port int) bool {
 	reserved := func(r structs.PortRange) bool { return r.Min <= port && port <= r.Max }
-	own := func(p structs.PortClaim) bool { return p.Port == port && p.IP == ip }
-	return !c.used.HoldsPort(ip, port) && !slices.ContainsFunc(c.node.ReservedPorts, reserved) &&
-		!slices.ContainsFunc(c.claims.Ports, own)
+	return !c.used.HoldsPort(ip, port) && !c.own[hostPort{ip, port}] && !slices.ContainsFunc(c.node.ReservedPorts, reserved)
 }
 
 func (c *claimer) claimCores(tasks []*structs.Task) string {

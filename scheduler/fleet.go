@@ -27,6 +27,7 @@ type Fleet struct {
 	sets     map[string]*nodeSet // by rule
 	changed  []int               // slots whose nodes changed, for the sets to catch up on
 	undo     []marked
+	marked   bitset // the slots in undo
 	rankings [keptRankings]*ranking
 }
 
@@ -132,12 +133,16 @@ func (f *Fleet) node(id string) *structs.Node {
 
 // mark changes a node's usage until unmark.
 func (f *Fleet) mark(slot int, usage structs.Usage) {
-	f.undo = append(f.undo, marked{slot, f.usage[slot]})
+	if f.marked.grow(len(f.nodes)); !f.marked.has(slot) {
+		f.marked.set(slot, true)
+		f.undo = append(f.undo, marked{slot, f.usage[slot]})
+	}
 	f.set(slot, f.nodes[slot], usage)
 }
 
 func (f *Fleet) unmark() {
-	for _, m := range slices.Backward(f.undo) {
+	for _, m := range f.undo {
+		f.marked.set(m.slot, false)
 		f.set(m.slot, f.nodes[m.slot], m.before)
 	}
 	f.undo = f.undo[:0]

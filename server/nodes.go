@@ -37,7 +37,8 @@ func (s *Server) Heartbeat(ctx context.Context, auth structs.NodeAuth) (ttl time
 }
 
 // AssignedAllocations returns a node its allocations, oldest first. It should
-// run those that are live, and stop all else that it runs.
+// run those that are live, and stop all else that it runs. It may rely on an
+// allocation's Job only for its own group, as the others are not sent over the network.
 func (s *Server) AssignedAllocations(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) ([]*structs.Allocation, uint64, error) {
 	if _, err := s.store.Current().Authenticate(auth); err != nil {
 		return nil, 0, err

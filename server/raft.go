@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,7 @@ type raftLog struct {
 	id      string
 	raft    *raft.Raft
 	store   *state.Store
+	fsm     *partsFSM
 	logger  hclog.Logger
 	closers []func() error
 
@@ -43,6 +45,7 @@ func openRaftLog(config Config, store *state.Store) (*raftLog, error) {
 		id: "in-memory", store: store, logger: config.Logger.Named("raft"),
 		snapshotBytes: int64(config.SnapshotBytes), grown: make(chan struct{}, 1),
 	}
+	l.fsm = &partsFSM{BatchingFSM: store.FSM(), applied: l.noteGrowth}
 	storage, err := l.openStorage(config.DataDir)
 	if err == nil {
 		err = l.startRaft(storage)
@@ -115,8 +118,11 @@ func (l *raftLog) startRaft(storage raftStorage) (err error) {
 		members := raft.Configuration{Servers: []raft.Server{{ID: config.LocalID, Address: address}}}
 		err = raft.BootstrapCluster(config, storage.log, storage.stable, storage.snapshots, transport, members)
 	}
+	if last, _ := storage.log.LastIndex(); err == nil && last == 0 { // Even after a snapshot, some of it is kept.
+		err = errors.New("its log is missing; restore the data folder from a backup, or remove it to start afresh")
+	}
 	if err == nil {
-		l.raft, err = raft.NewRaft(config, meteredFSM{l.store.FSM(), l}, storage.log, storage.stable, storage.snapshots, transport)
+		l.raft, err = raft.NewRaft(config, l.fsm, storage.log, storage.stable, storage.snapshots, transport)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start raft: %w", err)
@@ -137,33 +143,28 @@ func (l *raftLog) awaitLeadership(ctx context.Context) error {
 	if err := l.raft.Barrier(0).Error(); err != nil {
 		return fmt.Errorf("cannot write to the log: %w", err)
 	}
-	return l.store.Err()
+	return errors.Join(l.fsm.err(), l.store.Err())
 }
 
 // commit makes a batch durable, and then visible.
 func (l *raftLog) commit(batch *state.Batch) error {
 	l.store.Expect(batch)
-	future := l.raft.Apply(batch.Entry, 0)
-	if err := future.Error(); err != nil {
-		return err
-	}
-	err, _ := future.Response().(error)
-	return err
-}
-
-// meteredFSM counts the bytes that pass to a state machine.
-type meteredFSM struct {
-	raft.BatchingFSM
-	log *raftLog
-}
-
-func (m meteredFSM) ApplyBatch(entries []*raft.Log) []any {
-	for _, entry := range entries {
-		if m.log.unsaved.Add(int64(len(entry.Data))) >= m.log.snapshotBytes {
-			nudge(m.log.grown)
+	for _, part := range splitEntry(batch.Entry) {
+		future := l.raft.ApplyLog(part, 0)
+		if err := future.Error(); err != nil {
+			return err
+		}
+		if err, _ := future.Response().(error); err != nil {
+			return err
 		}
 	}
-	return m.BatchingFSM.ApplyBatch(entries)
+	return nil
+}
+
+func (l *raftLog) noteGrowth(bytes int) {
+	if l.unsaved.Add(int64(bytes)) >= l.snapshotBytes {
+		nudge(l.grown)
+	}
 }
 
 // snapshotAsItGrows lets raft drop the log, each time there is enough of it.
@@ -172,8 +173,10 @@ func (l *raftLog) snapshotAsItGrows(ctx context.Context) {
 		if l.unsaved.Load() < l.snapshotBytes {
 			continue
 		}
-		l.unsaved.Store(0)
-		if err := l.raft.Snapshot().Error(); err != nil {
+		unsaved := l.unsaved.Swap(0)
+		if err := l.raft.Snapshot().Error(); err != nil && strings.Contains(err.Error(), halfWritten) { // Raft keeps only the text.
+			l.unsaved.Add(unsaved) // The next entry asks again.
+		} else if err != nil {
 			l.logger.Error("cannot take a snapshot; the log keeps growing", "error", err)
 		}
 	}

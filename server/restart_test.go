@@ -2,9 +2,12 @@ package server_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -138,4 +141,38 @@ func TestDamagedSnapshotsAreRefused(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADamagedLogIsRefused(t *testing.T) {
+	for cause, damage := range map[string]func(path string) error{
+		"its log is missing": os.Remove,
+		"fails its checksum": func(path string) error {
+			data, err := os.ReadFile(path)
+			return errors.Join(err, os.WriteFile(path, bytes.Replace(data, []byte("intact"), []byte("broken"), 1), 0o600))
+		},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			r := start(t, server.Config{DataDir: t.TempDir()})
+			r.run(testutil.Job("intact", 1))
+			r.run(testutil.Job("later", 1))
+			must.NoError(t, r.Close())
+			segments, err := filepath.Glob(filepath.Join(r.config.DataDir, "wal", "*.wal"))
+			must.NoError(t, err)
+			must.NoError(t, damage(segments[0]))
+			_, err = server.New(r.config)
+			must.ErrorContains(t, err, cause)
+		})
+	}
+}
+
+func TestAWriteTooLargeForOneRecordIsKept(t *testing.T) {
+	r := start(t, server.Config{DataDir: t.TempDir(), SnapshotBytes: 1 << 30})
+	r.join("n1")
+	r.run(testutil.Job("web", 1))
+	report := structs.AllocReport{ID: r.awaitLive("web", 1)[0].ID, Status: structs.ClientRunning, Tasks: map[string]structs.TaskState{
+		"main": {Events: []structs.TaskEvent{{Message: strings.Repeat("x", 1_000_000)}}},
+	}}
+	r.accepted(r.ReportAllocations(t.Context(), testutil.Auth("n1"), slices.Repeat([]structs.AllocReport{report}, 70)))
+	before := r.saved()
+	must.True(t, bytes.Equal(before, r.restart().saved()))
 }

@@ -2,7 +2,7 @@
 // in raft, schedules jobs, watches nodes, and optionally serves RPC.
 //
 // It reads no environment and has no global state, so a process may run
-// several. Package client has the same calls for use over the network.
+// several. Package client offers its requests and queries over the network.
 package server
 
 import (

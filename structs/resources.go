@@ -68,23 +68,20 @@ type DeviceClaim struct {
 // Usage is what the allocations on a node hold. It is a value: With and
 // Without return a new one and never write to the slices of the old.
 //
-// The slices are sorted, and may list an item twice while an allocation shuts
+// The lists of ports, cores and devices are sorted, and may have an item twice while an allocation shuts
 // down beside the one that replaces it.
 type Usage struct {
 	Size
 	Allocs  int
-	ports   []hostPort
+	ports   []addressPorts
 	cores   []int
 	devices []string
 }
 
-type hostPort struct {
-	port int
-	ip   string
-}
-
-func (p hostPort) compare(other hostPort) int {
-	return cmp.Or(cmp.Compare(p.port, other.port), cmp.Compare(p.ip, other.ip))
+// addressPorts is the ports that are held on one address.
+type addressPorts struct {
+	ip    string
+	ports []uint16
 }
 
 func deviceKey(model DeviceModel, id string) string { return model.String() + "/" + id }
@@ -107,39 +104,66 @@ func (u *Usage) mark(claims *Claims, held bool) {
 	if claims == nil {
 		return
 	}
-	for _, p := range claims.Ports {
-		if !p.Shared {
-			u.ports = edited(u.ports, hostPort{p.Port, p.IP}, held, hostPort.compare)
-		}
+	for ports := claims.Ports; len(ports) > 0; {
+		ports = u.markPorts(ports, held)
 	}
 	for _, c := range claims.Cores {
-		for _, id := range c.IDs {
-			u.cores = edited(u.cores, id, held, cmp.Compare)
-		}
+		u.cores = edited(u.cores, slices.Clone(c.IDs), held)
 	}
 	for _, d := range claims.Devices {
-		for _, id := range d.IDs {
-			u.devices = edited(u.devices, deviceKey(d.Model, id), held, cmp.Compare)
+		keys := make([]string, len(d.IDs))
+		for i, id := range d.IDs {
+			keys[i] = deviceKey(d.Model, id)
 		}
+		u.devices = edited(u.devices, keys, held)
 	}
 }
 
-// edited returns a copy of a sorted list with one item added or taken away.
-func edited[T any](sorted []T, item T, add bool, compare func(a, b T) int) []T {
-	i, found := slices.BinarySearchFunc(sorted, item, compare)
-	switch {
-	case add:
-		return slices.Concat(sorted[:i], []T{item}, sorted[i:])
-	case found:
-		return slices.Concat(sorted[:i], sorted[i+1:])
+// markPorts marks those of the claims that are on the first one's address, and returns the rest.
+func (u *Usage) markPorts(claims []PortClaim, held bool) (rest []PortClaim) {
+	ip, ports := claims[0].IP, make([]uint16, 0, 8)
+	for _, p := range claims {
+		if p.IP != ip {
+			rest = append(rest, p)
+		} else if !p.Shared {
+			ports = append(ports, uint16(p.Port))
+		}
 	}
-	return sorted
+	i, found := slices.BinarySearchFunc(u.ports, ip, func(a addressPorts, ip string) int { return cmp.Compare(a.ip, ip) })
+	if u.ports = slices.Clone(u.ports); !found {
+		u.ports = slices.Insert(u.ports, i, addressPorts{ip: ip})
+	}
+	if u.ports[i].ports = edited(u.ports[i].ports, ports, held); len(u.ports[i].ports) == 0 {
+		u.ports = slices.Delete(u.ports, i, i+1)
+	}
+	return rest
+}
+
+// edited returns a copy of a sorted list with some items, which it sorts, added or taken away.
+func edited[T cmp.Ordered](sorted, items []T, add bool) []T {
+	slices.Sort(items)
+	result := make([]T, 0, len(sorted)+len(items))
+	for _, item := range items {
+		i, found := slices.BinarySearch(sorted, item)
+		result, sorted = append(result, sorted[:i]...), sorted[i:]
+		if add {
+			result = append(result, item)
+		} else if found {
+			sorted = sorted[1:]
+		}
+	}
+	return append(result, sorted...)
 }
 
 // HoldsPort reports whether an allocation holds the port on that address.
 func (u Usage) HoldsPort(ip string, port int) bool {
-	_, found := slices.BinarySearchFunc(u.ports, hostPort{port, ip}, hostPort.compare)
-	return found
+	for _, a := range u.ports {
+		if a.ip == ip {
+			_, found := slices.BinarySearch(a.ports, uint16(port))
+			return found
+		}
+	}
+	return false
 }
 
 // HoldsCore reports whether an allocation holds the core.

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"math"
 	"reflect"
 
 	"github.com/tinylib/msgp/msgp"
@@ -52,9 +53,12 @@ func NewDecoder(data []byte) *Decoder {
 	return d
 }
 
+// Distrust makes the decoder refuse values that take far more memory than their bytes.
+func (d *Decoder) Distrust() { d.budget = leastMemory + memoryPerByte*len(d.data) }
+
 // Reset makes the decoder read other bytes.
 func (d *Decoder) Reset(data []byte) {
-	d.data, d.budget = data, leastMemory+memoryPerByte*len(data)
+	d.data, d.budget = data, math.MaxInt
 	if d.recent == nil && len(data) > 16<<10 { // Less would not repay the table.
 		d.recent, d.seed = new([1024]string), maphash.MakeSeed()
 	}

@@ -95,7 +95,12 @@ func TestFaultyDataIsRefused(t *testing.T) {
 	must.ErrorContains(t, NewDecoder(Append(nil, struct{ Small int }{300})).Decode(new(record)), "Small: 300 does not fit")
 	must.ErrorContains(t, NewDecoder(Append(nil, struct{ Text int }{1})).Decode(new(record)), "Text: ")
 	must.Error(t, NewDecoder(msgp.AppendArrayHeader(nil, 1<<31)).Decode(new([]int)))
-	must.ErrorIs(t, NewDecoder(Append(nil, make([]struct{}, 100_000))).Decode(new([]structs.Task)), errTooLarge)
+
+	empties := Append(nil, make([]struct{}, 20_000))
+	must.NoError(t, NewDecoder(empties).Decode(new([]structs.Task)))
+	d := NewDecoder(empties)
+	d.Distrust()
+	must.ErrorIs(t, d.Decode(new([]structs.Task)), errTooLarge)
 }
 
 func FuzzDecode(f *testing.F) {

@@ -36,6 +36,11 @@ func returnBuffer(b *bytes.Buffer) {
 
 // decode reads a JSON body of at most limit bytes.
 func (c *call) decode(limit int64, into any) error {
+	return c.decodeWith(limit, func(body []byte) error { return json.Unmarshal(body, into) })
+}
+
+// decodeWith checks a body's size before it is decoded. The decoder must not keep it.
+func (c *call) decodeWith(limit int64, decode func(body []byte) error) error {
 	buffer := borrowBuffer()
 	defer returnBuffer(buffer)
 	if err := c.readBody(limit, buffer); err != nil {
@@ -48,7 +53,7 @@ func (c *call) decode(limit int64, into any) error {
 	if len(body) > 2*maxObjects && countObjects(body) > maxObjects {
 		return errTooLarge.Withf("body: more than %d JSON objects", maxObjects)
 	}
-	if err := json.Unmarshal(body, into); err != nil {
+	if err := decode(body); err != nil {
 		return explainJSON(err)
 	}
 	return nil

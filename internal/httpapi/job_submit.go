@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
@@ -19,12 +20,32 @@ import (
 type jobRequest struct {
 	api.JobRegisterRequest
 	Diff bool
+
+	unknown unknownFields
+}
+
+func (r *jobRequest) unmarshal(body []byte) error {
+	if decodesExactly(body, r) {
+		return nil
+	}
+	*r = jobRequest{}
+	var raw struct{ Job json.RawMessage }
+	if err := cmp.Or(json.Unmarshal(body, r), json.Unmarshal(body, &raw)); err != nil {
+		return err
+	}
+	r.unknown.find(raw.Job, reflect.TypeFor[api.Job](), []string{"Job"})
+	return nil
+}
+
+func (r *jobRequest) toJob() (*structs.Job, []structs.Problem, error) {
+	job, warnings, err := apijob.ToJob(r.Job)
+	return job, append(warnings, r.unknown...), err
 }
 
 // decodeJob reads a request, and puts its job in the namespace that was asked for.
 func (c *call) decodeJob() (*jobRequest, error) {
 	var req jobRequest
-	if err := c.decode(maxJobBody, &req); err != nil {
+	if err := c.decodeWith(maxJobBody, req.unmarshal); err != nil {
 		return nil, err
 	}
 	if req.Job == nil {
@@ -43,7 +64,7 @@ func (c *call) decodeJob() (*jobRequest, error) {
 // receiveJob reads a request, and converts its job.
 func (c *call) receiveJob() (req *jobRequest, job *structs.Job, warnings []structs.Problem, err error) {
 	if req, err = c.decodeJob(); err == nil {
-		job, warnings, err = apijob.ToJob(req.Job)
+		job, warnings, err = req.toJob()
 	}
 	return req, job, warnings, err
 }
@@ -90,7 +111,7 @@ func validateJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	job, warnings, err := apijob.ToJob(req.Job)
+	job, warnings, err := req.toJob()
 	if err == nil {
 		var ofServer []structs.Problem
 		if ofServer, err = c.Server.ValidateJob(c.ctx, job); err == nil {

@@ -115,6 +115,16 @@ func TestValidateAnswersInTheBody(t *testing.T) {
 	must.Eq(t, valid.Warnings, c.run(odd).Warnings)
 }
 
+func TestUnknownFieldsGiveAWarning(t *testing.T) {
+	c := newCluster(t)
+	body := `{"Job": {"ID": "web", "VaultToken": null, "TaskGroups": [
+		{"Name": "app", "Cuont": 3, "Tasks": [{"Name": "main", "Driver": "raw_exec", "Config": {"command": "x"}}]}]}}`
+	warnings := decoded[api.JobRegisterResponse](t, c.send("PUT /v1/jobs", body)).Warnings
+	must.StrContains(t, warnings, `Job > TaskGroups: the unknown field "Cuont" is ignored (did you mean "Count"?)`)
+	must.StrNotContains(t, warnings, "VaultToken")
+	c.send("PUT /v1/jobs", body+"{}").mustBe(t, 400, "not JSON")
+}
+
 func TestParse(t *testing.T) {
 	c := newCluster(t)
 	file := "variable \"n\" {}\njob \"web\" {\n group \"app\" {\n count = var.n\n }\n}"

@@ -100,6 +100,7 @@ func (s *Server) readRequest(stream net.Conn) (answer call, err error) {
 	decoder, err := receive(stream, maxRequestBytes)
 	var method string
 	if err == nil {
+		decoder.Distrust()
 		err = decoder.Decode(&method)
 	}
 	if err == nil {

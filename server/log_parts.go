@@ -1,0 +1,116 @@
+package server
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+)
+
+// A batch goes into raft's log in one part or, if it is large, in several:
+// raft-wal would write a record over 64 MiB, and then never read it back. Nor
+// does it check old records, so each part's Extensions hold its number, the
+// number of parts and a CRC-32C of those two and its data, in 4 bytes each.
+const (
+	maxPartBytes    = 16 << 20
+	partHeaderBytes = 12
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func checksum(numbers, data []byte) uint32 {
+	return crc32.Update(crc32.Checksum(numbers, castagnoli), castagnoli, data)
+}
+
+func splitEntry(entry []byte) (parts []raft.Log) {
+	count := (len(entry) + maxPartBytes - 1) / maxPartBytes
+	for data := range slices.Chunk(entry, maxPartBytes) {
+		header := binary.BigEndian.AppendUint32(make([]byte, 0, partHeaderBytes), uint32(len(parts)))
+		header = binary.BigEndian.AppendUint32(header, uint32(count))
+		parts = append(parts, raft.Log{Data: data, Extensions: binary.BigEndian.AppendUint32(header, checksum(header, data))})
+	}
+	return parts
+}
+
+// partsFSM checks and joins parts for the state machine behind it. It stops for
+// good at a damaged one, since skipping it would silently lose what follows.
+type partsFSM struct {
+	raft.BatchingFSM
+	applied func(bytes int)
+
+	pending [][]byte // the parts so far of an entry that has more
+	damage  atomic.Pointer[error]
+}
+
+func (f *partsFSM) err() error {
+	if err := f.damage.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (f *partsFSM) Apply(part *raft.Log) any { return f.ApplyBatch([]*raft.Log{part})[0] }
+
+// ApplyBatch gives an entry's response as that of its last part.
+func (f *partsFSM) ApplyBatch(parts []*raft.Log) []any {
+	var entries []*raft.Log
+	var lastParts []int
+	responses := make([]any, len(parts))
+	for i, part := range parts {
+		if entry := f.join(part); entry != nil {
+			entries, lastParts = append(entries, &raft.Log{Type: raft.LogCommand, Data: entry}), append(lastParts, i)
+			f.applied(len(entry))
+		}
+		responses[i] = f.err()
+	}
+	if entries == nil {
+		return responses
+	}
+	for i, response := range f.BatchingFSM.ApplyBatch(entries) {
+		responses[lastParts[i]] = response
+	}
+	return responses
+}
+
+// join returns the entry that a part completes, or nil. One whose writer never
+// finished it was not acknowledged, and is dropped when the next begins.
+func (f *partsFSM) join(part *raft.Log) []byte {
+	if part.Type != raft.LogCommand || f.err() != nil {
+		return nil
+	}
+	header := part.Extensions
+	if len(header) < partHeaderBytes || binary.BigEndian.Uint32(header[8:]) != checksum(header[:8], part.Data) {
+		f.damage.Store(new(fmt.Errorf("record %d of the log is damaged: it fails its checksum", part.Index)))
+		return nil
+	}
+	number, count := binary.BigEndian.Uint32(header), binary.BigEndian.Uint32(header[4:])
+	if number == 0 {
+		f.pending = nil
+	}
+	if count == 1 {
+		return part.Data
+	}
+	if f.pending = append(f.pending, part.Data); len(f.pending) < int(count) {
+		return nil
+	}
+	entry := slices.Concat(f.pending...)
+	f.pending = nil
+	return entry
+}
+
+const halfWritten = "a large entry is half written"
+
+// Snapshot refuses while the state lacks something that raft would then drop from the log.
+func (f *partsFSM) Snapshot() (raft.FSMSnapshot, error) {
+	if f.pending != nil {
+		return nil, errors.New(halfWritten)
+	}
+	if err := f.err(); err != nil {
+		return nil, err
+	}
+	return f.BatchingFSM.Snapshot()
+}
