@@ -49,6 +49,9 @@ func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
 	if old.Live() && !alloc.Live() {
 		e.broker.JobVacated(alloc.Job.Key())
 	}
+	if old.Live() && alloc.Finished() && e.crowdedOutUpdate(alloc) {
+		e.callFor(alloc.Job, structs.TriggerAllocFailure)
+	}
 	if old.Desired != alloc.Desired && alloc.Desired == structs.DesiredEvict {
 		e.callFor(alloc.Job, structs.TriggerPreemption)
 	}
@@ -60,6 +63,16 @@ func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
 		e.agenda.nodes = append(e.agenda.nodes, alloc.NodeID)
 	}
 	e.absorbHealth(old, alloc)
+}
+
+// crowdedOutUpdate reports whether a distinct property may have kept a per-node
+// job's version off some node for the sake of an older allocation.
+func (e *Engine) crowdedOutUpdate(alloc *structs.Allocation) bool {
+	if !alloc.Job.Type.PerNode() || alloc.Desired != structs.DesiredRun {
+		return false
+	}
+	job := e.state.Job(alloc.Job.Key())
+	return job != nil && job.ModifyIndex != alloc.Job.ModifyIndex && hasDistinctProperty(job)
 }
 
 // absorbHealth calls for an evaluation only if a rollout or a drain is waiting
