@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,12 +13,15 @@ import (
 func (c *Checker) checkNames(s *step) {
 	for _, a := range slices.Concat(s.placed, s.reinstated) {
 		for _, rival := range s.rivals(a) {
-			if a.Live() && holds(rival) {
+			if a.Live() && holds(rival) && s.plannedSlot(a) == s.plannedSlot(rival) {
 				c.failf(1, "%s is live beside %s", describe(a), describe(rival))
 			}
 		}
 	}
 }
+
+// plannedSlot is an allocation's slot before any promotion that the plan set off.
+func (s *step) plannedSlot(a *alloc) slot { return slotOf(cmp.Or(s.Before.Allocation(a.ID), a)) }
 
 // checkCount is invariant 2.
 func (c *Checker) checkCount(s *step) {
