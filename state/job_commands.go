@@ -65,7 +65,7 @@ func (c PurgeJob) apply(w *Writer) {
 	if job := r.current(); job != nil {
 		w.emit(structs.EventJobDeregistered, job)
 	}
-	r.versions, r.groups, r.live, r.queued, r.launched = nil, nil, 0, nil, time.Time{}
+	r.versions, r.groups, r.live, r.exited, r.queued, r.launched = nil, nil, 0, 0, nil, time.Time{}
 	for at, alloc := range w.allocs.each(r.allocs.positions) {
 		if alloc.Finished() {
 			w.removeAlloc(at, alloc)

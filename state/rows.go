@@ -2,6 +2,7 @@ package state
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/structs"
@@ -21,6 +22,7 @@ type jobRow struct {
 	// These are counted as the records change, and are not stored.
 	groups    map[string]structs.GroupSummary // but for Queued
 	live      int
+	exited    int // service allocations that ended unasked, and are yet to be replaced
 	openEvals []Position
 
 	queued map[string]int // as of the last plan; replaced whole
@@ -68,6 +70,9 @@ func (r *jobRow) count(alloc *structs.Allocation, by int) {
 	if alloc.Live() {
 		r.live += by
 	}
+	if alloc.Job.Type == structs.JobTypeService && alloc.Desired == structs.DesiredRun && alloc.Client == structs.ClientComplete && alloc.Next == "" {
+		r.exited += by
+	}
 	if r.groups == nil {
 		r.groups = map[string]structs.GroupSummary{}
 	}
@@ -98,7 +103,8 @@ func (r *jobRow) status() structs.JobStatus {
 	switch {
 	case r.live > 0, (job.Type == structs.JobTypeSystem || job.IsParent()) && !job.Stop:
 		return structs.JobRunning
-	case len(r.openEvals) > 0 && !job.Stop:
+	case job.Stop:
+	case len(r.openEvals) > 0, r.exited > 0 && slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 }):
 		return structs.JobPending
 	}
 	return structs.JobDead

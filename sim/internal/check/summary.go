@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -20,6 +22,9 @@ func (c *Checker) checkSummary(s *state.Snapshot, key structs.JobKey, groups []g
 		if some(own, (*alloc).Live) || !job.Stop && (job.Type == structs.JobTypeSystem || job.IsParent()) {
 			status = structs.JobRunning
 		}
+		if status == structs.JobDead && owedReplacement(job, own) {
+			status = structs.JobPending
+		}
 		stored := summary.Groups[g.name]
 		if counted := recount(own, stored.Queued); counted != stored {
 			c.failf(8, "the summary of %s is %+v, and a recount %+v", g, stored, counted)
@@ -34,6 +39,15 @@ func (c *Checker) checkSummary(s *state.Snapshot, key structs.JobKey, groups []g
 	if status != summary.Status {
 		c.failf(8, "%s is %s, and by its records %s", key.ID, summary.Status, status)
 	}
+}
+
+// owedReplacement reports whether a service that wants allocations has one that exited unasked.
+func owedReplacement(job *structs.Job, allocs []*alloc) bool {
+	exited := func(a *alloc) bool {
+		return a.Desired == structs.DesiredRun && a.Client == structs.ClientComplete && a.Next == ""
+	}
+	return job.Type == structs.JobTypeService && !job.Stop && some(allocs, exited) &&
+		slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 })
 }
 
 func recount(allocs []*alloc, queued int) structs.GroupSummary {
