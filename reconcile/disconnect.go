@@ -105,7 +105,7 @@ func (g *groupReconciler) takeAway(holder *structs.Allocation) (taken []*structs
 }
 
 // outlives reports whether the older of two claimants keeps the slot. The
-// group's own choice counts only between two that are equally sound and current.
+// group's own choice counts only between two that are equally sound, current and settled.
 func (g *groupReconciler) outlives(older, newer *structs.Allocation, reconnect bool) bool {
 	if order := cmp.Compare(soundness(older), soundness(newer)); order != 0 {
 		return order > 0
@@ -115,6 +115,9 @@ func (g *groupReconciler) outlives(older, newer *structs.Allocation, reconnect b
 	}
 	if !reconnect {
 		return false
+	}
+	if moves := g.mustMove(older); moves != g.mustMove(newer) {
+		return !moves
 	}
 	switch older.DisconnectPolicy().Reconcile {
 	case structs.KeepOriginal:
@@ -126,6 +129,11 @@ func (g *groupReconciler) outlives(older, newer *structs.Allocation, reconnect b
 	default:
 		return older.Score >= newer.Score
 	}
+}
+
+// mustMove reports whether an allocation cannot stay on its node for long.
+func (g *groupReconciler) mustMove(alloc *structs.Allocation) bool {
+	return alloc.Live() && (g.Nodes.Node(alloc.NodeID).Draining() || g.outdated(alloc) && !g.Nodes.Suits(g.group, alloc))
 }
 
 // soundness is higher for an allocation that does its slot more good.

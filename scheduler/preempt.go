@@ -38,11 +38,19 @@ type eviction struct {
 }
 
 // compare orders evictions by their most important victim, then by their
-// number, then by their importance in all.
+// number, then by their importance in all, and then by which can be done now.
 func (e eviction) compare(other eviction) int {
 	top, sum := e.priorities()
 	otherTop, otherSum := other.priorities()
-	return cmp.Or(cmp.Compare(top, otherTop), cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum))
+	return cmp.Or(cmp.Compare(top, otherTop), cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum),
+		cmp.Compare(e.waits(), other.waits()))
+}
+
+func (e eviction) waits() int {
+	if e.mustWait {
+		return 1
+	}
+	return 0
 }
 
 func (e eviction) priorities() (top, sum int) {
@@ -132,7 +140,7 @@ func (p *planner) findEviction(node *structs.Node, used structs.Usage) eviction 
 
 // fewestVictims takes every candidate off a node, and then gives back as many
 // as still leave room: the most important first, and of those the smallest and
-// then the oldest. A victim is last swapped for a smaller one that would do.
+// then the oldest. Last, each victim is swapped for a smaller one that would do.
 func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits func(structs.Usage) bool) (victims []*structs.Allocation, possible bool) {
 	if used = without(used, candidates); !fits(used) {
 		return nil, false
@@ -142,19 +150,21 @@ func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits fu
 	})
 	var spared []*structs.Allocation
 	for _, alloc := range candidates {
-		with := used.With(alloc.Size, alloc.Claims)
-		if fits(with) {
+		if with := used.With(alloc.Size, alloc.Claims); fits(with) {
 			used, spared = with, append(spared, alloc)
-			continue
+		} else {
+			victims = append(victims, alloc)
 		}
+	}
+	for v, victim := range victims {
+		with := used.With(victim.Size, victim.Claims)
 		i := slices.IndexFunc(spared, func(other *structs.Allocation) bool {
-			return other.Job.Priority == alloc.Job.Priority && bulk(other) < bulk(alloc) && fits(with.Without(other.Size, other.Claims))
+			return other.Job.Priority == victim.Job.Priority && bulk(other) < bulk(victim) && fits(with.Without(other.Size, other.Claims))
 		})
 		if i >= 0 {
-			alloc, spared[i] = spared[i], alloc
-			used = with.Without(alloc.Size, alloc.Claims)
+			victims[v], spared[i] = spared[i], victim
+			used = with.Without(victims[v].Size, victims[v].Claims)
 		}
-		victims = append(victims, alloc)
 	}
 	return victims, true
 }

@@ -62,6 +62,9 @@ func (w *Writer) planDeployment(planned *structs.Deployment) {
 		if g := d.Group(target.Name); g != nil {
 			w.editGroup(g, func() { g.DesiredTotal, g.DesiredCanaries = target.DesiredTotal, target.DesiredCanaries })
 		} else {
+			if w.jobs.get(d.Job).live > 0 { // An update that finds no room must not wait for ever.
+				target.ProgressTime = w.time
+			}
 			added = append(added, target)
 		}
 	}
@@ -117,7 +120,7 @@ func (w *Writer) countMember(old, alloc *structs.Allocation) {
 		return
 	}
 	g := w.editDeployment(d.ID, structs.EventDeploymentProgress).Group(alloc.Group)
-	if g.ProgressTime.IsZero() || is.healthy > was.healthy {
+	if g.Placed == 0 || is.healthy > was.healthy {
 		g.ProgressTime = w.time
 	}
 	w.editGroup(g, func() {

@@ -9,7 +9,7 @@ import (
 
 // nodeTable holds node rows in pages, in the order in which they came. The
 // scheduler fills neighbours together, so a plan rewrites a few pages where it
-// would otherwise rewrite a row for each placement.
+// would otherwise rewrite a row for each placement. A test checks it against a map.
 type nodeTable struct {
 	pages table[uint64, nodePage]
 	ids   table[string, Position]

@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -106,4 +107,29 @@ func TestScansGoBothWays(t *testing.T) {
 		slices.Reverse(jobs)
 		must.SliceEqOp(t, jobs, slices.Collect(s.JobsDownFrom(key(from))))
 	}
+}
+
+// The plain twin of the paged table, and of the cache in front of it, is a map.
+func TestNodesAgreeWithAMap(t *testing.T) {
+	eachSeed(t, func(t *testing.T, a *author) {
+		registered := map[string]uint64{}
+		for range 600 {
+			id := fmt.Sprint("n", a.random.IntN(40))
+			if a.random.IntN(2) == 0 {
+				a.do(state.PurgeNode{ID: id})
+				delete(registered, id)
+			} else {
+				a.do(putNode(id))
+				registered[id] = a.Index()
+			}
+			must.EqOp(t, registered[id] != 0, a.Node(id) != nil)
+			if a.random.IntN(20) == 0 {
+				listed := map[string]uint64{}
+				for node := range a.Snapshot().Nodes("") {
+					listed[node.ID] = node.ModifyIndex
+				}
+				must.MapEq(t, registered, listed)
+			}
+		}
+	})
 }

@@ -64,13 +64,13 @@ func (s *Snapshot) JobKeys(from structs.JobKey) iter.Seq[structs.JobKey] {
 
 // Children yields the jobs that a job has dispatched or launched, in key order.
 func (s *Snapshot) Children(parent structs.JobKey) iter.Seq[*structs.Job] {
-	prefix := parent.ID + "/"
+	prefix, created := parent.ID+"/", orZero(s.Job(parent)).CreateIndex
 	return func(yield func(*structs.Job) bool) {
 		for job := range s.Jobs(structs.JobKey{Namespace: parent.Namespace, ID: prefix}) {
 			if job.Namespace != parent.Namespace || !strings.HasPrefix(job.ID, prefix) {
 				return
 			}
-			if job.Origin != nil && job.Origin.ParentID == parent.ID && !yield(job) {
+			if job.Origin != nil && job.Origin.ParentIndex == created && !yield(job) {
 				return
 			}
 		}

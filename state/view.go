@@ -90,16 +90,6 @@ func (v *View) JobStable(key structs.JobKey) bool {
 	return r.current() != nil && r.versions[0].stable
 }
 
-// LatestStable returns the version that auto_revert would go back to.
-func (v *View) LatestStable(key structs.JobKey) *structs.Job {
-	for _, version := range orZero(v.jobs.get(key)).versions {
-		if version.revertible() {
-			return version.job
-		}
-	}
-	return nil
-}
-
 // Launched returns the time up to which a periodic job's schedule has been
 // served, or the zero time if it has never fallen due.
 func (v *View) Launched(key structs.JobKey) time.Time { return orZero(v.jobs.get(key)).launched }

@@ -28,7 +28,8 @@ func (j *Job) IsParent() bool { return j.Periodic != nil || j.Parameterized != n
 // Origin says how a child job came to be.
 type Origin struct {
 	ParentID         string
-	Dispatched       bool // rather than launched on a schedule
+	ParentIndex      uint64 // its CreateIndex, which tells it from a later job of the same ID
+	Dispatched       bool   // rather than launched on a schedule
 	Payload          []byte
 	MetaKeys         []string // those that the dispatch gave, whose values are never interpolated
 	IdempotencyToken string

@@ -57,8 +57,8 @@ type DeploymentGroup struct {
 	// deployment is active.
 	Live, Available int
 
-	// ProgressTime is when the progress deadline last began to run. It is zero
-	// until there is a member, so waiting for a first node fails nothing.
+	// ProgressTime is when the progress deadline last began to run. For a job that
+	// ran nothing it is zero until there is a member, so waiting for a first node fails nothing.
 	ProgressTime time.Time
 }
 

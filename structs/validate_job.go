@@ -97,13 +97,14 @@ func (c *checker) periodic(kind JobType, p *Periodic) {
 			}
 		}
 	}
-	if _, err := time.LoadLocation(p.TimeZone); err != nil {
+	if _, err := time.LoadLocation(p.TimeZone); err != nil || p.TimeZone == "Local" { // That would differ between servers.
 		c.failf("time_zone", `%s is not a time zone such as "Europe/Paris"`, quote(p.TimeZone))
 	}
 }
 
 func isCron(text string) bool {
-	if len(text) > maxNameBytes {
+	const maxFields = 7 // The parser would ignore the rest.
+	if len(text) > maxNameBytes || len(strings.Fields(text)) > maxFields {
 		return false
 	}
 	_, err := cronexpr.Parse(text)

@@ -134,10 +134,12 @@ func TestValidateSchedulesAndParameters(t *testing.T) {
 		`canary: 101 is out of range`: func(j *Job, g *Group, _ *Task) {
 			j.Type, g.Count, g.Update = JobTypeSystem, 1, &UpdatePolicy{MaxParallel: 1, Canary: 101}
 		},
-		`crons: missing a schedule`:   func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{} },
-		`crons: "noon" is not a cron`: func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{Crons: []string{"noon"}} },
-		`time_zone: "Mars"`:           func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{TimeZone: "Mars"} },
-		`payload: "maybe"`:            func(j *Job, _ *Group, _ *Task) { j.Parameterized = &Parameterized{Payload: "maybe"} },
+		`crons: missing a schedule`:              func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{} },
+		`crons: "noon" is not a cron`:            func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{Crons: []string{"noon"}} },
+		`crons: "* * * * * * * *" is not a cron`: func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{Crons: []string{"* * * * * * * *"}} },
+		`time_zone: "Local"`:                     func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{TimeZone: "Local"} },
+		`time_zone: "Mars"`:                      func(j *Job, _ *Group, _ *Task) { j.Periodic = &Periodic{TimeZone: "Mars"} },
+		`payload: "maybe"`:                       func(j *Job, _ *Group, _ *Task) { j.Parameterized = &Parameterized{Payload: "maybe"} },
 		`"a" is in meta_required too`: func(j *Job, _ *Group, _ *Task) {
 			j.Parameterized = &Parameterized{MetaRequired: []string{"a"}, MetaOptional: []string{"a"}}
 		},

@@ -94,6 +94,8 @@ func (s *session) eventSummary(event wire.Event) string {
 		return fmt.Sprintf("%s (%s): %s, %s", id, p.Evaluation.JobID, p.Evaluation.TriggeredBy, p.Evaluation.Status)
 	case p.Deployment != nil:
 		return fmt.Sprintf("%s (%s): %s", id, p.Deployment.JobID, p.Deployment.StatusDescription)
+	case p.Node != nil && p.Node.LastDrain != nil && event.Type == "NodeDrain":
+		return fmt.Sprintf("%s (%s): %s", id, p.Node.Name, p.Node.LastDrain.Status)
 	case p.Node != nil:
 		return fmt.Sprintf("%s (%s): %s, %s", id, p.Node.Name, p.Node.Status, p.Node.SchedulingEligibility)
 	}

@@ -39,13 +39,18 @@ func Promotable(d *structs.Deployment, groups []string) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(groups))), nil
 }
 
-// Rollback returns the version that a failed one reverts to, or nil, and the
-// words that this adds to the outcome. Stable is nil if no version is.
-func Rollback(failed, stable *structs.Job) (target *structs.Job, outcome string) {
-	switch {
-	case stable == nil:
+// Rollback returns the version that a job's failed current one reverts to, or
+// nil, and the words that this adds to the outcome.
+func Rollback(history []structs.JobVersion) (target *structs.Job, outcome string) {
+	failed := history[0].Job
+	i := slices.IndexFunc(history, func(v structs.JobVersion) bool {
+		return v.Stable && !v.Job.Stop && (v.Job != failed || failed.Rollback)
+	})
+	if i < 0 {
 		return nil, " - no stable job version to auto revert to"
-	case stable.SameSpec(failed): // It would fail the same way for ever.
+	}
+	stable := history[i].Job
+	if stable.SameSpec(failed) { // It would fail the same way for ever.
 		return nil, fmt.Sprintf(" - not rolling back to stable job version %d as current job has same specification", stable.Version)
 	}
 	return stable, fmt.Sprintf(" - rolling back to job version %d", stable.Version)

@@ -14,7 +14,7 @@ import (
 
 // dispatchToken identifies the dispatches that are repeats of each other.
 type dispatchToken struct {
-	parent structs.JobKey
+	parent uint64 // its CreateIndex
 	token  string
 }
 
@@ -22,7 +22,7 @@ func tokenOf(job *structs.Job) (dispatchToken, bool) {
 	if job == nil || job.Origin == nil || job.Origin.IdempotencyToken == "" {
 		return dispatchToken{}, false
 	}
-	return dispatchToken{structs.JobKey{Namespace: job.Namespace, ID: job.Origin.ParentID}, job.Origin.IdempotencyToken}, true
+	return dispatchToken{job.Origin.ParentIndex, job.Origin.IdempotencyToken}, true
 }
 
 // DispatchJob starts a child of a parameterized job.
@@ -34,7 +34,7 @@ func (e *Engine) DispatchJob(req structs.DispatchRequest) (structs.Receipt, erro
 	if parent.Parameterized == nil {
 		return structs.Receipt{}, structs.ErrConflict.Withf("job %q is not parameterized, so it cannot be dispatched", parent.ID)
 	}
-	if id, repeat := e.tokens[dispatchToken{parent.Key(), req.IdempotencyToken}]; repeat {
+	if id, repeat := e.tokens[dispatchToken{parent.CreateIndex, req.IdempotencyToken}]; repeat {
 		return structs.Receipt{Index: e.Index(), ChildID: id}, nil
 	}
 	if err := cmp.Or(req.Validate(parent.Parameterized), checkNotStopped(parent), e.checkJobsAccepted()); err != nil {
@@ -78,7 +78,7 @@ func (e *Engine) newChild(parent *structs.Job, suffix func(attempt int) string) 
 	for attempt := 0; e.state.Job(child.Key()) != nil; attempt++ {
 		child.ID = parent.ID + "/" + suffix(attempt)
 	}
-	child.Name, child.Version, child.Origin = child.ID, parent.Version, &structs.Origin{ParentID: parent.ID}
+	child.Name, child.Version, child.Origin = child.ID, parent.Version, &structs.Origin{ParentID: parent.ID, ParentIndex: parent.CreateIndex}
 	return child
 }
 

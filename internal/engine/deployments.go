@@ -33,19 +33,23 @@ func (e *Engine) steer(d *structs.Deployment, commands ...state.Command) structs
 
 func (e *Engine) failDeployment(d *structs.Deployment, outcome string, revert bool) structs.Receipt {
 	failed := e.state.Job(d.Job)
+	var commands []state.Command
+	if !failed.Rollback { // It may have been a scale, which began as stable as the version before.
+		commands = append(commands, state.SetStable{Job: d.Job, Version: failed.Version})
+	}
 	var target *structs.Job
 	if revert {
 		var more string
-		target, more = deploy.Rollback(failed, e.state.LatestStable(d.Job))
+		target, more = deploy.Rollback(e.state.JobHistory(d.Job))
 		outcome += more
 	}
-	end := state.SetDeploymentStatus{ID: d.ID, Status: structs.DeploymentFailed, Outcome: outcome}
+	commands = append(commands, state.SetDeploymentStatus{ID: d.ID, Status: structs.DeploymentFailed, Outcome: outcome})
 	if target == nil {
-		return e.steer(d, end)
+		return e.steer(d, commands...)
 	}
 	put := e.restored(failed, structs.JobVersion{Job: target, Stable: true})
 	put.Stable = true
-	receipt := e.putJob(put, e.newEval(put.Job, structs.TriggerDeployment, 0), end)
+	receipt := e.putJob(put, e.newEval(put.Job, structs.TriggerDeployment, 0), commands...)
 	receipt.RevertedTo = new(target.Version)
 	return receipt
 }

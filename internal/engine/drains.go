@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/drain"
-	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -84,50 +81,4 @@ func (e *Engine) stepDrain(id string) {
 		commands = append(commands, e.endDrain(node, structs.DrainComplete, true))
 	}
 	e.write(e.evalsFor(jobsOf(decision.Stop), structs.TriggerNodeDrain, id), commands...)
-}
-
-// DrainTrial tries to find a place for all the services on a node at once.
-type DrainTrial struct {
-	fleet  *scheduler.Fleet
-	inputs []scheduler.Input
-}
-
-func (e *Engine) newDrainTrial(nodeID string, movers []*structs.Job) *DrainTrial {
-	trial, seen := &DrainTrial{fleet: e.fleet}, map[structs.JobKey]bool{}
-	for _, job := range movers {
-		if seen[job.Key()] || e.state.Job(job.Key()) == nil { // A purged job's work is stopped, not moved.
-			continue
-		}
-		seen[job.Key()] = true
-		in := e.newTask(job.Key(), e.state.Job(job.Key())).input
-		for i, alloc := range in.Allocs {
-			if alloc.NodeID == nodeID && alloc.Live() {
-				in.Allocs[i] = new(*alloc)
-				in.Allocs[i].Wish = structs.WishMigrate
-			}
-		}
-		trial.inputs = append(trial.inputs, in)
-	}
-	slices.SortFunc(trial.inputs, func(a, b scheduler.Input) int { // as the broker will
-		return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), a.Key.Compare(b.Key))
-	})
-	return trial
-}
-
-// Run returns a warning for each group that would not find room. Like
-// [Task.Run], it does not touch the engine, and survives a panic.
-func (t *DrainTrial) Run() (warnings []structs.Problem) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			warnings = append(warnings, structs.Problem{Message: fmt.Sprint("cannot tell whether its work fits elsewhere: ", cause)})
-		}
-	}()
-	for _, result := range t.fleet.ScheduleAll(t.inputs) {
-		for _, group := range slices.Sorted(maps.Keys(result.Failures)) {
-			warnings = append(warnings, structs.Problem{Message: fmt.Sprintf(
-				"job %q has nowhere to put %d of group %q; they will be down until there is room",
-				result.Plan.Job.ID, result.Failures[group].Unplaced, group)})
-		}
-	}
-	return warnings
 }

@@ -10,17 +10,17 @@ import (
 // Only a lack of nodes excuses anything that is still under way.
 func (c *Checker) Converged(s *state.Snapshot) {
 	for key := range s.JobKeys(structs.JobKey{}) {
-		if len(s.Queued(key)) > 0 {
-			continue
-		}
-		if len(s.OpenEvaluations(key)) > 0 {
+		queued := s.Queued(key)
+		if len(queued) == 0 && len(s.OpenEvaluations(key)) > 0 {
 			c.failf(10, "%s still has an open evaluation, with nothing queued", key.ID)
 		}
-		if s.LatestDeployment(key).Active() {
+		if len(queued) == 0 && s.LatestDeployment(key).Active() {
 			c.failf(12, "the deployment of %s never ends", key.ID)
 		}
 		for _, g := range groupsOf(s, key) {
-			c.checkConverged(g)
+			if queued[g.name] == 0 {
+				c.checkConverged(g)
+			}
 		}
 	}
 }

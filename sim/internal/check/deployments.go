@@ -20,7 +20,7 @@ func (g group) satisfied() bool {
 }
 
 // watchProgress keeps the time from which a group's progress deadline runs: its
-// first member, a healthy verdict, a promotion, or the end of a pause or of being satisfied.
+// start in a job that is running, its first member, a healthy verdict, a promotion, or the end of a pause or of being satisfied.
 func (c *Checker) watchProgress(s *step) {
 	if s.part() == nil {
 		return
@@ -28,7 +28,8 @@ func (c *Checker) watchProgress(s *step) {
 	before := groupOf(s.Before, s.key, s.name)
 	_, started := c.progress[s.rolloutKey()]
 	if !started || before.part() == nil {
-		if len(s.members()) > 0 || before.part() != nil && (before.satisfied() || before.part().Promoted != s.part().Promoted) {
+		running := some(s.Before.JobAllocations(s.key), func(a *alloc) bool { return a.Live() && a.Job.CreateIndex == s.job.CreateIndex })
+		if before.part() == nil && running || len(s.members()) > 0 || before.part() != nil && (before.satisfied() || before.part().Promoted != s.part().Promoted) {
 			c.progress[s.rolloutKey()] = s.Now
 		}
 		return
@@ -37,7 +38,7 @@ func (c *Checker) watchProgress(s *step) {
 		was := before.find(a.ID)
 		return a.DeploymentID == s.deployment.ID && a.Health == structs.Healthy && (was == nil || was.Health != structs.Healthy)
 	})
-	if proven || before.satisfied() || before.is(structs.DeploymentPaused) || before.part().Promoted != s.part().Promoted {
+	if proven || before.part().Placed == 0 && s.part().Placed > 0 || before.satisfied() || before.is(structs.DeploymentPaused) || before.part().Promoted != s.part().Promoted {
 		c.progress[s.rolloutKey()] = s.Now
 	}
 }
@@ -58,6 +59,9 @@ func (c *Checker) checkDeploymentEnd(commit Commit, key structs.JobKey, groups [
 		}
 		outcome, _, _ := strings.Cut(d.Outcome, " - ")
 		c.Tally["deployment: "+outcome]++
+		if d.Status == structs.DeploymentFailed {
+			c.checkRollback(commit, d)
+		}
 		isUnhealthy := func(a *alloc) bool {
 			return a.DeploymentID == d.ID && (a.Health == structs.Unhealthy || a.Client == structs.ClientFailed)
 		}
@@ -73,6 +77,26 @@ func (c *Checker) checkDeploymentEnd(commit Commit, key structs.JobKey, groups [
 		case strings.Contains(outcome, "unhealthy") && !some(commit.After.JobAllocations(key), isUnhealthy):
 			c.failf(12, "the deployment of %s failed for its health, and has no unhealthy member", key.ID)
 		}
+	}
+}
+
+// checkRollback checks that auto_revert goes to the latest version that has proved good.
+func (c *Checker) checkRollback(commit Commit, d *structs.Deployment) {
+	history := commit.Before.JobHistory(d.Job)
+	if len(history) == 0 || history[0].Job.Version != d.JobVersion {
+		return
+	}
+	failed, now := history[0].Job, commit.After.Job(d.Job)
+	good := where(history, func(v structs.JobVersion) bool {
+		return v.Stable && !v.Job.Stop && (v.Job != failed || failed.Rollback)
+	})
+	possible := len(good) > 0 && !good[0].Job.SameSpec(failed)
+	always := !some(d.Groups, func(g structs.DeploymentGroup) bool { return !g.AutoRevert })
+	switch reverted := now.Version != failed.Version; {
+	case reverted && (!possible || !now.SameSpec(good[0].Job)):
+		c.failf(12, "%s v%d was not rolled back to its latest stable version", d.Job.ID, d.JobVersion)
+	case !reverted && possible && always:
+		c.failf(12, "%s v%d failed, and was not rolled back", d.Job.ID, d.JobVersion)
 	}
 }
 
