@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -161,8 +162,19 @@ func (l *raftLog) commit(batch *state.Batch) error {
 	return nil
 }
 
+// By default the log may grow to about the size of the state. A snapshot any
+// sooner would cost more to write than it saved a restart.
+const (
+	leastSnapshotBytes = 64 << 20
+	bytesPerRecord     = 400
+)
+
+func (l *raftLog) snapshotThreshold() int64 {
+	return cmp.Or(l.snapshotBytes, max(leastSnapshotBytes, bytesPerRecord*int64(l.store.Current().Records())))
+}
+
 func (l *raftLog) noteGrowth(bytes int) {
-	if l.unsaved.Add(int64(bytes)) >= l.snapshotBytes {
+	if l.unsaved.Add(int64(bytes)) >= l.snapshotThreshold() {
 		nudge(l.grown)
 	}
 }
@@ -170,7 +182,7 @@ func (l *raftLog) noteGrowth(bytes int) {
 // snapshotAsItGrows lets raft drop the log, each time there is enough of it.
 func (l *raftLog) snapshotAsItGrows(ctx context.Context) {
 	for awaitNudge(ctx, l.grown) {
-		if l.unsaved.Load() < l.snapshotBytes {
+		if l.unsaved.Load() < l.snapshotThreshold() {
 			continue
 		}
 		unsaved := l.unsaved.Swap(0)

@@ -51,7 +51,8 @@ type Config struct {
 	SchedulerConfig *structs.SchedulerConfig
 
 	// SnapshotBytes is how much log is written between snapshots, which bounds
-	// the time that a restart takes. The default is 64 MiB.
+	// the time that a restart takes. The default is about the size of the state,
+	// and at least 64 MiB.
 	SnapshotBytes int
 }
 
@@ -88,7 +89,6 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	config.Region = cmp.Or(config.Region, "global")
-	config.SnapshotBytes = cmp.Or(config.SnapshotBytes, 64<<20)
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}

@@ -20,6 +20,7 @@ type ledger[T any] struct {
 	ids   idIndex
 	idOf  func(*T) string
 	next  Position
+	count int
 }
 
 const pageSize = 32
@@ -56,6 +57,7 @@ func (l *ledger[T]) find(id string) (*T, Position) {
 func (l *ledger[T]) add(record *T) Position {
 	at := l.next
 	l.next++
+	l.count++
 	l.set(at, record)
 	l.ids.add(l.idOf(record), at)
 	return at
@@ -72,6 +74,7 @@ func (l *ledger[T]) set(at Position, record *T) {
 func (l *ledger[T]) remove(at Position) {
 	l.ids.remove(l.idOf(l.at(at)), at)
 	l.set(at, nil)
+	l.count--
 }
 
 // each yields the records at rising positions, skipping removed ones.

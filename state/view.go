@@ -65,6 +65,10 @@ func (v *View) bind(db *memdb.MemDB, writable bool) {
 // Index returns the index of the last change.
 func (v *View) Index() uint64 { return v.LastIndex }
 
+// Records returns how many allocations, evaluations and deployments there are,
+// which are most of any large state.
+func (v *View) Records() int { return v.allocs.count + v.evals.count + v.deployments.count }
+
 // Job returns the current version of a job.
 func (v *View) Job(key structs.JobKey) *structs.Job { return v.jobs.get(key).current() }
 

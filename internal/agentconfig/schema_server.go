@@ -16,6 +16,7 @@ func (l *loader) serverBlock() rule {
 		"heartbeat_grace":           set(&s.HeartbeatGrace, parseDuration),
 		"max_heartbeats_per_second": set(&s.MaxHeartbeatsPerSecond, parseRate),
 		"job_tracked_versions":      count(&s.JobVersions),
+		"raft_snapshot_bytes":       count(&s.SnapshotBytes),
 		"job_gc_threshold":          set(&s.GC.JobAge, parsePeriod),
 		"eval_gc_threshold":         set(&s.GC.EvalAge, parsePeriod),
 		"deployment_gc_threshold":   set(&s.GC.DeploymentAge, parsePeriod),

@@ -36,10 +36,13 @@ type Workload struct {
 // Nodes that send no heartbeats stay ready, so that only one workload pays for them.
 const noHeartbeats = `heartbeat_grace = "240h"` + "\n"
 
+const eagerSnapshots = "raft_snapshot_bytes = 8388608\n"
+
 // Workloads returns all there are.
 func Workloads() []Workload {
 	return []Workload{
 		{"bulk", "place 200 services of 500 on 5,000 nodes, then kill and restart the server", noHeartbeats, (*trial).bulk},
+		{"snapshots", "the same, with a snapshot for each 8 MiB of log", noHeartbeats + eagerSnapshots, (*trial).bulk},
 		{"live", "the same jobs on nodes that report their health, until every deployment succeeds", noHeartbeats, (*trial).live},
 		{"heartbeats", "keep 10,000 nodes alive on default settings, then let one fall silent", "", (*trial).heartbeats},
 		{"wide", "place, deploy and update one job of 2,000 groups", noHeartbeats, (*trial).wide},

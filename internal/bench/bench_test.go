@@ -32,6 +32,7 @@ func named(name string) Workload {
 func TestEveryWorkloadPassesItsAuditAndGivesFigures(t *testing.T) {
 	headlines := map[string][2]string{
 		"bulk":       {"", "restart"},
+		"snapshots":  {"", "snapshots on disk"},
 		"live":       {"", "all deployments successful"},
 		"heartbeats": {"", "silent node down after"},
 		"wide":       {"4 groups", "updated"},
