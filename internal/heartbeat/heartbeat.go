@@ -19,7 +19,7 @@ type Config struct {
 
 // Interval returns how often a node with a TTL sends its heartbeat. The rest of
 // the TTL, and the grace, are for trying again.
-func Interval(ttl time.Duration) time.Duration { return ttl * 2 / 3 }
+func Interval(ttl time.Duration) time.Duration { return ttl * 4 / 5 }
 
 // Tracker holds a deadline for each node.
 type Tracker struct {
