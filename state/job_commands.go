@@ -22,6 +22,9 @@ func (c PutJob) apply(w *Writer) {
 	if i := slices.IndexFunc(all, jobVersion.revertible); i >= len(r.versions) {
 		r.versions = append(r.versions, all[i])
 	}
+	if c.Job.StartVersion == c.Job.Version {
+		r.exited = 0
+	}
 	if c.Job.Stop {
 		w.emit(structs.EventJobDeregistered, c.Job)
 	} else {

@@ -70,7 +70,7 @@ func (r *jobRow) count(alloc *structs.Allocation, by int) {
 	if alloc.Live() {
 		r.live += by
 	}
-	if alloc.Job.Type == structs.JobTypeService && alloc.Desired == structs.DesiredRun && alloc.Client == structs.ClientComplete && alloc.Next == "" {
+	if r.exitedUnasked(alloc) {
 		r.exited += by
 	}
 	if r.groups == nil {
@@ -79,6 +79,12 @@ func (r *jobRow) count(alloc *structs.Allocation, by int) {
 	summary := r.groups[alloc.Group]
 	*counterFor(&summary, alloc.Client) += by
 	r.groups[alloc.Group] = summary
+}
+
+// exitedUnasked leaves out a canary and what ran before a stop, which may be owed nothing.
+func (r *jobRow) exitedUnasked(alloc *structs.Allocation) bool {
+	return alloc.Client == structs.ClientComplete && alloc.Desired == structs.DesiredRun && alloc.Next == "" &&
+		alloc.Job.Type == structs.JobTypeService && !alloc.Canary && alloc.Job.Version >= r.current().StartVersion
 }
 
 func counterFor(summary *structs.GroupSummary, status structs.ClientStatus) *int {

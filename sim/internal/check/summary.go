@@ -44,7 +44,8 @@ func (c *Checker) checkSummary(s *state.Snapshot, key structs.JobKey, groups []g
 // owedReplacement reports whether a service that wants allocations has one that exited unasked.
 func owedReplacement(job *structs.Job, allocs []*alloc) bool {
 	exited := func(a *alloc) bool {
-		return a.Desired == structs.DesiredRun && a.Client == structs.ClientComplete && a.Next == ""
+		return a.Desired == structs.DesiredRun && a.Client == structs.ClientComplete && a.Next == "" &&
+			!a.Canary && a.Job.Version >= job.StartVersion
 	}
 	return job.Type == structs.JobTypeService && !job.Stop && some(allocs, exited) &&
 		slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 })
