@@ -83,10 +83,12 @@ func (g *groupReconciler) dropSurplus(s *slots) {
 // expendability is higher for an allocation that a smaller group misses less.
 func (g *groupReconciler) expendability(alloc *structs.Allocation) int {
 	switch {
+	case alloc.Client == structs.ClientFailed && slices.ContainsFunc(g.away, sharesSlotWith(alloc)):
+		return 5 // Its original may yet come back.
 	case g.dead(alloc):
-		return 6
+		return 7
 	case alloc.Client == structs.ClientFailed:
-		return 5
+		return 6
 	case alloc.Health == structs.Unhealthy:
 		return 4
 	case alloc.Client == structs.ClientUnknown:

@@ -92,10 +92,16 @@ func (g *groupReconciler) contest(claimants []*structs.Allocation) (winner *stru
 	return winner
 }
 
+func sharesSlotWith(holder *structs.Allocation) func(*structs.Allocation) bool {
+	return func(alloc *structs.Allocation) bool {
+		return alloc.Index == holder.Index && alloc.Canary == holder.Canary
+	}
+}
+
 // takeAway removes from away, and returns, those that have a holder's slot.
 func (g *groupReconciler) takeAway(holder *structs.Allocation) (taken []*structs.Allocation) {
 	g.away = slices.DeleteFunc(g.away, func(alloc *structs.Allocation) bool {
-		same := alloc.Index == holder.Index && alloc.Canary == holder.Canary
+		same := sharesSlotWith(holder)(alloc)
 		if same {
 			taken = append(taken, alloc)
 		}
