@@ -57,10 +57,16 @@ func (g *groupReconciler) canariesFor(s *slots) int {
 		return !g.admitted[a]
 	}
 	g.admitted = map[*structs.Allocation]bool{}
-	if slices.ContainsFunc(s.holders, replaced) {
-		return g.group.Update.Canary
+	if !slices.ContainsFunc(s.holders, replaced) {
+		return 0
 	}
-	return 0
+	for _, alloc := range s.holders { // None is updated before promotion, so none crowds out another group's.
+		if g.admitted[alloc] {
+			g.Nodes.Retract(g.group, alloc)
+		}
+	}
+	g.admitted = nil
+	return g.group.Update.Canary
 }
 
 // dropSurplus stops the holders that there are no slots for, and those that they stand in for.

@@ -35,6 +35,8 @@ type Nodes interface {
 	// group's constraints where it is. If so, it counts against the distinct
 	// constraints of those that are asked about later.
 	Admit(group *structs.Group, alloc *structs.Allocation) bool
+	// Retract undoes an Admit that reported true.
+	Retract(group *structs.Group, alloc *structs.Allocation)
 }
 
 // Result is what must change. Each list is in the order of the job's groups.

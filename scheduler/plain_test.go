@@ -36,7 +36,7 @@ func newPlain(w *world, job *structs.Job) *plain {
 	return p
 }
 
-// Node, Suiting, Suits and Admit answer the reconciler.
+// Node, Suiting, Suits, Admit and Retract answer the reconciler.
 
 func (p *plain) Node(id string) *structs.Node {
 	for _, node := range p.nodes {
@@ -62,6 +62,10 @@ func (p *plain) Admit(group *structs.Group, alloc *structs.Allocation) bool {
 		p.admitted = append(p.admitted, *alloc)
 	}
 	return admit
+}
+
+func (p *plain) Retract(_ *structs.Group, alloc *structs.Allocation) {
+	p.admitted = without(p.admitted, alloc)
 }
 
 func meets(node *structs.Node, c structs.Constraint) bool {

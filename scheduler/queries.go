@@ -53,3 +53,7 @@ func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) boo
 	distinct.add(node, 1)
 	return true
 }
+
+func (q *nodeQueries) Retract(group *structs.Group, alloc *structs.Allocation) {
+	q.admitted.of(group.Name).add(q.fleet.node(alloc.NodeID), -1)
+}
