@@ -83,7 +83,7 @@ func (e *Engine) newChild(parent *structs.Job, suffix func(attempt int) string) 
 }
 
 func (e *Engine) putChild(child *structs.Job, trigger structs.Trigger, with ...state.Command) structs.Receipt {
-	receipt := e.putJob(state.PutJob{Job: child}, e.newEval(child, trigger, 0), with...)
+	receipt := e.writeJob(state.PutJob{Job: child}, e.newEval(child, trigger, 0), with)
 	receipt.ChildID = child.ID
 	return receipt
 }

@@ -49,7 +49,7 @@ func (e *Engine) failDeployment(d *structs.Deployment, outcome string, revert bo
 	}
 	put := e.restored(failed, structs.JobVersion{Job: target, Stable: true})
 	put.Stable = true
-	receipt := e.putJob(put, e.newEval(put.Job, structs.TriggerDeployment, 0), commands...)
+	receipt := e.writeJob(put, e.newEval(put.Job, structs.TriggerDeployment, 0), commands)
 	receipt.RevertedTo = new(target.Version)
 	return receipt
 }

@@ -37,13 +37,18 @@ func (e *Engine) restored(current *structs.Job, earlier structs.JobVersion) stat
 }
 
 // putJob writes an evaluation, with the job if that is a new version, which
-// ends the deployment of the last. Any other commands see to that themselves.
-func (e *Engine) putJob(put state.PutJob, eval structs.Evaluation, commands ...state.Command) structs.Receipt {
+// cancels the deployment of the last.
+func (e *Engine) putJob(put state.PutJob, eval structs.Evaluation) structs.Receipt {
+	if key := put.Job.Key(); put.Job != e.state.Job(key) {
+		return e.writeJob(put, eval, e.cancelDeployment(key, put.Job.Stop))
+	}
+	return e.writeJob(put, eval, nil)
+}
+
+// writeJob is putJob for a job whose deployment, if it has an active one, the commands end.
+func (e *Engine) writeJob(put state.PutJob, eval structs.Evaluation, commands []state.Command) structs.Receipt {
 	job := put.Job
 	if job != e.state.Job(job.Key()) {
-		if commands == nil {
-			commands = e.cancelDeployment(job.Key(), job.Stop)
-		}
 		put.Keep = e.config.JobVersions
 		commands = append(commands, put)
 	}
