@@ -58,6 +58,11 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.Nodes.Handle(r, keyless(s.Nodes))
 	rpc.SchedulerConfig.Handle(r, keyless(s.SchedulerConfig))
 	rpc.Events.Handle(r, packed(s.Events, rpc.PackEvents))
+
+	s.handleVariables(r)
+	s.handleServices(r)
+	s.handleVolumes(r)
+	s.handleLinks(r)
 	return r
 }
 

@@ -19,7 +19,7 @@ const (
 // ClientStatus is what an allocation is doing, as far as the server knows.
 type ClientStatus string
 
-// The client statuses. A node reports the first four.
+// The client statuses. A node reports all but the last.
 const (
 	ClientPending  ClientStatus = "pending"
 	ClientRunning  ClientStatus = "running"
@@ -72,6 +72,7 @@ type Allocation struct {
 	ClientDescription string
 	Health            Health
 	Tasks             map[string]TaskState
+	Endpoints         []Endpoint
 	ReportSeq         uint64 // of the latest report accepted
 
 	Previous, Next string // the allocations that it replaced and that replaced it

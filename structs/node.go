@@ -66,6 +66,8 @@ type DriverStatus struct {
 	Detected    bool
 	Healthy     bool
 	Description string
+	// Attributes are published as the node's, each after "driver.NAME.".
+	Attributes map[string]string
 }
 
 // HostVolume is a folder that a node offers to groups.

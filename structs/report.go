@@ -9,6 +9,7 @@ type AllocReport struct {
 	Description string
 	Tasks       map[string]TaskState // nil leaves them as they were
 	Health      Health               // HealthUnset leaves it as it was
+	Endpoints   []Endpoint           // all that it serves now
 
 	// Seq, if not 0, numbers the reports on this allocation: one that is no
 	// newer than the last accepted is dropped.

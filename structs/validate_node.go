@@ -132,7 +132,7 @@ func (r *AllocReport) Validate() error {
 	var c checker
 	if c.fits("", r, maxReportBytes) {
 		c.id("ID", r.ID)
-		oneOf(&c, "ClientStatus", r.Status, ClientPending, ClientRunning, ClientComplete, ClientFailed)
+		oneOf(&c, "ClientStatus", r.Status, ClientPending, ClientRunning, ClientComplete, ClientFailed, ClientLost)
 		c.between("Health", int(r.Health), int(HealthUnset), int(Unhealthy))
 		if c.few("TaskStates", len(r.Tasks), maxTasks) {
 			inKeyOrder(r.Tasks, c.taskState)

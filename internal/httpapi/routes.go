@@ -1,13 +1,17 @@
 package httpapi
 
+import "slices"
+
 // The routes that an agent without a server can answer.
 const (
 	logsPattern   = "/v1/client/fs/logs/{id}"
 	healthPattern = "/v1/agent/health"
 )
 
-// routes is the whole API. docs/http-api.md describes each entry.
-var routes = []route{
+// routes is the whole API. The docs describe each entry.
+var routes = slices.Concat(clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes)
+
+var clusterRoutes = []route{
 	{get, "/v1/jobs", listJobs},
 	{put, "/v1/jobs", registerJob},
 	{put, "/v1/jobs/parse", parseJob},

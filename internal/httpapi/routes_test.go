@@ -3,6 +3,7 @@ package httpapi
 import (
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,8 +11,14 @@ import (
 )
 
 func TestEveryRouteIsReachableAndDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/http-api.md")
+	pages, err := filepath.Glob("../../docs/*.md")
 	must.NoError(t, err)
+	var manual []byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		must.NoError(t, err)
+		manual = append(manual, text...)
+	}
 	router, seen := newRouter(routes), map[string]bool{}
 	for _, want := range routes {
 		verb, _, _ := strings.Cut(string(want.method), ",")

@@ -1,0 +1,8 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) node() *cobra.Command {
+	return group("node", "Inspect and manage nodes", "  drover node status",
+		a.nodeStatus(), a.nodeEligibility(), a.nodeDrain())
+}

@@ -1,0 +1,86 @@
+package structs
+
+import "time"
+
+// ServiceKey names a service. An empty Namespace means the default one.
+type ServiceKey struct {
+	Namespace string
+	Name      string
+}
+
+// Endpoint is what a node says of one [Service] of an allocation. Its text is
+// interpolated, and its tags and meta are those of a canary while it is one.
+type Endpoint struct {
+	Name    string
+	Task    string // empty for a service of the group
+	Label   string // of its port, as the job gives it
+	Address string
+	Port    int
+	Tags    []string
+	Meta    map[string]string
+	Checks  []CheckState
+}
+
+// CheckState is how one check of an [Endpoint] stands.
+type CheckState struct {
+	Name   string
+	Status CheckStatus
+}
+
+// CheckStatus is the verdict of a check.
+type CheckStatus string
+
+// The statuses of a check. Only a script check, or a limit on failures, gives a warning.
+const (
+	CheckPending CheckStatus = "pending" // it has no verdict yet
+	CheckPassing CheckStatus = "success"
+	CheckWarning CheckStatus = "warning"
+	CheckFailing CheckStatus = "failure"
+)
+
+// Status returns the worst status of the checks. With none, it is passing.
+func (e *Endpoint) Status() CheckStatus {
+	for _, worst := range []CheckStatus{CheckFailing, CheckPending, CheckWarning} {
+		for _, check := range e.Checks {
+			if check.Status == worst {
+				return worst
+			}
+		}
+	}
+	return CheckPassing
+}
+
+// ServiceInstance is an entry of the catalog: an endpoint of an allocation that
+// is wanted and running. It has no life of its own, so it cannot be left behind.
+type ServiceInstance struct {
+	ID string // the same for as long as the allocation lasts
+	Endpoint
+	Job         JobKey
+	AllocID     string
+	NodeID      string
+	NodeName    string
+	Datacenter  string
+	CreateIndex uint64
+	ModifyIndex uint64
+}
+
+// ServiceSummary is a service that has instances.
+type ServiceSummary struct {
+	ServiceKey
+	Tags      []string // of all its instances, sorted
+	Instances int
+	Healthy   int // those whose checks pass or only warn
+}
+
+// CheckResult is the latest run of a check, which only its node knows.
+type CheckResult struct {
+	ID         string // the same for as long as the allocation lasts
+	Name       string
+	Service    string
+	Task       string // empty for a service of the group
+	Readiness  bool   // on_update = "ignore": it does not count for deployments
+	Status     CheckStatus
+	StatusCode int    // of an HTTP reply
+	Output     string // the start of what it answered, or why it failed
+	Time       time.Time
+}
