@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/runner"
 	"github.com/drover-sched/drover/structs"
 )
@@ -72,21 +73,21 @@ func (r *reporter) take() []*runner.Runner {
 }
 
 func (r *reporter) run(ctx context.Context) {
-	var retry backoff
+	var retry backoff.Backoff
 	for {
 		select {
 		case <-r.wake:
 		case <-ctx.Done():
 		}
-		if !sleep(ctx, gatherTime) {
+		if !backoff.Sleep(ctx, gatherTime) {
 			return
 		}
 		if err := r.flush(ctx); err == nil {
-			retry = backoff{}
+			retry = backoff.Backoff{}
 		} else if ctx.Err() == nil {
 			r.log.Warn("cannot report on allocations; will retry", "error", err)
 			select {
-			case <-time.After(retry.next()):
+			case <-time.After(retry.Next()):
 			case <-r.retryNow:
 			case <-ctx.Done():
 			}

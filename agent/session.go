@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/structs"
 )
@@ -74,13 +75,13 @@ func (s *session) beat(ctx context.Context) (ttl time.Duration, err error) {
 
 // run goes on from the result of the first join, until ctx ends.
 func (s *session) run(ctx context.Context, ttl time.Duration, err error) {
-	var retry backoff
+	var retry backoff.Backoff
 	for {
 		if err == nil {
-			retry = backoff{}
+			retry = backoff.Backoff{}
 			err = s.serve(ctx, ttl)
 		}
-		if !s.pauseAfter(ctx, "node is not registered", err, retry.next()) {
+		if !s.pauseAfter(ctx, "node is not registered", err, retry.Next()) {
 			return
 		}
 		ttl, err = s.join(ctx)
@@ -117,9 +118,9 @@ func (s *session) serveUnbroken(ctx context.Context, ttl time.Duration) (time.Du
 }
 
 func (s *session) heartbeat(ctx context.Context, ttl time.Duration) (latestTTL time.Duration, _ error) {
-	var retry backoff
+	var retry backoff.Backoff
 	gap := func() time.Duration { return max(heartbeat.Interval(ttl), minHeartbeatGap) }
-	for alive := sleep(ctx, gap()); alive; {
+	for alive := backoff.Sleep(ctx, gap()); alive; {
 		call, cancel := context.WithTimeout(ctx, min(callTimeout, max(gap(), time.Second)))
 		granted, err := s.beat(call)
 		cancel()
@@ -127,19 +128,19 @@ func (s *session) heartbeat(ctx context.Context, ttl time.Duration) (latestTTL t
 		case isDisowned(err):
 			return ttl, err
 		case err != nil:
-			alive = s.pauseAfter(ctx, "heartbeat failed", err, min(retry.next(), gap()))
-		case retry != backoff{}:
+			alive = s.pauseAfter(ctx, "heartbeat failed", err, min(retry.Next(), gap()))
+		case retry != backoff.Backoff{}:
 			return granted, errBackInTouch
 		default:
 			ttl = granted
-			alive = sleep(ctx, gap())
+			alive = backoff.Sleep(ctx, gap())
 		}
 	}
 	return ttl, ctx.Err()
 }
 
 func (s *session) watch(ctx context.Context) error {
-	var retry backoff
+	var retry backoff.Backoff
 	var seen uint64
 	for ctx.Err() == nil {
 		call, cancel := context.WithTimeout(ctx, watchTimeout+2*callTimeout)
@@ -150,9 +151,9 @@ func (s *session) watch(ctx context.Context) error {
 			return err
 		case err != nil:
 			seen = 0 // the next server to answer may count differently
-			s.pauseAfter(ctx, "cannot read the node's allocations", err, retry.next())
+			s.pauseAfter(ctx, "cannot read the node's allocations", err, retry.Next())
 		default:
-			seen, retry = max(index, 1), backoff{} // 0 would not block
+			seen, retry = max(index, 1), backoff.Backoff{} // 0 would not block
 			s.allocs.apply(allocs)
 		}
 	}
@@ -164,5 +165,5 @@ func (s *session) pauseAfter(ctx context.Context, failure string, err error, wai
 	if ctx.Err() == nil {
 		s.log.Warn(failure, "error", err, "retry_in", wait.Round(time.Millisecond))
 	}
-	return sleep(ctx, wait)
+	return backoff.Sleep(ctx, wait)
 }
