@@ -66,3 +66,10 @@ const (
 	VerdictStale   Verdict = "stale"   // one side is behind, and is brought up to date
 	VerdictUnknown Verdict = "unknown" // neither side knows it
 )
+
+// NodeMeta is a node's metadata, and where it comes from.
+type NodeMeta struct {
+	Effective map[string]string  // what jobs see: Static, changed by Dynamic
+	Static    map[string]string  // from the agent's configuration
+	Dynamic   map[string]*string // set while it runs; nil hides a static key
+}
