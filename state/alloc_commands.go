@@ -10,7 +10,7 @@ type ReportAllocs struct {
 func (c ReportAllocs) apply(w *Writer) {
 	for _, report := range c.Reports {
 		w.updateAlloc(report.ID, structs.EventAllocUpdated, func(a *structs.Allocation) {
-			a.Client, a.ClientDescription = report.Status, report.Description
+			a.Client, a.ClientDescription, a.Endpoints = report.Status, report.Description, report.Endpoints
 			a.ReportSeq = max(a.ReportSeq, report.Seq)
 			if a.Client == structs.ClientRunning && a.StartTime.IsZero() {
 				a.StartTime = w.time

@@ -3,7 +3,7 @@ package state
 import "github.com/drover-sched/drover/structs"
 
 // Every change to an allocation passes through this file, which keeps its
-// job's summary and its node's usage equal to a recount.
+// job's summary, its node's usage and the catalog equal to a recount.
 
 func (w *Writer) addAlloc(job *jobRow, node *nodeRow, alloc *structs.Allocation) {
 	at := w.allocs.add(alloc)
@@ -25,6 +25,9 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 	alloc := *old
 	edit(&alloc)
 	alloc.ModifyTime, alloc.ModifyIndex = w.time, w.Index()
+	if alloc.Finished() {
+		alloc.Endpoints = nil
+	}
 	w.allocs.set(at, &alloc)
 
 	job, node := w.touchAlloc(&alloc)
@@ -32,6 +35,7 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 	job.count(&alloc, 1)
 	w.countMember(old, &alloc)
 	w.emit(event, &alloc)
+	w.relist(old, &alloc)
 	w.effects.Allocs = append(w.effects.Allocs, AllocChange{old, &alloc})
 	if alloc.Job.Priority < old.Job.Priority { // Others may now evict it.
 		w.effects.Opened = append(w.effects.Opened, node.id)

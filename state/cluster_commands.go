@@ -24,6 +24,7 @@ type DeleteNamespace struct {
 
 func (c DeleteNamespace) apply(w *Writer) {
 	w.namespaces.delete(c.Name)
+	w.scopes.delete(c.Name)
 	w.touchList(listCluster)
 }
 

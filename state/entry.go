@@ -29,6 +29,7 @@ var commandTypes = []Command{
 	PutNamespace{}, DeleteNamespace{}, PutNodePool{}, DeleteNodePool{}, SetSchedulerConfig{},
 	SetDeploymentStatus{}, PromoteDeployment{}, SetStable{}, SetHealth{},
 	SetDrain{}, MarkUnknown{}, SetLaunched{}, Forget{},
+	PutVariable{}, DeleteVariable{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

@@ -33,6 +33,8 @@ func (e event) expand() structs.Event {
 		out.Node = record
 	case *structs.NodePool:
 		out.NodePool = record
+	case *structs.ServiceInstance:
+		out.Service = record
 	}
 	return out
 }

@@ -103,6 +103,7 @@ func (a *author) randomCommand(job, node string) state.Command {
 			state.SetQueued{Job: key(job), Queued: map[string]int{"app": a.random.IntN(3), "db": 1}},
 			state.PutNamespace{Namespace: &structs.Namespace{Name: name}}, state.DeleteNamespace{Name: name},
 			state.PutNodePool{Pool: &structs.NodePool{Name: name, MemoryOversubscription: new(false)}}, state.DeleteNodePool{Name: name},
+			putVariable(name), state.DeleteVariable{Key: variableKey(name)},
 			state.SetSchedulerConfig{Config: structs.SchedulerConfig{Algorithm: structs.AlgorithmSpread}},
 		))
 }
@@ -160,7 +161,8 @@ func (a *author) randomAllocCommand(alloc *structs.Allocation) state.Command {
 	case a.random.IntN(4) == 0:
 		return pick[state.Command](a, state.SetHealth{IDs: only, Health: pick(a, structs.Healthy, structs.Unhealthy)}, state.MarkUnknown{IDs: only})
 	case a.random.IntN(3) > 0:
-		return report(alloc.ID, pick(a, structs.ClientRunning, structs.ClientUnknown, structs.ClientComplete, structs.ClientFailed))
+		status := pick(a, structs.ClientRunning, structs.ClientUnknown, structs.ClientComplete, structs.ClientFailed)
+		return reportServing(alloc.ID, status, a.randomEndpoints()...)
 	case job != nil && job.CreateIndex == alloc.Job.CreateIndex && job != alloc.Job:
 		if plan.Updates = only; a.Deployment(alloc.DeploymentID).Active() { // A member leaves only one that has ended.
 			plan.Deployment = &structs.Deployment{ID: alloc.DeploymentID}

@@ -72,6 +72,8 @@ func (c PurgeJob) apply(w *Writer) {
 	for at, alloc := range w.allocs.each(r.allocs.positions) {
 		if alloc.Finished() {
 			w.removeAlloc(at, alloc)
+		} else {
+			w.relist(alloc, alloc)
 		}
 	}
 	for at, eval := range w.evals.each(r.evals.positions) {

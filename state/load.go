@@ -96,6 +96,13 @@ func (l *loader) load(s *section) error {
 		l.deployments.next = saved.At
 		l.jobs.edit(saved.Deployment.Job).deployments.add(l.deployments.add(saved.Deployment))
 	}
+	for _, variable := range s.Variables {
+		*l.variables.edit(variable.VariableKey) = variable
+	}
+	for _, saved := range s.Scopes {
+		*l.scopes.edit(saved.Namespace) = saved
+	}
+	l.loadCatalogIndexes(s)
 	return nil
 }
 
@@ -124,5 +131,6 @@ func (l *loader) loadAlloc(saved savedAlloc) error {
 	}
 	l.allocs.next = saved.At
 	l.addAlloc(l.jobs.edit(alloc.Job.Key()), node, alloc)
+	l.recountInstances(alloc)
 	return nil
 }

@@ -78,7 +78,13 @@ func (c PurgeNode) apply(w *Writer) {
 }
 
 func (w *Writer) setNode(id string, node *structs.Node) {
-	w.nodes.edit(id).node = node
+	r := w.nodes.edit(id)
+	old := r.node
+	if r.node = node; old == nil || node == nil || old.Datacenter != node.Datacenter {
+		for _, alloc := range w.allocs.each(r.allocs.positions) {
+			w.relist(alloc, alloc)
+		}
+	}
 	w.topics = append(w.topics, TopicNode(id))
 	w.touchList(listNodes)
 	w.effects.Nodes = append(w.effects.Nodes, id)

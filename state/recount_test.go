@@ -49,6 +49,7 @@ func TestSnapshotsNeverChange(t *testing.T) {
 // checkRecount compares all that the state counts or indexes with a scan of its records.
 func checkRecount(t *testing.T, s *state.Snapshot) {
 	t.Helper()
+	checkCatalog(t, s)
 	byJob, byNode := map[string][]*structs.Allocation{}, map[string][]*structs.Allocation{}
 	for _, alloc := range s.Allocations("", 0) {
 		must.EqOp(t, alloc, s.Allocation(alloc.ID))

@@ -29,6 +29,10 @@ type section struct {
 	Allocs      []savedAlloc
 	Evals       []savedEval
 	Deployments []savedDeployment
+	Variables   []*structs.SealedVariable
+	Scopes      []scope
+	Services    []savedService
+	Instances   []savedInstance
 	End         *savedEnd
 }
 
@@ -133,6 +137,13 @@ func (sv *saver) addAll(s *Snapshot) {
 	for at, d := range s.deployments.from(0) {
 		add(sv, &sv.section.Deployments, savedDeployment{at, d})
 	}
+	for variable := range s.variables.all() {
+		add(sv, &sv.section.Variables, *variable)
+	}
+	for r := range s.scopes.all() {
+		add(sv, &sv.section.Scopes, *r)
+	}
+	sv.addCatalog(&s.catalog)
 }
 
 // refer saves a version of a job the first time that it is named. An

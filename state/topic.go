@@ -19,6 +19,8 @@ const (
 	listCluster
 	listDeployments
 	listAll
+	listVariables
+	listServices
 	listCount
 
 	topicJob
@@ -27,6 +29,10 @@ const (
 	topicAlloc
 	topicEval
 	topicDeployment
+	topicVariables
+	topicVariable
+	topicServices
+	topicService
 )
 
 // TopicAll changes with anything.
@@ -68,6 +74,22 @@ func TopicEvaluation(id string) Topic { return Topic{topicEval, structs.JobKey{I
 // TopicDeployment changes with one deployment, and so with its members' health.
 func TopicDeployment(id string) Topic { return Topic{topicDeployment, structs.JobKey{ID: id}} }
 
+// TopicVariables changes with any variable of a namespace, or with "*" of any.
+func TopicVariables(namespace string) Topic { return scoped(topicVariables, listVariables, namespace) }
+
+// TopicVariable changes with one variable.
+func TopicVariable(key structs.VariableKey) Topic {
+	return Topic{topicVariable, structs.JobKey{Namespace: key.Namespace, ID: key.Path}}
+}
+
+// TopicServices changes with any service instance of a namespace, or with "*" of any.
+func TopicServices(namespace string) Topic { return scoped(topicServices, listServices, namespace) }
+
+// TopicService changes with the instances of one service.
+func TopicService(key structs.ServiceKey) Topic {
+	return Topic{topicService, structs.JobKey{Namespace: key.Namespace, ID: key.Name}}
+}
+
 // IndexOf returns the index of a topic's last change. For a record that does
 // not exist it is that of its list, so that a deletion counts as a change.
 func (v *View) IndexOf(topic Topic) uint64 {
@@ -103,6 +125,10 @@ func (v *View) IndexOf(topic Topic) uint64 {
 			return d.ModifyIndex
 		}
 		list = listDeployments
+	case topicVariable, topicVariables:
+		return v.variablesIndex(topic)
+	case topicService, topicServices:
+		return v.servicesIndex(topic)
 	default:
 	}
 	return max(firstIndex, v.ListIndex[list])

@@ -22,6 +22,9 @@ type View struct {
 	allocs      ledger[structs.Allocation]
 	evals       ledger[structs.Evaluation]
 	deployments ledger[structs.Deployment]
+	variables   table[structs.VariableKey, *structs.SealedVariable]
+	catalog     catalog
+	scopes      table[string, scope]
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -39,10 +42,13 @@ func newView() View {
 		allocs:      newLedger("allocs", func(a *structs.Allocation) string { return a.ID }),
 		evals:       newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
 		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
+		catalog:     newCatalog(),
 	}
 	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach, (*jobRow).clip}
 	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
 	v.pools.tableSpec = &tableSpec[string, *structs.NodePool]{name: "pools", encode: encodeName}
+	v.variables.tableSpec = &tableSpec[structs.VariableKey, *structs.SealedVariable]{name: "variables", encode: encodeVariableKey}
+	v.scopes.tableSpec = &tableSpec[string, scope]{name: "scopes", encode: encodeName}
 	return v
 }
 
@@ -51,6 +57,7 @@ func (v *View) tables() []anyTable {
 		&v.jobs, &v.nodes.pages, &v.nodes.ids, &v.namespaces, &v.pools,
 		&v.allocs.pages, &v.allocs.ids.shelves, &v.evals.pages, &v.evals.ids.shelves,
 		&v.deployments.pages, &v.deployments.ids.shelves,
+		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
 	}
 }
 

@@ -56,24 +56,26 @@ type Allocation struct {
 	EvalID   string // the evaluation that placed it or last updated it in place
 
 	DeploymentID string // of which it is a member, if any
-	Canary       bool   // until it is promoted
 
-	Size     Size
-	Claims   *Claims // nil if it has no ports, cores or devices
-	Score    float64 // how well its node suited it; higher is better
-	MayBurst bool    // its tasks may use up to their MemoryMaxMB
+	Size   Size
+	Claims *Claims // nil if it has no ports, cores or devices
+	Score  float64 // how well its node suited it; higher is better
+
+	// These lie together to share one word, as a server holds a million allocations.
+	Canary   bool // until it is promoted
+	MayBurst bool // its tasks may use up to their MemoryMaxMB
+	Health   Health
+	Wish     Wish
+	Slot     SlotFate // once it is told to stop
 
 	Desired            DesiredStatus
 	DesiredDescription string
-	Wish               Wish
-	Slot               SlotFate // once it is told to stop
 
 	Client            ClientStatus
 	ClientDescription string
-	Health            Health
 	Tasks             map[string]TaskState
-	Endpoints         []Endpoint
-	ReportSeq         uint64 // of the latest report accepted
+	Endpoints         []Endpoint // as last reported; none once it has finished
+	ReportSeq         uint64     // of the latest report accepted
 
 	Previous, Next string // the allocations that it replaced and that replaced it
 	FollowupEvalID string // the evaluation that will reschedule it

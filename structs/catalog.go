@@ -1,11 +1,19 @@
 package structs
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ServiceKey names a service. An empty Namespace means the default one.
 type ServiceKey struct {
 	Namespace string
 	Name      string
+}
+
+// OrDefault returns the key with its namespace filled in.
+func (k ServiceKey) OrDefault() ServiceKey {
+	return ServiceKey{cmp.Or(k.Namespace, DefaultNamespace), k.Name}
 }
 
 // Endpoint is what a node says of one [Service] of an allocation. Its text is
@@ -50,6 +58,12 @@ func (e *Endpoint) Status() CheckStatus {
 	return CheckPassing
 }
 
+// Healthy reports whether it should be sent traffic: its checks pass, or only warn.
+func (e *Endpoint) Healthy() bool {
+	status := e.Status()
+	return status == CheckPassing || status == CheckWarning
+}
+
 // ServiceInstance is an entry of the catalog: an endpoint of an allocation that
 // is wanted and running. It has no life of its own, so it cannot be left behind.
 type ServiceInstance struct {
@@ -63,6 +77,9 @@ type ServiceInstance struct {
 	CreateIndex uint64
 	ModifyIndex uint64
 }
+
+// Service returns the service that it is an instance of.
+func (i *ServiceInstance) Service() ServiceKey { return ServiceKey{i.Job.Namespace, i.Name} }
 
 // ServiceSummary is a service that has instances.
 type ServiceSummary struct {

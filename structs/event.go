@@ -14,6 +14,7 @@ const (
 	TopicDeployment EventTopic = "Deployment"
 	TopicNode       EventTopic = "Node"
 	TopicNodePool   EventTopic = "NodePool"
+	TopicService    EventTopic = "Service"
 )
 
 // EventType is what happened to a record.
@@ -40,6 +41,9 @@ const (
 
 	EventNodePoolPut     EventType = "NodePoolUpserted"
 	EventNodePoolDeleted EventType = "NodePoolDeleted"
+
+	EventServiceRegistered   EventType = "ServiceRegistration" // or changed, if only in the status of a check
+	EventServiceDeregistered EventType = "ServiceDeregistration"
 )
 
 // Event is one change to one record. Only the field of its topic is set: to the
@@ -54,6 +58,7 @@ type Event struct {
 	Deployment *Deployment
 	Node       *Node
 	NodePool   *NodePool
+	Service    *ServiceInstance
 }
 
 // EventSubject says what an event is about.
@@ -61,7 +66,7 @@ type EventSubject struct {
 	Topic     EventTopic
 	Namespace string    // empty for nodes and pools
 	Key       string    // the record's ID
-	Related   [2]string // those of its job and its deployment, if it has them
+	Related   [2]string // those of its job, and its deployment or service, if it has them
 }
 
 // Subject returns what the event is about.
@@ -80,6 +85,8 @@ func (e Event) Subject() EventSubject {
 		return EventSubject{Topic: TopicNode, Key: e.Node.ID}
 	case e.NodePool != nil:
 		return EventSubject{Topic: TopicNodePool, Key: e.NodePool.Name}
+	case e.Service != nil:
+		return EventSubject{TopicService, e.Service.Job.Namespace, e.Service.ID, [2]string{e.Service.Job.ID, e.Service.Name}}
 	}
 	return EventSubject{}
 }
@@ -88,7 +95,7 @@ func (e Event) Subject() EventSubject {
 type EventFilter struct {
 	Namespace string // empty or "*" means every one
 	// Topics lists, for each topic wanted, the IDs of the records or of their
-	// jobs or deployments. No IDs, or "*", means all.
+	// jobs, deployments or services. No IDs, or "*", means all.
 	Topics map[EventTopic][]string
 }
 

@@ -4,9 +4,11 @@ import "reflect"
 
 // The limits that a program may need to plan for. docs/limits.md lists them all.
 const (
-	MaxJobCount   = 50_000  // the sum of the counts of a job's groups
-	MaxJobBytes   = 8 << 20 // all the text in a job
-	MaxTaskEvents = 100     // for each task in an AllocReport
+	MaxJobCount      = 50_000   // the sum of the counts of a job's groups
+	MaxJobBytes      = 8 << 20  // all the text in a job
+	MaxTaskEvents    = 100      // for each task in an AllocReport
+	MaxEndpoints     = 4_096    // in an AllocReport
+	MaxVariableBytes = 64 << 10 // the names and values of a variable's items
 )
 
 const (

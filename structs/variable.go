@@ -1,11 +1,19 @@
 package structs
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // VariableKey names a variable. An empty Namespace means the default one.
 type VariableKey struct {
 	Namespace string
 	Path      string
+}
+
+// OrDefault returns the key with its namespace filled in.
+func (k VariableKey) OrDefault() VariableKey {
+	return VariableKey{cmp.Or(k.Namespace, DefaultNamespace), k.Path}
 }
 
 // VariableInfo is all of a variable but its items.

@@ -13,7 +13,7 @@ func (e *Engine) PutNamespace(namespace structs.Namespace) (structs.Receipt, err
 	return e.write(nil, state.PutNamespace{Namespace: namespace.Copy()}), nil
 }
 
-// DeleteNamespace deletes a namespace whose jobs are all dead.
+// DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables.
 func (e *Engine) DeleteNamespace(name string) (structs.Receipt, error) {
 	switch {
 	case name == structs.DefaultNamespace:
@@ -21,7 +21,11 @@ func (e *Engine) DeleteNamespace(name string) (structs.Receipt, error) {
 	case e.state.Namespace(name) == nil:
 		return structs.Receipt{}, structs.ErrNotFound.Withf("namespace %q not found", name)
 	}
-	for job := range e.queue.Snapshot().Jobs(structs.JobKey{Namespace: name}) {
+	snapshot := e.queue.Snapshot()
+	for variable := range snapshot.Variables(structs.VariableKey{Namespace: name}) {
+		return structs.Receipt{}, structs.ErrConflict.Withf("namespace %q has the variable %q: purge it first", name, variable.Path)
+	}
+	for job := range snapshot.Jobs(structs.JobKey{Namespace: name}) {
 		if job.Namespace != name {
 			break
 		}
