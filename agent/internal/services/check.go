@@ -117,12 +117,12 @@ func (c *check) acceptable() bool {
 
 // trouble says why the check is not acceptable.
 func (c *check) trouble() string {
-	switch {
-	case c.latest.verdict == "":
+	switch c.latest.verdict {
+	case "":
 		return "has not answered yet"
-	case c.latest.verdict == structs.CheckPassing:
+	case structs.CheckPassing:
 		return fmt.Sprintf("has passed %d of the %d times in a row that it must", c.successes, c.SuccessBeforePassing)
-	case c.latest.verdict == structs.CheckWarning:
+	case structs.CheckWarning:
 		return "warns: " + c.latest.summary
 	default:
 		return "fails: " + c.latest.summary
