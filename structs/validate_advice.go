@@ -23,14 +23,14 @@ func (c *checker) adviseOnGroup(kind JobType, g *Group) {
 		c.warn("count", "a sysbatch job runs one allocation on each node, whatever the count")
 	}
 	c.adviseOnPreferences(kind, g.Affinities, g.Spreads)
-	c.warnUnsupportedInGroup(g)
+	c.warnOfDifferencesInGroup(g)
 	for _, t := range g.Tasks {
 		if t == nil {
 			continue
 		}
 		c.EnterLabelled("task", t.Name)
 		c.adviseOnPreferences(kind, t.Affinities, nil)
-		c.warnUnsupportedInTask(t)
+		c.warnOfConsul(t.Services)
 		c.Leave()
 	}
 }

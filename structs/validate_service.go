@@ -101,18 +101,14 @@ func (c *checker) check(site serviceSite, s *Service, check *Check) {
 	oneOf(c, "initial_status", check.InitialStatus, "", "passing", "warning", "critical")
 	c.onUpdate(check.OnUpdate)
 	c.checkRestart(check)
-	if s.Provider == "nomad" {
-		c.nomadCheck(check)
-	} else {
-		oneOf(c, "type", check.Type, "http", "tcp", "grpc", "script")
-	}
-	c.thresholds(check, s.Provider != "nomad" && check.Type != "script")
+	oneOf(c, "type", check.Type, "http", "tcp", "grpc", "script")
+	atLeast(c, "success_before_passing", check.SuccessBeforePassing, 0)
+	atLeast(c, "failures_before_warning", check.FailuresBeforeWarning, 0)
+	atLeast(c, "failures_before_critical", check.FailuresBeforeCritical, 0)
 	c.checkTarget(site, s, check)
 	switch check.Type {
 	case "http":
-		if target, err := url.Parse(check.Path); check.Path == "" || err != nil || target.IsAbs() {
-			c.failf("path", `%s is not a path such as "/health"`, quote(check.Path))
-		}
+		c.httpCheck(s, check)
 	case "script":
 		if check.Command == "" {
 			c.failf("command", "missing the command that a script check runs")
@@ -156,34 +152,15 @@ func (c *checker) checkRestart(check *Check) {
 	c.Leave()
 }
 
-func (c *checker) thresholds(check *Check, allowed bool) {
-	threshold := func(field string, count int) {
-		atLeast(c, field, count, 0)
-		if count > 0 && !allowed {
-			c.failf(field, `only the http, tcp and grpc checks of provider "consul" count results; remove it`)
-		}
+func (c *checker) httpCheck(s *Service, check *Check) {
+	if target, err := url.Parse(check.Path); check.Path == "" || err != nil || target.IsAbs() {
+		c.failf("path", `%s is not a path such as "/health"`, quote(check.Path))
 	}
-	threshold("success_before_passing", check.SuccessBeforePassing)
-	threshold("failures_before_warning", check.FailuresBeforeWarning)
-	threshold("failures_before_critical", check.FailuresBeforeCritical)
-}
-
-// nomadCheck applies the narrower rules of provider "nomad".
-func (c *checker) nomadCheck(check *Check) {
-	oneOf(c, "type", check.Type, "http", "tcp")
-	if check.Type == "http" {
+	if !reference.MatchString(check.Protocol) {
+		oneOf(c, "protocol", strings.ToLower(check.Protocol), "", "http", "https")
+	}
+	if s.Provider == "nomad" { // Jobs written for Consul may use any method.
 		oneOf(c, "method", strings.ToUpper(check.Method),
 			"", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE")
 	}
-	consulOnly := func(field string, used bool) {
-		if used {
-			c.failf(field, `this setting is only for provider "consul"; remove it`)
-		}
-	}
-	consulOnly("on_update", check.OnUpdate == "ignore_warnings")
-	consulOnly("address_mode", check.AddressMode == "driver")
-	consulOnly("tls_server_name", check.TLSServerName != "")
-	c.Enter("check_restart")
-	consulOnly("ignore_warnings", check.Restart != nil && check.Restart.IgnoreWarnings)
-	c.Leave()
 }

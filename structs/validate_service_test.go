@@ -43,10 +43,9 @@ func TestValidateChecks(t *testing.T) {
 		`interval: 0s`:           func(_ *Service, c *Check) { c.Interval = 0 },
 		`timeout: 1ms`:           func(_ *Service, c *Check) { c.Timeout = time.Millisecond },
 		`type: "udp"`:            func(_ *Service, c *Check) { c.Type = "udp" },
-		`type: "grpc"`:           func(s *Service, c *Check) { s.Provider, c.Type = "nomad", "grpc" },
+		`protocol: "ftp"`:        func(_ *Service, c *Check) { c.Protocol = "ftp" },
 		`method: "FETCH"`:        func(s *Service, c *Check) { s.Provider, c.Method = "nomad", "fetch" },
-		`tls_server_name: this`:  func(s *Service, c *Check) { s.Provider, c.TLSServerName = "nomad", "x" },
-		`success_before_passing`: func(s *Service, c *Check) { s.Provider, c.SuccessBeforePassing = "nomad", 2 },
+		`success_before_passing`: func(_ *Service, c *Check) { c.SuccessBeforePassing = -1 },
 		`path: "http://a/"`:      func(_ *Service, c *Check) { c.Path = "http://a/" },
 		`port: missing`:          func(s *Service, _ *Check) { s.Port = "" },
 		`command: missing`:       func(_ *Service, c *Check) { c.Type, c.Task = "script", "main" },
@@ -56,5 +55,22 @@ func TestValidateChecks(t *testing.T) {
 		`on_update: "ignore"`:    func(s *Service, c *Check) { s.OnUpdate, c.Restart = "ignore", &CheckRestart{} },
 	} {
 		t.Run(want, func(t *testing.T) { mustHaveOnly(t, validate(change), want) })
+	}
+}
+
+func TestEitherProviderTakesEveryCheck(t *testing.T) {
+	for _, provider := range []string{"nomad", "consul"} {
+		for _, kind := range []string{"http", "tcp", "grpc", "script"} {
+			check := Check{
+				Type: kind, Interval: time.Second, Timeout: time.Second, AddressMode: "driver",
+				Path: "/", Protocol: "HTTPS", TLSServerName: "shop.test", Command: "true",
+				SuccessBeforePassing: 2, FailuresBeforeWarning: 2, FailuresBeforeCritical: 3,
+				OnUpdate: "ignore_warnings", Restart: &CheckRestart{Limit: 3, IgnoreWarnings: true},
+			}
+			j := editedJob(func(_ *Job, _ *Group, task *Task) {
+				task.Services = []Service{{Provider: provider, Port: "80", AddressMode: "driver", Checks: []Check{check}}}
+			})
+			must.NoError(t, j.Validate())
+		}
 	}
 }

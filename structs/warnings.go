@@ -1,32 +1,28 @@
 package structs
 
-// This file lists what a job may say that this release does not act on. Each
-// entry goes when its feature arrives.
+import "slices"
 
-func (c *checker) warnUnsupportedInGroup(g *Group) {
-	if g.Network.Mode != "host" {
+// This file lists what a job may say that drover's agent does differently, or not at all.
+
+func (c *checker) warnOfDifferencesInGroup(g *Group) {
+	// A job file with such a mode is refused. A program may have nodes of its own that know it.
+	if !slices.Contains([]string{"host", "bridge", "none"}, g.Network.Mode) {
 		c.Enter("network")
-		c.warn("mode", "drover's agent has only the host network, and fails these tasks")
+		c.warn("mode", `drover's agent has only the modes "host", "bridge" and "none", and fails these tasks`)
 		c.Leave()
 	}
-	c.warnUnsupportedServices(g.Services)
+	if g.Disk.Migrate {
+		c.Enter("ephemeral_disk")
+		c.warn("migrate", "drover does not copy data between nodes, so it is kept only when the replacement lands on the same node")
+		c.Leave()
+	}
+	c.warnOfConsul(g.Services)
 }
 
-func (c *checker) warnUnsupportedInTask(t *Task) {
-	c.warnUnsupportedServices(t.Services)
-	if len(t.Templates) > 0 {
-		c.warn("template", "drover's agent does not render templates, and fails this task")
-	}
-	if len(t.Artifacts) > 0 {
-		c.warn("artifact", "drover's agent does not download artifacts, and fails this task")
-	}
-	if len(t.VolumeMounts) > 0 {
-		c.warn("volume_mount", "drover's agent does not mount volumes, and fails this task; it can use the volume by its path on the node")
-	}
-}
-
-func (c *checker) warnUnsupportedServices(services []Service) {
-	if len(services) > 0 {
-		c.warn("service", "this release does not register services or run their checks")
-	}
+func (c *checker) warnOfConsul(services []Service) {
+	each(c, "service", services, func(s *Service) {
+		if s.Provider == "consul" {
+			c.warn("provider", `drover does not use Consul, the default provider, so this registers in drover's own catalog; write provider = "nomad" to say so`)
+		}
+	})
 }

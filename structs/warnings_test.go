@@ -8,17 +8,13 @@ import (
 
 func TestWarnings(t *testing.T) {
 	for want, change := range map[string]edit{
-		`network > mode:`: func(_ *Job, g *Group, _ *Task) { g.Network.Mode = "bridge" },
+		`network > mode:`:           func(_ *Job, g *Group, _ *Task) { g.Network.Mode = "cni/weave" },
+		`ephemeral_disk > migrate:`: func(_ *Job, g *Group, _ *Task) { g.Disk.Migrate = true },
+		`task "main" > service > provider: drover does not use Consul`: func(_ *Job, _ *Group, task *Task) {
+			task.Services = []Service{{Provider: "consul"}}
+		},
 		`(here and in 1 more)`: func(_ *Job, g *Group, task *Task) {
 			g.Services, task.Services = []Service{{}}, []Service{{}}
-		},
-		`task "main" > template:`: func(_ *Job, _ *Group, task *Task) {
-			task.Templates = []Template{{Data: "x", Destination: "x"}}
-		},
-		`artifact:`: func(_ *Job, _ *Group, task *Task) { task.Artifacts = []Artifact{{Source: "x"}} },
-		`volume_mount:`: func(_ *Job, g *Group, task *Task) {
-			g.Volumes = []Volume{{Name: "v", Source: "x"}}
-			task.VolumeMounts = []VolumeMount{{Volume: "v", Destination: "/x"}}
 		},
 		`count: a sysbatch job`: func(j *Job, g *Group, _ *Task) { j.Type, g.Count = JobTypeSysbatch, 2 },
 		`spread: a sysbatch job`: func(j *Job, _ *Group, _ *Task) {
@@ -45,4 +41,19 @@ func TestDefaultsGiveNoWarning(t *testing.T) {
 	}
 	allAtOnce := editedJob(func(_ *Job, g *Group, _ *Task) { g.Update = &UpdatePolicy{MaxParallel: 0} })
 	must.SliceEmpty(t, allAtOnce.Warnings())
+}
+
+func TestWhatTheAgentDoesGivesNoWarning(t *testing.T) {
+	for _, mode := range []string{"host", "bridge", "none"} {
+		j := editedJob(func(_ *Job, g *Group, task *Task) {
+			g.Network.Mode, g.Disk.Sticky = mode, true
+			g.Services = []Service{{Provider: "nomad"}}
+			g.Volumes = []Volume{{Name: "v", Source: "x"}}
+			task.VolumeMounts = []VolumeMount{{Volume: "v", Destination: "/x"}}
+			task.Templates = []Template{{Data: "x", Destination: "x"}}
+			task.Artifacts = []Artifact{{Source: "x"}}
+		})
+		must.NoError(t, j.Validate())
+		must.SliceEmpty(t, j.Warnings())
+	}
 }

@@ -58,13 +58,15 @@ func drawn(t *rapid.T, kind reflect.Type) reflect.Value {
 }
 
 // drawJob returns a job with its defaults. It is valid only as far as the API's
-// shapes need: its names are distinct, and its configurations are objects.
+// shapes need: its names are distinct, its network modes known, and its
+// configurations objects.
 func drawJob(t *rapid.T) *structs.Job {
 	j := new(structs.Job)
 	fill(t, reflect.ValueOf(j).Elem())
 	j.Type = rapid.SampledFrom([]structs.JobType{"service", "batch", "system", "sysbatch"}).Draw(t, "type")
 	for i, g := range j.Groups {
 		g.Name += strconv.Itoa(i)
+		g.Network.Mode = rapid.SampledFrom([]string{"", "host", "bridge", "none"}).Draw(t, "mode")
 		for k := range g.Volumes {
 			g.Volumes[k].Name += strconv.Itoa(k)
 		}

@@ -3,10 +3,12 @@ package apijob
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/fieldpath"
+	"github.com/drover-sched/drover/internal/suggest"
 )
 
 // Screening sees a job as it was written. It refuses what drover lacks, warns
@@ -20,7 +22,7 @@ const (
 	noConsul  = "drover does not use Consul, so this has no effect"
 	noConnect = "drover has no service mesh; remove it, and reach other services by their ports"
 	noCSI     = "drover has no CSI; use a host volume"
-	noSecrets = "; pass secrets in env, or in a file that is on the node"
+	noSecrets = "; keep secrets in a variable, and read them in a template with nomadVar"
 	noID      = "drover does not issue workload identities, so the task gets no token"
 	noScaler  = "drover keeps no policy for an autoscaler; only a group's min and max apply"
 	isNull    = "the list has a null in it; remove that entry"
@@ -133,11 +135,23 @@ func (c *converter) screenVolumes(volumes map[string]*api.VolumeRequest) {
 func (c *converter) screenNetwork(n *api.NetworkResource) {
 	const pickByPort = "drover picks addresses by each port's host_network, so this has no effect"
 	c.affords(len(n.ReservedPorts) + len(n.DynamicPorts))
+	c.screenNetworkMode(n.Mode)
 	c.warnIf(n.Device != "", "device", pickByPort)
 	c.warnIf(n.CIDR != "", "cidr", pickByPort)
 	c.warnIf(n.IP != "", "ip", pickByPort)
 	c.warnIf(value(n.MBits) != 0, "mbits", "bandwidth is not reserved; remove it") //nolint:staticcheck // read to warn of it
 	c.warnIf(n.CNI != nil, "cni", "drover does not run CNI plugins, so this has no effect")
+}
+
+func (c *converter) screenNetworkMode(mode string) {
+	modes := []string{"host", "bridge", "none"}
+	switch {
+	case mode == "" || slices.Contains(modes, mode):
+	case strings.HasPrefix(mode, "cni/"):
+		c.failf("mode", `drover does not run CNI plugins; use "bridge", or name a network of the engine in a docker task's network_mode`)
+	default:
+		c.failf("mode", `%s is not one of "host", "bridge", "none"%s`, fieldpath.Quote(mode), suggest.Hint(mode, modes))
+	}
 }
 
 func (c *converter) screenService(s *api.Service) {

@@ -8,12 +8,38 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
+// maxShorthands keeps a service's name from swelling before it is validated.
+const maxShorthands = 8
+
 func toService(in *api.Service) structs.Service {
 	return structs.Service{
 		Name: in.Name, Provider: in.Provider, Task: in.TaskName, OnUpdate: in.OnUpdate,
 		Port: in.PortLabel, Address: in.Address, AddressMode: in.AddressMode,
 		Tags: list(in.Tags), CanaryTags: list(in.CanaryTags), Meta: in.Meta, CanaryMeta: in.CanaryMeta,
 		Checks: mapped(in.Checks, toCheck),
+	}
+}
+
+// nameServices fills in the shorthands that only a service's name may use.
+func (c *converter) nameServices(g *structs.Group) {
+	nameAfter(g.Services, c.jobName, g.Name)
+	for _, t := range g.Tasks {
+		nameAfter(t.Services, c.jobName, g.Name, t.Name)
+	}
+}
+
+// nameAfter takes the names of the services' job, group and any task.
+func nameAfter(services []structs.Service, owners ...string) {
+	for i := range services {
+		name := &services[i].Name
+		if references := strings.Count(*name, "${"); references == 0 || references > maxShorthands {
+			continue
+		}
+		pairs := []string{"${BASE}", strings.Join(owners, "-")}
+		for k, shorthand := range []string{"${JOB}", "${TASKGROUP}", "${TASK}"}[:len(owners)] {
+			pairs = append(pairs, shorthand, owners[k])
+		}
+		*name = strings.NewReplacer(pairs...).Replace(*name)
 	}
 }
 

@@ -41,6 +41,7 @@ func (c *converter) group(kind structs.JobType, in *api.TaskGroup) *structs.Grou
 		c.Leave()
 	}
 	g.Tasks = mapped(in.Tasks, func(t *api.Task) *structs.Task { return c.task(g, t) })
+	c.nameServices(g)
 	return g
 }
 

@@ -57,6 +57,7 @@ type converter struct {
 	fieldpath.Path
 	problems, warnings fieldpath.List[structs.Problem]
 	blocks             int // screened so far
+	jobName            string
 }
 
 func (c *converter) failf(field, format string, args ...any) {
@@ -136,6 +137,7 @@ func (c *converter) job(in *api.Job) *structs.Job {
 	if *in.ID != "" {
 		nonZero(c, "name", *in.Name)
 	}
+	c.jobName = *in.Name
 	kind := structs.JobType(nonZero(c, "type", *in.Type))
 	return &structs.Job{
 		ID:            *in.ID,

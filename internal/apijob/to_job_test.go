@@ -56,6 +56,8 @@ func TestToJobRefuses(t *testing.T) {
 		`volume "v" > type: drover has no CSI`:    jobText("", `"Volumes": {"v": {"Type": "csi"}}`, ""),
 		`volume "v": the volume is null`:          jobText("", `"Volumes": {"v": null}`, ""),
 		`service > connect: drover has no`:        jobText("", `"Services": [{"Connect": {}}]`, ""),
+		`mode: drover does not run CNI`:           jobText("", `"Networks": [{"Mode": "cni/weave"}]`, ""),
+		`(did you mean "bridge"?)`:                jobText("", "", `"Resources": {"Networks": [{"Mode": "brige"}]}`),
 		`scaling > max: missing`:                  jobText("", `"Scaling": {"Min": 1}`, ""),
 		`ephemeral_disk > size: 0`:                jobText("", `"EphemeralDisk": {"SizeMB": 0}`, ""),
 		`reschedule > delay_function: ""`:         jobText("", `"ReschedulePolicy": {"DelayFunction": ""}`, ""),
@@ -80,6 +82,21 @@ func TestToJobRefuses(t *testing.T) {
 			must.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestServiceNamesTakeTheirShorthands(t *testing.T) {
+	g := accept(t, jobText("",
+		`"Services": [{"Name": "${BASE}"}, {"Name": "${TASKGROUP}-${meta.rack}"}]`,
+		`"Services": [{"Name": "${BASE}-db"}, {"Name": "${TASK}-of-${JOB}"}]`)).Groups[0]
+	name := func(s structs.Service) string { return s.Name }
+	must.Eq(t, []string{"shop-web", "web-${meta.rack}"}, mapped(g.Services, name))
+	must.Eq(t, []string{"shop-web-main-db", "main-of-shop"}, mapped(g.Tasks[0].Services, name))
+}
+
+func TestAServiceMayUseAPortInItsTasksResources(t *testing.T) {
+	g := accept(t, jobText("", "", `"Resources": {"Networks": [{"DynamicPorts": [{"Label": "db"}]}]},
+		"Services": [{"PortLabel": "db", "Checks": [{"Type": "tcp", "Interval": 1000000000, "Timeout": 1000000000}]}]`)).Groups[0]
+	must.Eq(t, g.Network.Ports[0].Label, g.Tasks[0].Services[0].Port)
 }
 
 func TestTooManyBlocksAreRefusedBeforeTheyAreInflated(t *testing.T) {
