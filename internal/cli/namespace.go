@@ -1,7 +1,118 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
 
 func (a *app) namespaces() *cobra.Command {
-	return group("namespace", "Manage namespaces", "  drover namespace list")
+	return group("namespace", "Manage namespaces", "  drover namespace list",
+		a.namespaceList(), a.namespaceStatus(), a.namespaceApply(), a.namespaceDelete())
+}
+
+func (a *app) namespaceList() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list [flags]", Short: "List namespaces",
+		Example: "  drover namespace list",
+		Args:    takes(0, 0),
+	}
+	format := addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, _ []string) error {
+		namespaces, _, err := s.client.Namespaces().List(s.query())
+		if err != nil {
+			return err
+		}
+		return format.print(s.out, namespaces, func() {
+			rows := newTable("Name", "Description")
+			for _, namespace := range namespaces {
+				rows.add(namespace.Name, namespace.Description)
+			}
+			s.out.list(rows, "No namespaces")
+		})
+	})
+}
+
+func (a *app) namespaceStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status [flags] NAMESPACE", Short: "Show a namespace",
+		Example: "  drover namespace status team",
+		Args:    takes(1, 1),
+	}
+	format := addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		namespace, err := lookup[*api.Namespace]{
+			kind: "namespace", list: s.client.Namespaces().List,
+			id:       func(namespace *api.Namespace) string { return namespace.Name },
+			describe: func(namespace *api.Namespace) string { return oneLine(namespace.Description) },
+			advice:   "`drover namespace list` lists them",
+		}.find(s, args[0])
+		if err != nil {
+			return err
+		}
+		return format.print(s.out, namespace, func() {
+			fields := &table{}
+			fields.field("Name", namespace.Name)
+			fields.field("Description", namespace.Description)
+			s.out.table(fields)
+			if len(namespace.Meta) > 0 {
+				s.out.heading("Metadata")
+				s.out.table(fieldsOf(namespace.Meta))
+			}
+		})
+	})
+}
+
+func (a *app) namespaceDelete() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "delete [flags] NAMESPACE", Short: "Delete a namespace",
+		Long:    "Delete a namespace that is no longer in use. Give its whole name.",
+		Example: "  drover namespace delete team",
+		Args:    takes(1, 1),
+	}
+	return a.remote(cmd, func(s *session, args []string) error {
+		if err := checkNamespaceName(args[0]); err != nil {
+			return err
+		}
+		if _, err := s.client.Namespaces().Delete(args[0], s.write()); err != nil {
+			return err
+		}
+		s.out.linef("Deleted namespace %q", args[0])
+		return nil
+	})
+}
+
+// recordFormat is the flags that print records for a program to read.
+type recordFormat struct {
+	asJSON   *bool
+	template *string
+}
+
+func addRecordFormat(cmd *cobra.Command) recordFormat {
+	return recordFormat{jsonFlag(cmd), cmd.Flags().String("t", "", "print through this Go `TEMPLATE`")}
+}
+
+// print calls forPeople if neither flag was given.
+func (f recordFormat) print(out *printer, records any, forPeople func()) error {
+	switch {
+	case *f.asJSON && *f.template != "":
+		return usagef("give -json or -t, not both")
+	case *f.asJSON:
+		return out.json(records)
+	case *f.template == "":
+		forPeople()
+		return nil
+	}
+	parsed, err := template.New("-t").Funcs(sprig.TxtFuncMap()).Parse(*f.template)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := parsed.Execute(out, records); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out)
+	return err
 }

@@ -1,0 +1,73 @@
+package agentconfig
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// ParseNamespace reads the specification of a namespace, which is written in the
+// same HCL or JSON as a configuration. It also reads what the HTTP API returns.
+func ParseNamespace(filename string, src []byte) (structs.Namespace, error) {
+	var namespace structs.Namespace
+	root, err := parseSaved(filename, src)
+	if err != nil {
+		return namespace, err
+	}
+	rules := keys{
+		"name": text(&namespace.Name), "description": text(&namespace.Description),
+		"meta": eachKey(func(e *entry) error {
+			return scalar(parseText, func(value string) error {
+				if namespace.Meta == nil {
+					namespace.Meta = map[string]string{}
+				}
+				namespace.Meta[e.key] = value
+				return nil
+			})(e)
+		}),
+	}
+	for key := range strings.FieldsSeq(`quota capabilities node_pool_config vault consul required_extra_claims optional_extra_claims
+		nodepoolconfiguration vaultconfiguration consulconfiguration requiredextraclaims optionalextraclaims`) {
+		rules[key] = refuseUnenforced
+	}
+	for _, e := range root.children {
+		e.key = strings.ToLower(e.key)
+	}
+	if err = new(loader).block(rules, "createindex modifyindex")(root); err == nil && namespace.Name == "" {
+		err = root.faultf(`missing a name, such as name = "team"`)
+	}
+	return namespace, err
+}
+
+func refuseUnenforced(e *entry) error {
+	if e.setsAnything() {
+		return e.faultf("drover would not enforce this; remove it")
+	}
+	return nil
+}
+
+func (e *entry) setsAnything() bool {
+	return e.text != "" || slices.ContainsFunc(e.children, (*entry).setsAnything)
+}
+
+// parseSaved reads HCL or JSON, however it was saved.
+func parseSaved(filename string, src []byte) (*entry, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", filename, err)
+	case len(text) > maxFileBytes:
+		return nil, fmt.Errorf("%s: the file is larger than the limit of %d KiB", filename, maxFileBytes>>10)
+	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return parseJSON(filename, text)
+	}
+	return parseHCL(filename, text)
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/agentconfig"
+)
+
+func (a *app) namespaceApply() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "apply [flags] NAME|FILE", Short: "Create or update a namespace",
+		Long: "Create or update a namespace. A name keeps whatever the flags leave out. A file in HCL or JSON,\n" +
+			"or - for standard input, replaces the whole namespace.",
+		Example: "  drover namespace apply -description 'The web team' web\n  drover namespace apply web.hcl",
+		Args:    takes(1, 1),
+	}
+	description := cmd.Flags().String("description", "", "`TEXT` that says what the namespace is for")
+	quota := cmd.Flags().String("quota", "", "") // for the server to say why not
+	cmd.Flags().Lookup("quota").Hidden = true
+	acceptFlag(cmd, "json") // JSON is told from HCL by its content
+	return a.remote(cmd, func(s *session, args []string) error {
+		read := s.namespaceByName
+		if namesAFile(args[0]) {
+			read = s.namespaceInFile
+		}
+		namespace, err := read(args[0])
+		if err != nil {
+			return err
+		}
+		if namespace.Quota = *quota; cmd.Flags().Changed("description") {
+			namespace.Description = *description
+		}
+		if _, err := s.client.Namespaces().Register(namespace, s.write()); err != nil {
+			return err
+		}
+		s.out.linef("Applied namespace %q", namespace.Name)
+		return nil
+	})
+}
+
+// namesAFile also holds for a mistyped path, as no namespace has a dot or a slash.
+func namesAFile(arg string) bool {
+	info, err := os.Stat(arg)
+	return arg == "-" || strings.ContainsAny(arg, `./\`) || err == nil && !info.IsDir()
+}
+
+func (s *session) namespaceInFile(path string) (*api.Namespace, error) {
+	name, text, err := s.readInput(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the namespace's file: %w", err)
+	}
+	spec, err := agentconfig.ParseNamespace(name, text)
+	return &api.Namespace{Name: spec.Name, Description: spec.Description, Meta: spec.Meta}, err
+}
+
+// namespaceByName returns the namespace as it is, or else a new one.
+func (s *session) namespaceByName(name string) (*api.Namespace, error) {
+	if err := checkNamespaceName(name); err != nil {
+		return nil, err
+	}
+	namespace, _, err := s.client.Namespaces().Info(name, s.query())
+	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && refusal.StatusCode() == http.StatusNotFound {
+		return &api.Namespace{Name: name}, nil
+	}
+	return namespace, err
+}
+
+// checkNamespaceName keeps "team?" from meaning "team", as the API's client puts names in URLs as they are.
+func checkNamespaceName(name string) error {
+	if name == "" || strings.Contains(name, ".") || url.PathEscape(name) != name {
+		return usagef("%q is not a namespace's name; use letters, digits and dashes", name)
+	}
+	return nil
+}
