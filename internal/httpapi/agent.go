@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/nomad/api"
 )
 
+const raftProtocol = "3"
+
 // address is how peers know the server: by its RPC address, if it has one.
 func (c *call) address() string { return cmp.Or(c.Server.RPCAddr(), c.Server.ID()) }
 
@@ -29,7 +31,7 @@ func (c *call) member() *api.AgentMember {
 	member := &api.AgentMember{
 		Name: c.Name + "." + c.Server.Region(), Status: "alive",
 		Tags: map[string]string{
-			"role": "nomad", "id": c.Server.ID(), "region": c.Server.Region(), "dc": c.Datacenter, "build": c.Version, "raft_vsn": "3",
+			"role": "nomad", "id": c.Server.ID(), "region": c.Server.Region(), "dc": c.Datacenter, "build": c.Version, "raft_vsn": raftProtocol,
 		},
 	}
 	if rpc, err := netip.ParseAddrPort(c.Server.RPCAddr()); err == nil {

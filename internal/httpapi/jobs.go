@@ -88,14 +88,6 @@ func readJobSummary(c *call) error {
 	return c.reply(wire.FromSummary(st, job))
 }
 
-func readJobScale(c *call) error {
-	st, job, err := c.readJob()
-	if err != nil {
-		return err
-	}
-	return c.reply(wire.FromScale(job, st.JobAllocations(job.Key())))
-}
-
 func readJobSubmission(c *call) error {
 	version, err := c.optionalNumber("version")
 	if err != nil {
