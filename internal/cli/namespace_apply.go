@@ -19,7 +19,7 @@ func (a *app) namespaceApply() *cobra.Command {
 		Use: "apply [flags] NAME|FILE", Short: "Create or update a namespace",
 		Long: "Create or update a namespace. A name keeps whatever the flags leave out. A file in HCL or JSON,\n" +
 			"or - for standard input, replaces the whole namespace.",
-		Example: "  drover namespace apply -description 'The web team' web\n  drover namespace apply web.hcl",
+		Example: "  drover namespace apply -description Storefront web\n  drover namespace apply web.hcl",
 		Args:    takes(1, 1),
 	}
 	description := cmd.Flags().String("description", "", "`TEXT` that says what the namespace is for")
