@@ -14,9 +14,10 @@ import (
 	"github.com/drover-sched/drover/state"
 )
 
-// A data folder holds its identity, a lock, and raft's log and snapshots.
+// A data folder holds its identity, a lock, the keys to its variables, and raft's log and snapshots.
 const (
 	identityFile = "drover.json"
+	keyringFile  = "keyring.json"
 	lockFile     = "lock"
 	walFolder    = "wal"
 )

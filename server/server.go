@@ -17,6 +17,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/internal/keyring"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -25,7 +26,8 @@ import (
 // memory, listens on nothing and logs nothing.
 type Config struct {
 	// DataDir is where the state is kept. A write is acknowledged only once it
-	// is fsynced there. Empty means memory, for tests and trials.
+	// is fsynced there. Empty means memory, for tests and trials. The
+	// keys to the variables are in its keyring.json, and nowhere else.
 	DataDir string
 	// RPCAddr is the TCP address to serve RPC on, such as "127.0.0.1:4647".
 	// Whoever can reach it can run jobs.
@@ -74,6 +76,7 @@ type Server struct {
 	config   Config
 	store    *state.Store
 	log      *raftLog
+	keys     *keyring.Ring
 	listener net.Listener
 	term     atomic.Pointer[term] // nil unless this server leads
 
@@ -110,9 +113,15 @@ func (s *Server) start() (err error) {
 	if s.log, err = openRaftLog(s.config, s.store); err != nil {
 		return err
 	}
+	if s.keys, err = openKeyring(s.config.DataDir); err != nil {
+		return err
+	}
 	first, err := s.takeOffice()
 	if err != nil {
 		return err
+	}
+	if err := s.checkKeys(); err != nil { // Jobs that need no variable are no reason to stay down.
+		s.config.Logger.Error("some variables cannot be read", "cause", err)
 	}
 	s.running.Go(func() { s.lead(first) })
 	s.running.Go(func() { s.log.snapshotAsItGrows(s.closing) })

@@ -1,5 +1,39 @@
 package server
 
-import "github.com/drover-sched/drover/internal/rpc"
+import (
+	"context"
+	"slices"
 
-func (s *Server) handleServices(*rpc.Server) {}
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func (s *Server) handleServices(r *rpc.Server) {
+	rpc.Services.Handle(r, s.Services)
+	rpc.Service.Handle(r, s.Service)
+	rpc.Lookup.Handle(r, func(ctx context.Context, req rpc.LookupRequest, wait structs.Wait) (structs.Found, uint64, error) {
+		return s.Lookup(ctx, req.Auth, req.Lookup, wait)
+	})
+}
+
+// Services lists the services of a namespace, or with "*" of all, that have
+// instances, in order. A wait ends at a change to any of those instances.
+func (s *Server) Services(ctx context.Context, namespace string, wait structs.Wait) ([]structs.ServiceSummary, uint64, error) {
+	all := structs.ServiceKey{Namespace: namespace}.OrDefault()
+	return query(ctx, s, state.TopicServices(all.Namespace), wait, func(st *state.Snapshot) ([]structs.ServiceSummary, error) {
+		return slices.Collect(st.Services(all)), nil
+	})
+}
+
+// Service returns a service's instances, sick ones too, in ID order. Having none
+// is not an error. A wait ends when one comes, goes or changes.
+func (s *Server) Service(ctx context.Context, key structs.ServiceKey, wait structs.Wait) ([]structs.ServiceInstance, uint64, error) {
+	key = key.OrDefault()
+	return query(ctx, s, state.TopicService(key), wait, func(st *state.Snapshot) (instances []structs.ServiceInstance, _ error) {
+		for instance := range st.ServiceInstances(key, "") {
+			instances = append(instances, *instance)
+		}
+		return instances, nil
+	})
+}

@@ -1,5 +1,63 @@
 package server
 
-import "github.com/drover-sched/drover/internal/rpc"
+import (
+	"context"
 
-func (s *Server) handleVariables(*rpc.Server) {}
+	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func (s *Server) handleVariables(r *rpc.Server) {
+	rpc.PutVariable.Handle(r, s.PutVariable)
+	rpc.DeleteVariable.Handle(r, s.DeleteVariable)
+	rpc.Variable.Handle(r, s.Variable)
+	rpc.Variables.Handle(r, s.Variables)
+}
+
+// PutVariable creates a variable or replaces all its items, and returns its new
+// times and indexes. If an index is given and is not the current one's
+// ModifyIndex, or 0 where there is none, it fails with [structs.ErrConflict].
+func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, ifModifyIndex *uint64) (structs.VariableInfo, error) {
+	variable.VariableKey = variable.OrDefault()
+	if err := variable.Validate(); err != nil {
+		return structs.VariableInfo{}, err
+	}
+	sealed, err := s.seal(variable)
+	if err != nil {
+		return structs.VariableInfo{}, err
+	}
+	return write(ctx, s, func(e *engine.Engine) (structs.VariableInfo, error) { return e.PutVariable(sealed, ifModifyIndex) })
+}
+
+// DeleteVariable deletes a variable, if it exists. An index is checked as by [Server.PutVariable].
+func (s *Server) DeleteVariable(ctx context.Context, key structs.VariableKey, ifModifyIndex *uint64) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVariable(key.OrDefault(), ifModifyIndex)
+	})
+}
+
+// Variable returns a variable with its items. A wait also ends when it is created or deleted.
+func (s *Server) Variable(ctx context.Context, key structs.VariableKey, wait structs.Wait) (*structs.Variable, uint64, error) {
+	key = key.OrDefault()
+	return query(ctx, s, state.TopicVariable(key), wait, func(st *state.Snapshot) (*structs.Variable, error) {
+		sealed, err := found(st.Variable(key), "variable", key.Path)
+		if err != nil {
+			return nil, err
+		}
+		return s.unseal(sealed)
+	})
+}
+
+// Variables lists the variables of a namespace, or with "*" of all, whose paths
+// start with a prefix's, in order. A wait ends at a change to any of the namespace's.
+func (s *Server) Variables(ctx context.Context, prefix structs.VariableKey, wait structs.Wait) ([]structs.VariableInfo, uint64, error) {
+	prefix = prefix.OrDefault()
+	return query(ctx, s, state.TopicVariables(prefix.Namespace), wait, func(st *state.Snapshot) (list []structs.VariableInfo, _ error) {
+		for variable := range st.Variables(prefix) {
+			list = append(list, variable.VariableInfo)
+		}
+		return list, nil
+	})
+}
