@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 
@@ -41,12 +42,17 @@ func (v *View) Variable(key structs.VariableKey) *structs.SealedVariable {
 // Variables yields, in key order, the variables of a namespace, or with "*" of
 // all, whose paths start with a prefix's.
 func (s *Snapshot) Variables(prefix structs.VariableKey) iter.Seq[*structs.SealedVariable] {
-	everywhere, rows := prefix.Namespace == everyNamespace, s.variables.from(prefix)
-	if everywhere {
-		rows = s.variables.all()
+	return s.VariablesFrom(prefix, structs.VariableKey{})
+}
+
+// VariablesFrom is Variables, starting at a key.
+func (s *Snapshot) VariablesFrom(prefix, from structs.VariableKey) iter.Seq[*structs.SealedVariable] {
+	everywhere := prefix.Namespace == everyNamespace
+	if !everywhere && bytes.Compare(encodeVariableKey(from), encodeVariableKey(prefix)) < 0 {
+		from = prefix
 	}
 	return func(yield func(*structs.SealedVariable) bool) {
-		for variable := range present(rows, orZero) {
+		for variable := range present(s.variables.from(from), orZero) {
 			wanted := (everywhere || variable.Namespace == prefix.Namespace) && strings.HasPrefix(variable.Path, prefix.Path)
 			if !wanted && !everywhere || wanted && !yield(variable) {
 				return

@@ -36,6 +36,9 @@ var searches = map[contexts.Context]func(c *call, st *state.Snapshot, prefix str
 	contexts.Deployments: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
 		return firstIDs(c, c.deployments(st, prefix), func(d *structs.Deployment) string { return d.ID })
 	},
+	contexts.Variables: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
+		return firstIDs(c, c.variables(st, prefix), func(v *structs.SealedVariable) string { return v.Path })
+	},
 }
 
 func firstIDs[K, R any](c *call, l listing[K, R], idOf func(R) string) (ids []string, err error) {

@@ -1,3 +1,143 @@
 package httpapi
 
-var variableRoutes = []route{}
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/fieldpath"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+var variableRoutes = []route{
+	{get, "/v1/vars", listVariables},
+	{get, "/v1/var/{id...}", readVariable},
+	{put, "/v1/var/{id...}", putVariable},
+	{del, "/v1/var/{id...}", deleteVariable},
+}
+
+var errNoLocks = structs.ErrInvalid.Withf("drover has no variable locks; use check-and-set, with the cas parameter")
+
+func (c *call) variableKey(path string) structs.VariableKey {
+	return structs.VariableKey{Namespace: c.namespace(), Path: path}
+}
+
+// variables orders by namespace and path, with a space between as it sorts before any letter of either.
+func (c *call) variables(st *state.Snapshot, prefix string) listing[string, *structs.SealedVariable] {
+	from := func(name string) iter.Seq[*structs.SealedVariable] {
+		namespace, path, _ := strings.Cut(name, " ")
+		return st.VariablesFrom(c.variableKey(prefix), structs.VariableKey{Namespace: namespace, Path: path})
+	}
+	return byName(from, func(v *structs.SealedVariable) string { return v.Namespace + " " + v.Path }, "")
+}
+
+func listVariables(c *call) error {
+	return serveList(c, state.TopicVariables(c.namespace()), func(st *state.Snapshot) listing[string, *structs.SealedVariable] {
+		l := c.variables(st, c.query.Get("prefix"))
+		l.entry = func(v *structs.SealedVariable) any { return wire.FromVariableInfo(v.VariableInfo) }
+		// Filters written for Nomad say VariableMetadata.Path.
+		l.whole = func(v *structs.SealedVariable) any { return struct{ VariableMetadata any }{l.entry(v)} }
+		return l
+	})
+}
+
+func readVariable(c *call) error {
+	wait, err := c.wait()
+	if err != nil {
+		return err
+	}
+	variable, index, err := c.Server.Variable(c.ctx, c.variableKey(c.id), wait)
+	if index > 0 { // A client may wait for one that does not exist yet.
+		c.setReadHeaders(index)
+	}
+	if errors.Is(err, structs.ErrNotFound) {
+		return c.notFound("variable")
+	}
+	if err != nil {
+		return err
+	}
+	return c.replyVariable(http.StatusOK, variable)
+}
+
+func (c *call) replyVariable(status int, variable *structs.Variable) error {
+	c.w.Header().Set("Cache-Control", "no-store")
+	if status == http.StatusOK {
+		return c.reply(wire.FromVariable(variable))
+	}
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.WriteHeader(status)
+	_ = json.NewEncoder(c.w).Encode(wire.FromVariable(variable)) // It fails only if the client is gone.
+	return nil
+}
+
+func putVariable(c *call) error {
+	variable, badBody := c.decodeVariable()
+	cas, badCAS := c.optionalNumber("cas")
+	if err := cmp.Or(badBody, badCAS); err != nil {
+		return err
+	}
+	info, err := c.Server.PutVariable(c.ctx, variable, cas)
+	if err != nil {
+		return c.refuseVariable(variable.VariableKey, err)
+	}
+	c.setIndex(info.ModifyIndex)
+	return c.replyVariable(http.StatusOK, &structs.Variable{VariableInfo: info, Items: variable.Items})
+}
+
+func (c *call) decodeVariable() (variable structs.Variable, err error) {
+	if slices.ContainsFunc([]string{"lock-acquire", "lock-renew", "lock-release"}, c.query.Has) {
+		return variable, errNoLocks
+	}
+	var req api.Variable
+	if err := c.decode(maxOtherBody, &req); err != nil {
+		return variable, err
+	}
+	variable.VariableKey, variable.Items = c.variableKey(c.id), req.Items
+	switch {
+	case req.Lock != nil:
+		return variable, errNoLocks
+	case req.Namespace == "" || req.Namespace == structs.DefaultNamespace: // Clients send it for one that names none.
+	case variable.Namespace == structs.DefaultNamespace:
+		variable.Namespace = req.Namespace
+	case variable.Namespace != req.Namespace:
+		return variable, structs.ErrInvalid.Withf("Namespace: the body has %s, and the query %s",
+			fieldpath.Quote(req.Namespace), fieldpath.Quote(variable.Namespace))
+	}
+	return variable, c.checkID("Path", req.Path)
+}
+
+func deleteVariable(c *call) error {
+	cas, err := c.optionalNumber("cas")
+	if err != nil {
+		return err
+	}
+	key := c.variableKey(c.id)
+	if err := c.acknowledge(c.Server.DeleteVariable(c.ctx, key, cas)); err != nil {
+		return c.refuseVariable(key, err)
+	}
+	c.w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// refuseVariable answers a conflict with the current variable, or just its key if there is none.
+func (c *call) refuseVariable(key structs.VariableKey, refusal error) error {
+	if !errors.Is(refusal, structs.ErrConflict) {
+		return refusal
+	}
+	current, index, err := c.Server.Variable(c.ctx, key, structs.Wait{})
+	if errors.Is(err, structs.ErrNotFound) {
+		current = &structs.Variable{VariableInfo: structs.VariableInfo{VariableKey: key}}
+	} else if err != nil {
+		return err
+	}
+	c.setIndex(index)
+	return c.replyVariable(http.StatusConflict, current)
+}

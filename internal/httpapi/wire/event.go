@@ -22,13 +22,14 @@ type Event struct {
 
 // EventPayload holds the record of an event's topic.
 type EventPayload struct {
-	Job        *api.Job        `json:",omitempty"`
-	Deleted    bool            `json:",omitempty"` // the job is gone, and not just stopped
-	Allocation *api.Allocation `json:",omitempty"`
-	Evaluation *api.Evaluation `json:",omitempty"`
-	Deployment *api.Deployment `json:",omitempty"`
-	Node       *Node           `json:",omitempty"`
-	NodePool   *plainPool      `json:",omitempty"`
+	Job        *api.Job         `json:",omitempty"`
+	Deleted    bool             `json:",omitempty"` // the job is gone, and not just stopped
+	Allocation *api.Allocation  `json:",omitempty"`
+	Evaluation *api.Evaluation  `json:",omitempty"`
+	Deployment *api.Deployment  `json:",omitempty"`
+	Node       *Node            `json:",omitempty"`
+	NodePool   *plainPool       `json:",omitempty"`
+	Service    *ServiceInstance `json:",omitempty"`
 }
 
 // plainPool has its duration as a number, the only form that Nomad's client decodes in an event.
@@ -62,6 +63,8 @@ func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
 		p.Node = FromNode(e.Node)
 	case e.NodePool != nil:
 		p.NodePool = (*plainPool)(FromNodePool(e.NodePool))
+	case e.Service != nil:
+		p.Service = FromServiceInstance(e.Service)
 	}
 	return p
 }

@@ -16,6 +16,7 @@ type Report struct {
 	ClientDescription string
 	TaskStates        map[string]api.TaskState
 	DeploymentStatus  struct{ Healthy *bool }
+	Endpoints         []structs.Endpoint
 	Seq               uint64
 	JobVersion        *uint64
 }
@@ -26,7 +27,7 @@ func ToReports(reports []Report) []structs.AllocReport { return mapped(reports, 
 func toReport(r Report) structs.AllocReport {
 	out := structs.AllocReport{
 		ID: r.ID, Status: structs.ClientStatus(r.ClientStatus), Description: r.ClientDescription,
-		Tasks: mappedValues(r.TaskStates, toTaskState), Seq: r.Seq, JobVersion: r.JobVersion,
+		Tasks: mappedValues(r.TaskStates, toTaskState), Endpoints: r.Endpoints, Seq: r.Seq, JobVersion: r.JobVersion,
 	}
 	if healthy := r.DeploymentStatus.Healthy; healthy != nil {
 		if out.Health = structs.Unhealthy; *healthy {

@@ -1,0 +1,58 @@
+package cli_test
+
+import (
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/shoenig/test/must"
+
+	"github.com/drover-sched/drover/internal/cli"
+	"github.com/drover-sched/drover/internal/httpapi"
+	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/server"
+	"github.com/drover-sched/drover/structs"
+)
+
+// serveShop returns the address of a cluster whose service "shop" has one well instance and one sick.
+func serveShop(t *testing.T) string {
+	s, err := server.New(server.Config{})
+	must.NoError(t, err)
+	t.Cleanup(func() { must.NoError(t, s.Close()) })
+	ctx, node := t.Context(), testutil.Auth("n1")
+	_, err = s.RegisterNode(ctx, node, testutil.NodeSpec())
+	must.NoError(t, err)
+	_, err = s.Heartbeat(ctx, node)
+	must.NoError(t, err)
+	receipt, err := s.SubmitJob(ctx, testutil.Job("web", 2), structs.SubmitOptions{})
+	must.NoError(t, err)
+	allocs, _, err := s.AssignedAllocations(ctx, node, structs.Wait{After: receipt.Index})
+	must.NoError(t, err)
+	for i, status := range []structs.CheckStatus{structs.CheckPassing, structs.CheckFailing} {
+		shop := structs.Endpoint{Name: "shop", Address: "::1", Port: 80 + i, Tags: []string{"v1"}, Checks: []structs.CheckState{{Name: "alive", Status: status}}}
+		_, err = s.ReportAllocations(ctx, node, []structs.AllocReport{{ID: allocs[i].ID, Status: structs.ClientRunning, Endpoints: []structs.Endpoint{shop}}})
+		must.NoError(t, err)
+	}
+	listener := httptest.NewServer(httpapi.New(httpapi.Config{Server: s}))
+	t.Cleanup(listener.Close)
+	return listener.URL
+}
+
+func TestServiceCommandsShowChecks(t *testing.T) {
+	env := []string{"DROVER_ADDR=" + serveShop(t)}
+	for args, want := range map[string]string{
+		"list":               `\nshop +default +1/2 +v1\n$`,
+		"list nope":          `^No services\n$`,
+		"list -json":         `"Healthy": 1`,
+		"info shop":          `\n\[::1\]:81 +web +\w{8} +n1 +failure \(alive\) +v1,drover.unhealthy\n`,
+		"info -passing shop": `^Address.*\n\[::1\]:80 .* success +v1\n$`,
+		"info -json shop":    `"Status": "failure"`,
+		"info nope":          `^No instances of service "nope"\n$`,
+	} {
+		var out strings.Builder
+		code := cli.Run(t.Context(), cli.Process{Args: strings.Fields("service " + args), Env: env, Stdout: &out, Stderr: &out})
+		must.RegexMatch(t, regexp.MustCompile(want), out.String())
+		must.Zero(t, code)
+	}
+}
