@@ -53,7 +53,6 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
-		os.Stdout.WriteString("started\n")
 		<-run.Done()
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
@@ -119,7 +118,7 @@ func (b *bench) start(config string) driver.Handle {
 	b.Helper()
 	run, err := b.try(config)
 	must.NoError(b, err)
-	b.Cleanup(func() { must.NoError(b, run.Kill()) })
+	b.Cleanup(func() { must.NoError(b, run.Kill()) }) // in case the test fails first
 	return run
 }
 
@@ -167,21 +166,24 @@ func (b *bench) exec(run driver.Handle, script string) string {
 	return out.String()
 }
 
-// startAgent has another process start the task. It returns as that is about to happen.
-func (b *bench) startAgent(config string) (agent *exec.Cmd, said *bufio.Reader) {
-	b.task.Config = json.RawMessage(config)
+func (b *bench) agentEnv() []string {
 	order, err := json.Marshal(agentOrder{Driver: b.name, Task: b.task})
 	must.NoError(b, err)
-	agent = exec.CommandContext(b.Context(), os.Args[0])
-	agent.Env, agent.Stderr = append(os.Environ(), agentVariable+"="+string(order)), os.Stderr
-	_, err = agent.StdinPipe()
+	return append(os.Environ(), agentVariable+"="+string(order))
+}
+
+// startAgent has another process start the task. It returns as that is about to happen.
+func (b *bench) startAgent(config string) *exec.Cmd {
+	b.task.Config = json.RawMessage(config)
+	agent := exec.CommandContext(b.Context(), os.Args[0])
+	agent.Env, agent.Stderr = b.agentEnv(), os.Stderr
+	_, err := agent.StdinPipe()
 	must.NoError(b, err)
 	pipe, err := agent.StdoutPipe()
 	must.NoError(b, err)
 	must.NoError(b, agent.Start())
-	said = bufio.NewReader(pipe)
-	b.expect(said, "starting")
-	return agent, said
+	b.expect(bufio.NewReader(pipe), "starting")
+	return agent
 }
 
 func (b *bench) kill(agent *exec.Cmd) {

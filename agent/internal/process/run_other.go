@@ -19,3 +19,5 @@ func start(context.Context, driver.Task, shim.Spec) (driver.Handle, error) {
 func attach(context.Context, driver.Task) (driver.Handle, error) { return nil, driver.ErrNotStarted }
 
 func prepareUser(string, driver.Dirs) (*shim.User, error) { return nil, checkSystem() }
+
+func prepareConfinedUser(string, driver.Dirs) (*shim.User, error) { return nil, checkSystem() }

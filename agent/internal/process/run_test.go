@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/shoenig/test/must"
@@ -109,7 +110,7 @@ func TestChildrenEndWithTheFirstProcess(t *testing.T) {
 func TestRunOutlivesAKilledAgent(t *testing.T) {
 	eachDriver(t, func(b *bench) {
 		w, gate := b.witness(), b.fifo("gate")
-		agent, _ := b.startAgent(shell("echo before; " + familyScript + "read word <local/gate; echo $word; exit 7"))
+		agent := b.startAgent(shell("echo before; " + familyScript + "read word <local/gate; echo $word; exit 7"))
 		w.awaitFamily()
 		b.kill(agent)
 		run := b.attach()
@@ -131,7 +132,7 @@ func TestAttachIsRightWheneverTheAgentDies(t *testing.T) {
 	eachDriver(t, func(b *bench) {
 		for _, sign := range []string{".", "shim.json", "shim.sock", "../a1/alloc/logs/web.stdout.0", "../a1/web/local/ran"} {
 			b.layOut(b.TempDir())
-			agent, _ := b.startAgent(shell("echo x >>local/ran; exit 7"))
+			agent := b.startAgent(shell("echo x >>local/ran; exit 7"))
 			for err := os.ErrNotExist; err != nil; {
 				_, err = os.Lstat(filepath.Join(b.task.StateDir, sign))
 			}
@@ -153,7 +154,7 @@ func TestEphemeralRunEndsWithTheAgent(t *testing.T) {
 	eachDriver(t, func(b *bench) {
 		b.task.Ephemeral = true
 		w := b.witness()
-		agent, _ := b.startAgent(shell(familyScript + "wait"))
+		agent := b.startAgent(shell(familyScript + "wait"))
 		w.awaitFamily()
 		b.kill(agent)
 		w.awaitExtinction()
@@ -240,4 +241,18 @@ func TestUsageCountsTheChildren(t *testing.T) {
 		}
 		must.Between(b, 7e6, usage.MemoryBytes, 64e6)
 	})
+}
+
+func TestLogsAreNotWrittenThroughWhatATaskLeft(t *testing.T) {
+	b := newBench(t, RawExecName)
+	b.task.Logs.FileBytes = 1
+	other := filepath.Join(b.task.Dirs.Secrets, "key")
+	must.NoError(t, os.WriteFile(other, nil, 0o600))
+	must.NoError(t, os.Symlink("../../web/secrets/key", b.logPath("stdout.1")))
+	must.NoError(t, syscall.Mkfifo(b.logPath("stderr.1"), 0o600))
+	must.Eq(t, driver.Exit{}, b.finish(b.start(shell("echo out; echo err >&2"))))
+	must.StrContains(t, <-b.notes+<-b.notes, "web.stdout.1 is not a plain file")
+	kept, err := os.ReadFile(other)
+	must.NoError(t, err)
+	must.SliceEmpty(t, kept)
 }

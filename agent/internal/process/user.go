@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/user"
 	"path"
+	"path/filepath"
 	"strconv"
 	"syscall"
 
@@ -33,6 +34,36 @@ func prepareUser(name string, dirs driver.Dirs) (*shim.User, error) {
 		return nil, fmt.Errorf("cannot run as user %q: %w", name, err)
 	}
 	return account, nil
+}
+
+// prepareConfinedUser also opens up the shared folder, which the agent makes for
+// tasks that run as it does.
+func prepareConfinedUser(name string, dirs driver.Dirs) (*shim.User, error) {
+	account, err := prepareUser(name, dirs)
+	if err != nil || account == nil {
+		return nil, err
+	}
+	if err := share(dirs.Shared, account); err != nil {
+		return nil, fmt.Errorf("opening the allocation's folder to user %q: %w", name, err)
+	}
+	return account, nil
+}
+
+// share keeps the standard folders and the logs for the agent, but lets any user
+// add to them. The rest, such as an artifact, goes to the first user to start.
+func share(dir string, with *shim.User) error {
+	const open = fs.ModePerm | fs.ModeSticky
+	standard := map[string]fs.FileMode{".": open, "logs": open, "tmp": open, "data": fs.ModePerm}
+	for name, mode := range standard {
+		folder, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+		if err != nil {
+			continue // a task has done away with it
+		}
+		if err := errors.Join(folder.Chmod(mode), folder.Close()); err != nil {
+			return err
+		}
+	}
+	return handOver(dir, with, func(name string) bool { return standard[name] == 0 && path.Dir(name) != "logs" })
 }
 
 func lookUpUser(name string) (*shim.User, error) {

@@ -56,7 +56,7 @@ func (p *place) through(attributes *syscall.SysProcAttr, fork func() error) erro
 	if !isInit() {
 		attributes.Pdeathsig = syscall.SIGKILL
 	}
-	if p.spec.Jail != nil {
+	if p.spec.Jail != nil && p.spec.User != nil {
 		attributes.AmbientCaps = p.spec.Jail.Held
 	}
 	restore, err := p.adoptOOMScore()

@@ -1,6 +1,13 @@
 package tasklog
 
-import "os"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
 
 // Limits bounds what is kept of a stream. Both must be positive.
 type Limits struct {
@@ -64,7 +71,7 @@ func (w *Writer) write(data []byte) error {
 }
 
 func (w *Writer) moveTo(next part) error {
-	file, err := w.log.open(next.index, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+	file, err := w.log.openToAppend(next.index)
 	if err != nil {
 		return err
 	}
@@ -74,6 +81,26 @@ func (w *Writer) moveTo(next part) error {
 	w.file, w.current = file, next
 	w.prune()
 	return nil
+}
+
+// openToAppend refuses a link or a named pipe that a task has left under the
+// file's name. One would lead the writer to another file, and the other stall it.
+func (l Log) openToAppend(index int) (*os.File, error) {
+	const flags = os.O_WRONLY | os.O_APPEND | syscall.O_NONBLOCK
+	file, err := l.open(index, flags|os.O_CREATE|os.O_EXCL)
+	if !errors.Is(err, fs.ErrExist) {
+		return file, err
+	}
+	if file, err = l.open(index, flags); err != nil {
+		return nil, err
+	}
+	opened, openedErr := file.Stat()
+	named, namedErr := os.Lstat(filepath.Join(l.Dir.Path, l.pathOf(index)))
+	if openedErr != nil || namedErr != nil || !named.Mode().IsRegular() || !os.SameFile(opened, named) {
+		file.Close()
+		return nil, fmt.Errorf("%s is not a plain file", l.pathOf(index))
+	}
+	return file, nil
 }
 
 // prune removes the oldest files. One that will not go, as on Windows while it
