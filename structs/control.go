@@ -2,6 +2,7 @@ package structs
 
 import (
 	"io"
+	"io/fs"
 	"time"
 )
 
@@ -72,4 +73,124 @@ type NodeMeta struct {
 	Effective map[string]string  // what jobs see: Static, changed by Dynamic
 	Static    map[string]string  // from the agent's configuration
 	Dynamic   map[string]*string // set while it runs; nil hides a static key
+}
+
+// NodeCall heads a call to a node. It is all that a server needs in order to
+// authorise and route the call, and the node acts on no other method or allocation.
+type NodeCall struct {
+	Method NodeMethod
+	// A method on an allocation needs AllocID, in full, and the server finds its
+	// node. Any other needs NodeID, and takes no AllocID.
+	AllocID string
+	NodeID  string
+}
+
+// NodeMethod is something that a node can be asked. Package remote calls each.
+type NodeMethod string
+
+// The methods on an allocation.
+const (
+	MethodLogs      NodeMethod = "Alloc.Logs"
+	MethodListFiles NodeMethod = "Alloc.ListFiles"
+	MethodStatFile  NodeMethod = "Alloc.StatFile"
+	MethodReadFile  NodeMethod = "Alloc.ReadFile"
+	MethodExec      NodeMethod = "Alloc.Exec"
+	MethodRestart   NodeMethod = "Alloc.Restart"
+	MethodSignal    NodeMethod = "Alloc.Signal"
+	MethodChecks    NodeMethod = "Alloc.Checks"
+	MethodUsage     NodeMethod = "Alloc.Usage"
+)
+
+// The methods on a node as a whole.
+const (
+	MethodHostUsage NodeMethod = "Node.Usage"
+	MethodMeta      NodeMethod = "Node.Meta"
+	MethodSetMeta   NodeMethod = "Node.SetMeta"
+	MethodReconcile NodeMethod = "Node.Reconcile"
+)
+
+// Validate checks that the method is known, and is given the subject that it acts on.
+func (c NodeCall) Validate() error {
+	switch c.Method {
+	case MethodLogs, MethodListFiles, MethodStatFile, MethodReadFile, MethodExec, MethodRestart, MethodSignal, MethodChecks, MethodUsage:
+		if c.AllocID == "" {
+			return ErrInvalid.Withf("%s needs an allocation's ID", c.Method)
+		}
+	case MethodHostUsage, MethodMeta, MethodSetMeta, MethodReconcile:
+		if c.NodeID == "" || c.AllocID != "" {
+			return ErrInvalid.Withf("%s needs a node's ID, and takes no allocation's", c.Method)
+		}
+	default:
+		return ErrInvalid.Withf("nodes have no method %.80q; the caller may be a newer release", c.Method)
+	}
+	return nil
+}
+
+// LogStream is one of a task's two outputs.
+type LogStream string
+
+// The streams.
+const (
+	Stdout LogStream = "stdout"
+	Stderr LogStream = "stderr"
+)
+
+// LogRequest asks for a task's output.
+type LogRequest struct {
+	Task   string
+	Stream LogStream // empty means Stdout
+	// Offset skips that many of the bytes that are kept or, with FromEnd, all but that many.
+	Offset  int64
+	FromEnd bool
+	// Follow waits for more output, across restarts, until the task is dead for good.
+	Follow bool
+}
+
+// FileRequest asks for the content of a file in an allocation's folder.
+type FileRequest struct {
+	Path string // from that folder, with slashes
+	// Offset skips that many bytes or, with FromEnd, all but that many.
+	Offset  int64
+	FromEnd bool
+	Limit   int64 // the most bytes to read; 0 means no limit
+	// Follow waits for more, until the file is deleted or every task is dead for
+	// good. A file that is cut short or replaced is read again from its start.
+	Follow bool
+}
+
+// FileInfo describes an entry of an allocation's folder.
+type FileInfo struct {
+	Name        string
+	Size        int64
+	Mode        fs.FileMode
+	ModTime     time.Time
+	ContentType string // guessed from the content; empty in a listing
+}
+
+// HostUsage is what is in use on a node's machine, by tasks or otherwise.
+type HostUsage struct {
+	Time   time.Time
+	Uptime time.Duration
+	CPU    float64 // in MHz
+	Cores  []CoreUsage
+	Memory MemoryUsage
+	Disk   DiskUsage // of the one that holds the allocations' folders
+}
+
+// CoreUsage is how a core spends its time, in percent.
+type CoreUsage struct {
+	Name               string
+	User, System, Idle float64
+}
+
+// MemoryUsage is in bytes. Available counts the cache that could be given up, and Free does not.
+type MemoryUsage struct {
+	Total, Used, Available, Free uint64
+}
+
+// DiskUsage describes a file system.
+type DiskUsage struct {
+	Device, Mountpoint    string
+	Size, Used, Available uint64 // in bytes
+	InodesUsedPercent     float64
 }

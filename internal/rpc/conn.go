@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -39,33 +38,49 @@ func (c *Conn) Close() error {
 
 // call sends a request once. It is for the caller to say whether another try is safe.
 func (c *Conn) call(ctx context.Context, method string, request, reply any) error {
-	failure, err := c.exchange(ctx, method, request, reply)
+	stream, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return c.exchange(ctx, stream, method, request, reply)
+}
+
+func (c *Conn) open(ctx context.Context) (*stream, error) {
+	session, err := c.connect(ctx)
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	stream, err := session.open()
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	return stream, nil
+}
+
+func (c *Conn) exchange(ctx context.Context, stream *stream, method string, request, reply any) error {
+	defer context.AfterFunc(ctx, stream.interrupt)()
+	failure, err := roundTrip(stream, method, request, reply)
 	switch {
 	case err != nil:
-		return cmp.Or(ctx.Err(), structs.ErrUnavailable.Withf("cannot reach the server at %s: %v", c.address, err))
+		return c.unreachable(ctx, err)
 	case failure != nil:
 		return failure
 	}
 	return nil
 }
 
-func (c *Conn) exchange(ctx context.Context, method string, request, reply any) (failure *structs.Error, err error) {
-	session, err := c.connect(ctx)
-	if err != nil {
+func (c *Conn) unreachable(ctx context.Context, cause error) error {
+	return cmp.Or(ctx.Err(), structs.ErrUnavailable.Withf("cannot reach the server at %s: %v", c.address, cause))
+}
+
+func roundTrip(stream *stream, method string, request, reply any) (failure *structs.Error, err error) {
+	if err := Send(stream, method, request); err != nil {
 		return nil, err
 	}
-	stream, err := session.OpenStream()
+	decoder, err := Receive(stream, maxFrameBytes)
 	if err != nil {
-		return nil, err
-	}
-	defer session.hold(stream)()
-	defer context.AfterFunc(ctx, func() { _ = stream.SetDeadline(time.Now()) })()
-	if err := send(stream, method, request); err != nil {
-		return nil, err
-	}
-	decoder, err := receive(stream, maxFrameBytes)
-	if err != nil {
-		if session.ending.Load() {
+		if stream.session.ending.Load() {
 			err = errors.New("the connection was closed")
 		}
 		return nil, err

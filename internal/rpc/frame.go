@@ -15,8 +15,8 @@ const (
 	maxFrameBytes = math.MaxUint32
 )
 
-// send writes two values as one frame.
-func send(stream io.Writer, first, second any) error {
+// Send writes two values as one frame.
+func Send(stream io.Writer, first, second any) error {
 	frame := codec.Append(codec.Append(make([]byte, lengthBytes, 512), first), second)
 	length := len(frame) - lengthBytes
 	if err := checkLength(int64(length), maxFrameBytes); err != nil {
@@ -27,9 +27,9 @@ func send(stream io.Writer, first, second any) error {
 	return err
 }
 
-// receive reads a frame whole before decoding it, so that memory is spent on
+// Receive reads a frame whole before decoding it, so that memory is spent on
 // the bytes that came, and never on the lengths that they claim.
-func receive(stream io.Reader, limitBytes int64) (*codec.Decoder, error) {
+func Receive(stream io.Reader, limitBytes int64) (*codec.Decoder, error) {
 	var header [lengthBytes]byte
 	if _, err := io.ReadFull(stream, header[:]); err != nil {
 		return nil, err

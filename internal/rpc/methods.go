@@ -36,6 +36,9 @@ const (
 	DrainNode           MethodWith[string, structs.DrainOptions, receipt]            = "Node.Drain"
 	CancelDrain         MethodWith[string, bool, receipt]                            = "Node.CancelDrain"
 
+	ServeNode Standby[structs.NodeAuth, structs.NodeCall] = "Node.Serve"
+	DialNode  Tunnel[structs.NodeCall]                    = "Node.Dial"
+
 	PutNamespace       Method[structs.Namespace, receipt]                    = "Namespace.Put"
 	DeleteNamespace    Method[string, receipt]                               = "Namespace.Delete"
 	PutNodePool        Method[structs.NodePool, receipt]                     = "NodePool.Put"

@@ -7,6 +7,11 @@
 //
 //	caller: the method's name, the request
 //	server: a failure or nil, the reply
+//
+// After the reply to a [Tunnel], its stream goes on to carry bytes. While a
+// [Standby] call lasts, the server may open streams too, each with one frame first:
+//
+//	server: the number that the caller gave its call, a header
 package rpc
 
 import (

@@ -157,7 +157,7 @@ func TestMalformedRequestsAreRefused(t *testing.T) {
 		_, err = io.WriteString(stream, request)
 		must.NoError(t, errors.Join(err, stream.Close()))
 
-		reply, err := receive(stream, maxFrameBytes)
+		reply, err := Receive(stream, maxFrameBytes)
 		must.NoError(t, err)
 		var failure *structs.Error
 		must.NoError(t, reply.Decode(&failure))

@@ -25,7 +25,22 @@ type Server struct {
 // A handler reads a request, and returns the call that answers it.
 type handler func(*codec.Decoder) (call, error)
 
-type call func(context.Context) (reply any, err error)
+type call func(context.Context, caller) (reply any, err error)
+
+// caller is the other end of a call.
+type caller struct {
+	*stream
+	hangUp context.CancelFunc
+}
+
+// watch cancels the call once the caller closes its side, which it does only
+// when it no longer waits. Nothing else may read the stream afterwards.
+func (c caller) watch() {
+	go func() {
+		_, _ = io.Copy(io.Discard, c.stream)
+		c.hangUp()
+	}()
+}
 
 // NewServer returns a server with no methods.
 func NewServer(logger hclog.Logger) *Server { return &Server{logger, map[string]handler{}} }
@@ -65,39 +80,46 @@ func (s *Server) serveConn(ctx context.Context, conn net.Conn) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	defer session.Close()
-	for stream, err := session.AcceptStream(); err == nil; stream, err = session.AcceptStream() {
-		calls.Go(func() {
-			defer session.hold(stream)()
-			s.serveCall(ctx, stream)
-		})
+	for stream, err := session.accept(); err == nil; stream, err = session.accept() {
+		calls.Go(func() { s.serveCall(ctx, stream) })
 	}
 }
 
-func (s *Server) serveCall(ctx context.Context, stream net.Conn) {
+func (s *Server) serveCall(ctx context.Context, stream *stream) {
+	defer stream.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answer, err := s.readRequest(stream)
-	go func() { // The caller closes its side only when it no longer waits.
-		_, _ = io.Copy(io.Discard, stream)
-		cancel()
-	}()
-	var reply any
-	if err == nil {
-		reply, err = s.run(ctx, answer)
+	if err != nil {
+		s.reply(stream, nil, err)
+		_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
+		_, _ = io.Copy(io.Discard, stream) // The caller reads nothing until it has sent all.
+		return
 	}
+	reply, err := s.run(ctx, answer, caller{stream, cancel})
+	if far, ok := reply.(farEnd); ok {
+		s.reply(stream, nil, nil)
+		splice(stream, far)
+	} else {
+		s.reply(stream, reply, err)
+	}
+}
+
+func (s *Server) reply(stream net.Conn, reply any, err error) {
 	if errors.Is(err, context.Canceled) { // If the caller still listens, it was the server that gave up.
 		err = structs.ErrUnavailable.Withf("the server is closing")
 	}
 	_ = stream.SetWriteDeadline(time.Now().Add(requestTimeout))
-	if err := send(stream, toFailure(err), reply); err != nil {
+	if err := Send(stream, toFailure(err), reply); err != nil {
 		s.logger.Debug("cannot send a reply", "error", err)
 	}
+	_ = stream.SetWriteDeadline(time.Time{})
 }
 
 func (s *Server) readRequest(stream net.Conn) (answer call, err error) {
 	_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 	defer func() { _ = stream.SetReadDeadline(time.Time{}) }()
-	decoder, err := receive(stream, maxRequestBytes)
+	decoder, err := Receive(stream, maxRequestBytes)
 	var method string
 	if err == nil {
 		decoder.Distrust()
@@ -117,12 +139,12 @@ func (s *Server) readRequest(stream net.Conn) (answer call, err error) {
 }
 
 // run keeps a panic in one call from ending the process that embeds the server.
-func (s *Server) run(ctx context.Context, answer call) (reply any, err error) {
+func (s *Server) run(ctx context.Context, answer call, from caller) (reply any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.logger.Error("a call panicked", "panic", cause, "stack", hclog.Stacktrace())
 			err = fmt.Errorf("the server panicked: %v", cause)
 		}
 	}()
-	return answer(ctx)
+	return answer(ctx, from)
 }

@@ -19,6 +19,8 @@ type session struct {
 	*yamux.Session
 	streams sync.Map // of *yamux.Stream
 	ending  atomic.Bool
+
+	callbacks callbacks // on the side that dialled
 }
 
 // multiplex starts one side of a session: yamux.Client or yamux.Server.
@@ -30,13 +32,31 @@ func multiplex(conn net.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yam
 	return s, err
 }
 
-// hold takes charge of a stream, and returns the function that closes it.
-func (s *session) hold(stream *yamux.Stream) (release func()) {
-	s.streams.Store(stream, nil)
-	return func() {
-		_ = stream.Close()
-		s.streams.Delete(stream)
+func (s *session) open() (*stream, error)   { return s.hold(s.OpenStream()) }
+func (s *session) accept() (*stream, error) { return s.hold(s.AcceptStream()) }
+
+func (s *session) hold(raw *yamux.Stream, err error) (*stream, error) {
+	if err != nil {
+		return nil, err
 	}
+	s.streams.Store(raw, nil)
+	return &stream{raw, s}, nil
+}
+
+// stream is a stream of a session.
+type stream struct {
+	*yamux.Stream
+	session *session
+}
+
+// interrupt ends the reads and writes that wait.
+func (s *stream) interrupt() { _ = s.SetDeadline(time.Now()) }
+
+// Close also ends a read that waits, which yamux would leave to the other side.
+func (s *stream) Close() error {
+	s.interrupt()
+	defer s.session.streams.Delete(s.Stream)
+	return s.Stream.Close()
 }
 
 // Close ends the session and every stream.

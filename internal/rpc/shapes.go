@@ -8,7 +8,7 @@ import (
 )
 
 // A method is a name with types, so that the compiler holds both sides to the
-// same request and reply. There are three shapes of them.
+// same request and reply. Three shapes of them are here; [Tunnel] and [Standby] carry bytes.
 
 // Method takes one argument.
 type Method[Request, Reply any] string
@@ -21,10 +21,17 @@ func (m Method[Request, Reply]) Call(ctx context.Context, c *Conn, request Reque
 
 // Handle makes a server answer the method.
 func (m Method[Request, Reply]) Handle(s *Server, answer func(context.Context, Request) (Reply, error)) {
-	s.handlers[string(m)] = func(decoder *codec.Decoder) (call, error) {
+	handle(s, string(m), func(ctx context.Context, request Request, from caller) (any, error) {
+		from.watch()
+		return answer(ctx, request)
+	})
+}
+
+func handle[Request any](s *Server, method string, answer func(context.Context, Request, caller) (any, error)) {
+	s.handlers[method] = func(decoder *codec.Decoder) (call, error) {
 		var request Request
 		err := decoder.Decode(&request)
-		return func(ctx context.Context) (any, error) { return answer(ctx, request) }, err
+		return func(ctx context.Context, from caller) (any, error) { return answer(ctx, request, from) }, err
 	}
 }
 

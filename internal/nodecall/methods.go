@@ -1,0 +1,33 @@
+package nodecall
+
+import "github.com/drover-sched/drover/structs"
+
+// The methods, with their types. Package remote documents each under the same
+// name. No request names an allocation to act on: only the header does.
+const (
+	Logs      = Download[structs.LogRequest](structs.MethodLogs)
+	ListFiles = Method[string, []structs.FileInfo](structs.MethodListFiles)
+	StatFile  = Method[string, structs.FileInfo](structs.MethodStatFile)
+	ReadFile  = Download[structs.FileRequest](structs.MethodReadFile)
+	Exec      = Session(structs.MethodExec)
+	Restart   = Method[RestartRequest, None](structs.MethodRestart)
+	Signal    = Method[SignalRequest, None](structs.MethodSignal)
+	Checks    = Method[None, []structs.CheckResult](structs.MethodChecks)
+	Usage     = Method[None, map[string]structs.TaskUsage](structs.MethodUsage)
+
+	HostUsage = Method[None, structs.HostUsage](structs.MethodHostUsage)
+	Meta      = Method[None, structs.NodeMeta](structs.MethodMeta)
+	SetMeta   = Method[map[string]*string, structs.NodeMeta](structs.MethodSetMeta)
+	Reconcile = Method[structs.ReconcileRequest, []structs.Finding](structs.MethodReconcile)
+)
+
+// RestartRequest is the request of [Restart].
+type RestartRequest struct {
+	Task string
+	All  bool
+}
+
+// SignalRequest is the request of [Signal].
+type SignalRequest struct {
+	Task, Signal string
+}
