@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/drover-sched/drover/agent/internal/allocdir"
+	"github.com/drover-sched/drover/agent/internal/allocfs"
+	"github.com/drover-sched/drover/structs"
 )
 
 // pollInterval is how often a follower that has caught up looks for more.
@@ -38,7 +41,7 @@ type reader struct {
 // NewReader reads the log across its files. A reader that falls behind the
 // pruning skips what is gone. Close may interrupt a Read.
 func (l Log) NewReader(ctx context.Context, options ReadOptions) (io.ReadCloser, error) {
-	parts, err := l.parts()
+	parts, err := l.readableParts()
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +69,19 @@ func (l Log) NewReader(ctx context.Context, options ReadOptions) (io.ReadCloser,
 	}{io.LimitReader(r, total-skip), r}, nil
 }
 
+// readableParts refuses whatever a task may have put in the place of the logs' folder.
+func (l Log) readableParts() ([]part, error) {
+	switch folder, err := allocfs.Folder(l.Dir.Path).Stat(allocdir.LogsPath); {
+	case errors.Is(err, structs.ErrNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !folder.IsDir():
+		return nil, structs.ErrConflict.Withf("%s is no longer a folder", allocdir.LogsPath)
+	}
+	return l.parts()
+}
+
 func (r *reader) seek(parts []part, skip int64) error {
 	for i, p := range parts {
 		if skip < p.size || i == len(parts)-1 {
@@ -80,8 +96,8 @@ func (r *reader) seek(parts []part, skip int64) error {
 func (r *reader) moveTo(index int, offset int64) error {
 	r.closeFile()
 	r.index, r.sealed = index, false
-	file, err := r.log.open(index, os.O_RDONLY)
-	if errors.Is(err, fs.ErrNotExist) {
+	file, err := allocfs.Folder(r.log.Dir.Path).Open(r.log.pathOf(index))
+	if errors.Is(err, structs.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
@@ -126,7 +142,7 @@ func (r *reader) readWritten(buffer []byte) (int, error) {
 
 // advance is called at the end of a file, and finds where to read next.
 func (r *reader) advance() error {
-	parts, err := r.log.parts()
+	parts, err := r.log.readableParts()
 	if err != nil {
 		return err
 	}
