@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 
+	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -23,7 +24,7 @@ func (v Verdict) Whole() bool { return v.Cause == "" }
 func Verify(current *state.View, plan *structs.Plan) Verdict {
 	nothing := *plan
 	nothing.Deployment, nothing.Reinstated, nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil, nil, nil
-	v := verifier{state: current, since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
+	v := verifier{state: current, job: current.Job(plan.Job), since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
 	if cause := v.checkPremises(plan); cause != "" {
 		return Verdict{&nothing, plan.Size(), cause}
 	}
@@ -40,7 +41,7 @@ func Verify(current *state.View, plan *structs.Plan) Verdict {
 
 // checkPremises checks what all of a plan rests on.
 func (v *verifier) checkPremises(plan *structs.Plan) string {
-	if versionIndex(v.state.Job(plan.Job)) != plan.JobIndex {
+	if versionIndex(v.job) != plan.JobIndex {
 		return "the job has changed"
 	}
 	if d := v.state.LatestDeployment(plan.Job); d != nil && d.CourseIndex > v.since {
@@ -65,8 +66,11 @@ func versionIndex(job *structs.Job) uint64 {
 // rejection, or "".
 type verifier struct {
 	state *state.View
+	job   *structs.Job
 	since uint64
 	usage map[string]structs.Usage // of the nodes that accepted changes touch
+
+	writers *volumeuse.Writers // nil until a placement has volumes
 
 	// An allocation that was to go has stayed, or has ended in its own way. The
 	// placements that follow were chosen, and counted, without knowing that.
@@ -182,8 +186,35 @@ func (v *verifier) occupy(p *structs.Placement) string {
 	case node.Lacks(used, p.Size) != "" || used.Collides(p.Claims):
 		return "a node no longer has room"
 	}
+	if cause := v.holdVolumes(node, p); cause != "" {
+		return cause
+	}
 	v.usage[p.NodeID] = used.With(p.Size, p.Claims)
 	return ""
+}
+
+// holdVolumes checks who else writes to a placement's volumes. Any change to
+// the volumes themselves is a change to the node.
+func (v *verifier) holdVolumes(node *structs.Node, p *structs.Placement) string {
+	if len(node.HostVolumes)+len(node.Volumes) == 0 {
+		return ""
+	}
+	job := v.job
+	if p.VersionOf != "" {
+		job = v.state.Allocation(p.VersionOf).Job
+	}
+	writer := volumeuse.Writer{ID: p.ID, Job: job, Group: job.Group(p.Group), Index: p.Index}
+	if len(writer.Group.Volumes) == 0 {
+		return ""
+	}
+	if v.writers == nil {
+		v.writers = volumeuse.NewWriters(v.state.NodeAllocations)
+	}
+	cause := v.writers.Conflict(node, writer, p.Previous)
+	if cause == "" {
+		v.writers.Add(node, writer)
+	}
+	return cause
 }
 
 func (v *verifier) usageOf(nodeID string) structs.Usage {

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"cmp"
+
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -19,9 +21,10 @@ func (p *planner) failEverywhere(place reconcile.Place) {
 		if c, refused := p.distinct(place).refuse(node); refused {
 			noteFiltered(failure, node, c.reason())
 		} else {
-			noteExhausted(failure, node, p.request.fit(node, p.fleet.usage[slot], 0).lacks)
+			noteExhausted(failure, node, cmp.Or(p.volumeConflict(slot, place), p.request.fit(node, p.fleet.usage[slot], 0).lacks))
 		}
 	}
+	p.fleet.explainPin(p.request, failure)
 }
 
 // failOnNode records an allocation that its one node could not hold.
@@ -88,7 +91,7 @@ func (f *Fleet) survey(req *request, failure *structs.PlacementFailure) bitset {
 		meeting := f.meeting(r)
 		for slot := range remaining.all() {
 			if !meeting.has(slot) {
-				noteFiltered(failure, f.nodes[slot], r.reason)
+				noteFiltered(failure, f.nodes[slot], r.reasonFor(f.nodes[slot]))
 			}
 		}
 		remaining.intersect(meeting)

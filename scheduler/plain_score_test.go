@@ -9,15 +9,22 @@ import (
 
 // The twin's scores, from the weightiest down.
 
-// past shuns the nodes where an allocation failed, the last most of all, or else seeks its sticky disk.
+// past shuns the nodes where an allocation failed, the last most of all, but
+// seeks its sticky disk until it has failed there twice.
 func past(node *structs.Node, place reconcile.Place) int {
+	failures := 0
+	for _, retry := range place.Retries {
+		if retry.NodeID == node.ID {
+			failures++
+		}
+	}
 	switch retries := place.Retries; {
+	case place.Group.Disk.Sticky && place.Previous != nil && place.Previous.NodeID == node.ID && failures < 2:
+		return 1
 	case len(retries) > 0 && retries[len(retries)-1].NodeID == node.ID:
 		return -2
-	case slices.ContainsFunc(retries, func(r structs.Retry) bool { return r.NodeID == node.ID }):
+	case failures > 0:
 		return -1
-	case len(retries) == 0 && place.Group.Disk.Sticky && place.Previous != nil && place.Previous.NodeID == node.ID:
-		return 1
 	}
 	return 0
 }

@@ -1,6 +1,9 @@
 package scheduler
 
 import (
+	"cmp"
+
+	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -18,6 +21,8 @@ type planner struct {
 	censuses  map[*structs.Job]*census // one for each version that is placed
 	presences map[string][]presence    // by group: what a ranking starts from
 	awaited   []string                 // see Demand
+	claims    claimBook
+	writers   *volumeuse.Writers // nil until a group has volumes
 
 	// These belong to the request being placed.
 	request   *request
@@ -35,7 +40,7 @@ type presence struct {
 
 func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
 	p := &planner{Result: result, fleet: fleet, nodes: nodes, censuses: map[*structs.Job]*census{}, presences: map[string][]presence{}}
-	p.unreachable = map[string]int{}
+	p.unreachable, p.claims = map[string]int{}, newClaimBook(p.input.Claims)
 	stopped, updated := allocSet(wanted.Stops), allocSet(wanted.Updates)
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
 	for _, place := range wanted.Places {
@@ -78,7 +83,7 @@ func (p *planner) placeAll(places []reconcile.Place) {
 		if place.Quota != nil && *place.Quota == 0 {
 			continue
 		}
-		if req := p.nodes.request(place.Job, place.Group, place.Index); req != p.request {
+		if req := p.pinned(p.nodes.request(place.Job, place.Group, place.Index), place); req != p.request {
 			p.begin(req)
 		}
 		if p.place(place) && place.Quota != nil {
@@ -109,6 +114,7 @@ func (p *planner) place(place reconcile.Place) (placed bool) {
 	}
 	if placed {
 		p.accept(slot, placement)
+		p.holdVolumes(slot, place, placement.ID)
 	} else {
 		p.occupy(replaced, 1)
 	}
@@ -168,7 +174,7 @@ func (p *planner) note(group string, change presence) {
 }
 
 // chooseBest goes down the ranking until a node passes the checks that are too
-// dear to make on all: distinct constraints, ports, cores and devices.
+// dear to make on all: distinct constraints, writers of volumes, ports, cores and devices.
 func (p *planner) chooseBest(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
 	biases := history(place.Group, place.Previous, place.Retries)
 	p.ranking.addBiases(biases, 1)
@@ -185,7 +191,7 @@ func (p *planner) chooseBest(place reconcile.Place, placement *structs.Placement
 				p.parked = map[crowd][]int{}
 			}
 			p.parked[c] = append(p.parked[c], slot)
-		} else if p.offer(slot, placement) == "" {
+		} else if p.volumeConflict(slot, place) == "" && p.offer(slot, placement) == "" {
 			placement.Score = p.ranking.merit(slot)
 			return slot, true
 		}
@@ -198,12 +204,12 @@ func (p *planner) chooseBest(place reconcile.Place, placement *structs.Placement
 func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
 	slot = p.fleet.slots[place.Node.ID]
 	if _, refused := p.distinct(place).refuse(place.Node); !refused {
-		lacks := p.offer(slot, placement)
-		if lacks == "" || p.evict(slot, p.evictionOn(slot), placement) {
+		conflict, lacks := p.volumeConflict(slot, place), p.offer(slot, placement)
+		if conflict == "" && (lacks == "" || p.evict(slot, p.evictionOn(slot), placement)) {
 			placement.Score = float64(p.fleet.rooms[slot].fit(placement.Size, p.input.Config.Algorithm)) / fitScale
 			return slot, true
 		}
-		p.failOnNode(place, lacks)
+		p.failOnNode(place, cmp.Or(conflict, lacks))
 	}
 	if place.StopReason == "" {
 		changes := p.Changes[place.Group.Name]

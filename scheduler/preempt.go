@@ -68,7 +68,7 @@ func (p *planner) preemptBest(place reconcile.Place, placement *structs.Placemen
 	var best eviction
 	for candidate := range p.ranking.suiting.all() {
 		e := p.evictionOn(candidate)
-		if !e.possible {
+		if !e.possible || p.volumeConflict(candidate, place) != "" { // Nothing is evicted for its volume.
 			continue
 		}
 		if best.possible && cmp.Or(e.compare(best), cmp.Compare(p.ranking.wanted(slot), p.ranking.wanted(candidate))) >= 0 {

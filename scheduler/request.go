@@ -14,6 +14,7 @@ type request struct {
 	size    structs.Size // but for the cores, whose worth depends on the node
 	cores   int
 	devices []deviceRequest
+	pin     *structs.VolumeClaim // that keeps it to one node, if any
 }
 
 func newRequest(job *structs.Job, group *structs.Group, index int) *request {

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/drover-sched/drover/internal/match"
@@ -15,6 +14,15 @@ type rule struct {
 	key    string // rules with equal keys agree on every node
 	reason string // reported for a node that fails it
 	holds  func(*structs.Node) bool
+	// explain, unless nil, gives a reason that depends on the node.
+	explain func(*structs.Node) string
+}
+
+func (r rule) reasonFor(node *structs.Node) string {
+	if r.explain != nil {
+		return r.explain(node)
+	}
+	return r.reason
 }
 
 func ruleKey(parts ...string) string { return strings.Join(parts, "\x00") }
@@ -40,7 +48,7 @@ func groupRules(job *structs.Job, group *structs.Group, index int) []rule {
 		rules = appendConstraints(rules, task.Constraints)
 	}
 	for _, volume := range group.Volumes {
-		rules = append(rules, volumeRule(volume, index))
+		rules = append(rules, volumeRule(job.Namespace, volume, index))
 	}
 	for _, port := range group.Network.Ports {
 		rules = append(rules, hostNetworkRule(port))
@@ -95,26 +103,6 @@ func driverRule(name string) rule {
 		attribute := node.Attributes["driver."+name]
 		return attribute == "1" || attribute == "true"
 	}}
-}
-
-func volumeRule(volume structs.Volume, index int) rule {
-	source := volume.Source
-	if volume.PerAlloc {
-		source = fmt.Sprintf("%s[%d]", source, index)
-	}
-	return rule{
-		key:    ruleKey("volume", source, fmt.Sprint(volume.ReadOnly)),
-		reason: "missing compatible host volumes",
-		holds: func(node *structs.Node) bool {
-			offered, found := node.HostVolumes[source]
-			return found && (volume.ReadOnly || !offered.ReadOnly)
-		},
-	}
-}
-
-// variesByIndex reports whether a group's allocations differ in their rules.
-func variesByIndex(group *structs.Group) bool {
-	return slices.ContainsFunc(group.Volumes, func(v structs.Volume) bool { return v.PerAlloc })
 }
 
 func hostNetworkRule(port structs.Port) rule {

@@ -21,6 +21,7 @@ type Input struct {
 	Job        *structs.Job        // nil if it was purged
 	Deployment *structs.Deployment // of that version, if it has one
 	Allocs     []*structs.Allocation
+	Claims     []*structs.VolumeClaim
 	Config     structs.SchedulerConfig
 	StateIndex uint64
 
@@ -29,13 +30,17 @@ type Input struct {
 	NewID  func() string
 	// Tenants lists a node's allocations. Without it, nothing is preempted.
 	Tenants func(nodeID string) []*structs.Allocation
+	// VolumeUsers does too. Without it, volumes are taken to have no writers yet.
+	VolumeUsers func(nodeID string) []*structs.Allocation
 }
 
 // Gather reads the input for a job, or for a proposed version of it. The
-// caller sets EvalID, Now and NewID, and Tenants if [Input.Preempts].
+// caller sets EvalID, Now and NewID, Tenants if [Input.Preempts], and
+// VolumeUsers if [Input.AsksForVolumes].
 func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
 	in := Input{Key: key, Job: job, Allocs: view.JobAllocations(key), Config: view.SchedulerConfig(), StateIndex: view.Index()}
 	if job != nil {
+		in.Claims = view.JobVolumeClaims(key)
 		in.Config = in.Config.In(view.NodePool(job.NodePool))
 		if d := view.LatestDeployment(key); d != nil && d.JobIndex == job.ModifyIndex {
 			in.Deployment = d

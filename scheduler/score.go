@@ -82,18 +82,27 @@ func affinitiesOf(job *structs.Job, group *structs.Group) []structs.Affinity {
 }
 
 // history returns what an allocation's past says of some nodes: it shuns those
-// where it failed, the last most of all, or else seeks its sticky disk.
+// where it failed, the last most of all. One that keeps data on its node seeks
+// that node instead, until it has failed there twice.
 func history(group *structs.Group, previous *structs.Allocation, retries []structs.Retry) map[string]int64 {
-	if len(retries) == 0 {
-		if previous != nil && group.Disk.Sticky {
-			return map[string]int64{previous.NodeID: historyWeight}
+	var biases map[string]int64
+	if len(retries) > 0 {
+		biases = make(map[string]int64, len(retries))
+		for _, retry := range retries {
+			biases[retry.NodeID] = -historyWeight
 		}
-		return nil
+		biases[retries[len(retries)-1].NodeID] = -2 * historyWeight
 	}
-	biases := make(map[string]int64, len(retries))
-	for _, retry := range retries {
-		biases[retry.NodeID] = -historyWeight
+	if previous == nil || !group.Disk.Sticky && !group.Disk.Migrate && !hasStickyVolume(group) {
+		return biases
 	}
-	biases[retries[len(retries)-1].NodeID] = -2 * historyWeight
+	earlier := retries[:max(0, len(retries)-1)]
+	if slices.ContainsFunc(earlier, func(retry structs.Retry) bool { return retry.NodeID == previous.NodeID }) {
+		return biases
+	}
+	if biases == nil {
+		biases = map[string]int64{}
+	}
+	biases[previous.NodeID] = historyWeight
 	return biases
 }

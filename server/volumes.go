@@ -1,5 +1,156 @@
 package server
 
-import "github.com/drover-sched/drover/internal/rpc"
+import (
+	"context"
+	"iter"
 
-func (s *Server) handleVolumes(*rpc.Server) {}
+	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/internal/volumeuse"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// PutVolume creates a host volume, registers one if the spec has a HostPath, or
+// changes one if it has an ID. The volume is pending until its node has done the
+// work: see [Server.AwaitVolume].
+func (s *Server) PutVolume(ctx context.Context, spec structs.VolumeSpec) (*structs.DynamicVolume, error) {
+	return write(ctx, s, func(e *engine.Engine) (*structs.DynamicVolume, error) { return e.PutVolume(spec) })
+}
+
+// DeleteVolume has a volume's node delete it and its data, but not its snapshots.
+// A registered volume is only forgotten, and with force so is one whose node is
+// down, disconnected or purged. One that is in use is refused.
+func (s *Server) DeleteVolume(ctx context.Context, id string, force bool) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteVolume(id, force) })
+}
+
+// RestoreVolume has a node replace all that a volume holds with one of its
+// snapshots. If that fails, the volume is as it was, and has a Cause.
+func (s *Server) RestoreVolume(ctx context.Context, snapshotID string) (*structs.DynamicVolume, error) {
+	return write(ctx, s, func(e *engine.Engine) (*structs.DynamicVolume, error) { return e.RestoreVolume(snapshotID) })
+}
+
+// SnapshotVolume has a volume's node copy it. The name is optional.
+func (s *Server) SnapshotVolume(ctx context.Context, volumeID, name string) (*structs.VolumeSnapshot, error) {
+	return write(ctx, s, func(e *engine.Engine) (*structs.VolumeSnapshot, error) { return e.SnapshotVolume(volumeID, name) })
+}
+
+// DeleteVolumeSnapshot is [Server.DeleteVolume] for a snapshot.
+func (s *Server) DeleteVolumeSnapshot(ctx context.Context, id string, force bool) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteVolumeSnapshot(id, force) })
+}
+
+// ReleaseVolumeClaim lets the next allocation of a claim's name take any volume that suits.
+func (s *Server) ReleaseVolumeClaim(ctx context.Context, id string) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ReleaseVolumeClaim(id) })
+}
+
+// AwaitVolume returns a volume once its node has no work left on it, or nil if
+// it is gone. If that work failed, the volume has a Cause.
+func (s *Server) AwaitVolume(ctx context.Context, id string) (*structs.DynamicVolume, error) {
+	st, err := s.awaitVolumes(ctx, func(st *state.Snapshot) bool { return st.Volume(id) == nil || !st.Volume(id).State.Busy() })
+	if err != nil {
+		return nil, err
+	}
+	return st.Volume(id), nil
+}
+
+// AwaitVolumeSnapshot is [Server.AwaitVolume] for a snapshot.
+func (s *Server) AwaitVolumeSnapshot(ctx context.Context, id string) (*structs.VolumeSnapshot, error) {
+	st, err := s.awaitVolumes(ctx, func(st *state.Snapshot) bool {
+		return st.VolumeSnapshot(id) == nil || !st.VolumeSnapshot(id).State.Busy()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return st.VolumeSnapshot(id), nil
+}
+
+func (s *Server) awaitVolumes(ctx context.Context, done func(*state.Snapshot) bool) (*state.Snapshot, error) {
+	for wait := (structs.Wait{}); ; {
+		st, index, err := s.Read(ctx, state.TopicVolumes(), wait)
+		if err != nil || done(st) {
+			return st, err
+		}
+		wait.After = index
+	}
+}
+
+// Volume returns a dynamic host volume. A wait ends at any change to a volume,
+// a snapshot or a claim, as it does for the next three.
+func (s *Server) Volume(ctx context.Context, id string, wait structs.Wait) (*structs.DynamicVolume, uint64, error) {
+	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) (*structs.DynamicVolume, error) {
+		return found(st.Volume(id), "volume", id)
+	})
+}
+
+// Volumes returns the dynamic host volumes that a filter chooses, in ID order.
+func (s *Server) Volumes(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.DynamicVolume, uint64, error) {
+	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.DynamicVolume, error) {
+		return chosenFrom(st.Volumes(""), volumeuse.NewFilter(&st.View, filter).Volume), nil
+	})
+}
+
+// VolumeSnapshots returns the snapshots that a filter chooses, in ID order.
+func (s *Server) VolumeSnapshots(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeSnapshot, uint64, error) {
+	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.VolumeSnapshot, error) {
+		return chosenFrom(st.VolumeSnapshots(""), volumeuse.NewFilter(&st.View, filter).Snapshot), nil
+	})
+}
+
+// VolumeClaims returns the claims on sticky volumes that a filter chooses, job by job.
+func (s *Server) VolumeClaims(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeClaim, uint64, error) {
+	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.VolumeClaim, error) {
+		return chosenFrom(st.VolumeClaims(), volumeuse.NewFilter(&st.View, filter).Claim), nil
+	})
+}
+
+func chosenFrom[T any](all iter.Seq[T], chosen func(T) bool) (records []T) {
+	for record := range all {
+		if chosen(record) {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// AssignedVolumes returns a node its volumes and snapshots. It should do what the
+// state of each calls for, and must keep the data of any that are not listed.
+func (s *Server) AssignedVolumes(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) (structs.NodeVolumes, uint64, error) {
+	if _, err := s.store.Current().Authenticate(auth); err != nil {
+		return structs.NodeVolumes{}, 0, err
+	}
+	return query(ctx, s, state.TopicNodeVolumes(auth.ID), wait, func(st *state.Snapshot) (structs.NodeVolumes, error) {
+		if _, err := st.Authenticate(auth); err != nil { // It may have been purged during the wait.
+			return structs.NodeVolumes{}, err
+		}
+		return st.NodeVolumes(auth.ID), nil
+	})
+}
+
+// ReportVolume stores what a node says of one of its volumes or snapshots. An
+// answer to any but the last request is dropped, so repeats are harmless.
+func (s *Server) ReportVolume(ctx context.Context, auth structs.NodeAuth, report structs.VolumeReport) (structs.Receipt, error) {
+	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ReportVolume(auth, report) })
+}
+
+func (s *Server) handleVolumes(r *rpc.Server) {
+	rpc.PutVolume.Handle(r, s.PutVolume)
+	rpc.DeleteVolume.Handle(r, s.DeleteVolume)
+	rpc.RestoreVolume.Handle(r, s.RestoreVolume)
+	rpc.AwaitVolume.Handle(r, s.AwaitVolume)
+	rpc.Volume.Handle(r, s.Volume)
+	rpc.Volumes.Handle(r, s.Volumes)
+
+	rpc.SnapshotVolume.Handle(r, s.SnapshotVolume)
+	rpc.DeleteVolumeSnapshot.Handle(r, s.DeleteVolumeSnapshot)
+	rpc.AwaitVolumeSnapshot.Handle(r, s.AwaitVolumeSnapshot)
+	rpc.VolumeSnapshots.Handle(r, s.VolumeSnapshots)
+
+	rpc.ReleaseVolumeClaim.Handle(r, s.ReleaseVolumeClaim)
+	rpc.VolumeClaims.Handle(r, s.VolumeClaims)
+
+	rpc.AssignedVolumes.Handle(r, s.AssignedVolumes)
+	rpc.ReportVolume.Handle(r, s.ReportVolume)
+}

@@ -78,11 +78,7 @@ func editGroup(w *words, g *structs.Group) {
 	setList(w, "port", &g.Network.Ports, func(parts []string) structs.Port {
 		return structs.Port{Label: parts[0], Static: w.integer(part(parts, 1, "0")), HostNetwork: part(parts, 2, "")}
 	})
-	setList(w, "volume", &g.Volumes, func(parts []string) structs.Volume {
-		return structs.Volume{
-			Name: parts[0], Source: parts[0], ReadOnly: slices.Contains(parts, "ro"), PerAlloc: slices.Contains(parts, "per_alloc"),
-		}
-	})
+	setList(w, "volume", &g.Volumes, parseVolumeRequest)
 	editPolicies(w, g)
 	editTask(w, g.Tasks[0])
 }

@@ -26,6 +26,8 @@ func (p *Player) show(w *words) func() error {
 		list = p.showDeployments
 	case "nodes":
 		list = p.showNodes
+	case "volumes":
+		list = p.showVolumes
 	default:
 		w.fail("cannot show %q", what)
 	}

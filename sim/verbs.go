@@ -26,6 +26,10 @@ var verbs = map[string]verb{
 
 	"report": (*Player).report, "sync": (*Player).sync, "deliver": (*Player).deliver, "stop-alloc": (*Player).stopAlloc,
 
+	"volume": withNodeWork((*Player).putVolume), "delete-volume": withNodeWork((*Player).deleteVolume),
+	"snapshot": withNodeWork((*Player).snapshotVolume), "delete-snapshot": withNodeWork((*Player).deleteSnapshot),
+	"restore-volume": withNodeWork((*Player).restoreVolume), "finish-volumes": (*Player).finishVolumes, "unclaim": (*Player).unclaim,
+
 	"config": (*Player).config, "wait": (*Player).wait, "show": (*Player).show,
 	"hold": plain((*Cluster).Hold), "step": plain((*Cluster).Step), "release": plain((*Cluster).Release),
 	"restart": plain((*Cluster).ChangeLeader), "restore": plain((*Cluster).RestoreSnapshot), "gc": plain((*Cluster).CollectGarbage),

@@ -30,6 +30,7 @@ var commandTypes = []Command{
 	SetDeploymentStatus{}, PromoteDeployment{}, SetStable{}, SetHealth{},
 	SetDrain{}, MarkUnknown{}, SetLaunched{}, Forget{},
 	PutVariable{}, DeleteVariable{},
+	PutVolume{}, ForgetVolume{}, PutVolumeSnapshot{}, ForgetVolumeSnapshot{}, SetVolumeClaims{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

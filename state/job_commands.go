@@ -57,8 +57,8 @@ type SetLaunched struct {
 
 func (c SetLaunched) apply(w *Writer) { w.editJob(c.Job).launched = c.Time }
 
-// PurgeJob forgets a job and its deployments, with the allocations and evaluations
-// that have ended. Each of its other allocations is forgotten as it finishes.
+// PurgeJob forgets a job, its deployments and its claims, with the allocations and
+// evaluations that have ended. Each of its other allocations is forgotten as it finishes.
 type PurgeJob struct {
 	Job structs.JobKey
 }
@@ -69,6 +69,10 @@ func (c PurgeJob) apply(w *Writer) {
 		w.emit(structs.EventJobDeregistered, job)
 	}
 	r.versions, r.groups, r.live, r.exited, r.queued, r.launched = nil, nil, 0, 0, nil, time.Time{}
+	if len(r.claims) > 0 {
+		r.claims = nil
+		w.touchList(listVolumes)
+	}
 	for at, alloc := range w.allocs.each(r.allocs.positions) {
 		if alloc.Finished() {
 			w.removeAlloc(at, alloc)

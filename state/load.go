@@ -102,13 +102,16 @@ func (l *loader) load(s *section) error {
 	for _, saved := range s.Scopes {
 		*l.scopes.edit(saved.Namespace) = saved
 	}
+	for _, saved := range s.Storage {
+		l.storage.load(saved)
+	}
 	l.loadCatalogIndexes(s)
 	return nil
 }
 
 func (l *loader) loadJob(saved savedJob) error {
 	r := l.jobs.edit(saved.Key)
-	r.key, r.queued, r.launched, r.index = saved.Key, saved.Queued, saved.Launched, saved.Index
+	r.key, r.queued, r.launched, r.claims, r.index = saved.Key, saved.Queued, saved.Launched, saved.Claims, saved.Index
 	for _, version := range saved.Versions {
 		job := l.versions[version.Job]
 		if job == nil {

@@ -16,6 +16,7 @@ func (c PutNode) apply(w *Writer) {
 		node = *known
 	} else {
 		w.editNodeAllocs(c.ID).secretHash = c.SecretHash
+		node.Volumes = w.offeredOn(c.ID) // It may be back from a purge.
 	}
 	node.NodeSpec = c.Spec
 	w.setNode(c.ID, &node)

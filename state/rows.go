@@ -25,7 +25,8 @@ type jobRow struct {
 	exited    int // service allocations that ended unasked, and are yet to be replaced
 	openEvals []Position
 
-	queued map[string]int // as of the last plan; replaced whole
+	queued map[string]int         // as of the last plan; replaced whole
+	claims []*structs.VolumeClaim // replaced whole
 }
 
 type jobVersion struct {

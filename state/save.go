@@ -33,6 +33,7 @@ type section struct {
 	Scopes      []scope
 	Services    []savedService
 	Instances   []savedInstance
+	Storage     []storageRow
 	End         *savedEnd
 }
 
@@ -46,6 +47,7 @@ type savedJob struct {
 	Versions []savedVersion
 	Queued   map[string]int
 	Launched time.Time
+	Claims   []*structs.VolumeClaim
 	Index    uint64
 }
 
@@ -119,7 +121,7 @@ func (sv *saver) addAll(s *Snapshot) {
 		add(sv, &sv.section.Pools, pool)
 	}
 	for r := range s.jobs.all() {
-		job := savedJob{Key: r.key, Queued: r.queued, Launched: r.launched, Index: r.index}
+		job := savedJob{Key: r.key, Queued: r.queued, Launched: r.launched, Claims: r.claims, Index: r.index}
 		for _, version := range r.versions {
 			job.Versions = append(job.Versions, savedVersion{sv.refer(version.job), version.source, version.stable})
 		}
@@ -142,6 +144,9 @@ func (sv *saver) addAll(s *Snapshot) {
 	}
 	for r := range s.scopes.all() {
 		add(sv, &sv.section.Scopes, *r)
+	}
+	for r := range s.storage.byNode.all() {
+		add(sv, &sv.section.Storage, *r)
 	}
 	sv.addCatalog(&s.catalog)
 }

@@ -21,6 +21,7 @@ const (
 	listAll
 	listVariables
 	listServices
+	listVolumes
 	listCount
 
 	topicJob
@@ -33,6 +34,7 @@ const (
 	topicVariable
 	topicServices
 	topicService
+	topicNodeVolumes
 )
 
 // TopicAll changes with anything.
@@ -125,6 +127,11 @@ func (v *View) IndexOf(topic Topic) uint64 {
 			return d.ModifyIndex
 		}
 		list = listDeployments
+	case topicNodeVolumes:
+		if r := v.storage.byNode.get(id); r != nil {
+			return r.Index
+		}
+		list = listVolumes
 	case topicVariable, topicVariables:
 		return v.variablesIndex(topic)
 	case topicService, topicServices:

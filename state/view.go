@@ -25,6 +25,7 @@ type View struct {
 	variables   table[structs.VariableKey, *structs.SealedVariable]
 	catalog     catalog
 	scopes      table[string, scope]
+	storage     volumeTables
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -43,6 +44,7 @@ func newView() View {
 		evals:       newLedger("evals", func(e *structs.Evaluation) string { return e.ID }),
 		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
 		catalog:     newCatalog(),
+		storage:     newVolumeTables(),
 	}
 	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach, (*jobRow).clip}
 	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
@@ -58,6 +60,7 @@ func (v *View) tables() []anyTable {
 		&v.allocs.pages, &v.allocs.ids.shelves, &v.evals.pages, &v.evals.ids.shelves,
 		&v.deployments.pages, &v.deployments.ids.shelves,
 		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
+		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots,
 	}
 }
 

@@ -29,8 +29,9 @@ type Node struct {
 
 	Status      NodeStatus
 	StatusTime  time.Time
-	Ineligible  bool   // an operator has ruled out new placements
-	Drain       *Drain // the latest, which may have ended; nil if there has been none
+	Ineligible  bool            // an operator has ruled out new placements
+	Drain       *Drain          // the latest, which may have ended; nil if there has been none
+	Volumes     []OfferedVolume // the dynamic ones, in order
 	CreateIndex uint64
 	ModifyIndex uint64
 }

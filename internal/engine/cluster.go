@@ -13,7 +13,7 @@ func (e *Engine) PutNamespace(namespace structs.Namespace) (structs.Receipt, err
 	return e.write(nil, state.PutNamespace{Namespace: namespace.Copy()}), nil
 }
 
-// DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables.
+// DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (e *Engine) DeleteNamespace(name string) (structs.Receipt, error) {
 	switch {
 	case name == structs.DefaultNamespace:
@@ -24,6 +24,9 @@ func (e *Engine) DeleteNamespace(name string) (structs.Receipt, error) {
 	snapshot := e.queue.Snapshot()
 	for variable := range snapshot.Variables(structs.VariableKey{Namespace: name}) {
 		return structs.Receipt{}, structs.ErrConflict.Withf("namespace %q has the variable %q: purge it first", name, variable.Path)
+	}
+	if err := checkNoVolumesIn(name, snapshot); err != nil {
+		return structs.Receipt{}, err
 	}
 	for job := range snapshot.Jobs(structs.JobKey{Namespace: name}) {
 		if job.Namespace != name {

@@ -56,6 +56,9 @@ func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
 	if t.input.Preempts() {
 		t.input.Tenants = e.queue.Snapshot().NodeAllocations
 	}
+	if t.input.AsksForVolumes() {
+		t.input.VolumeUsers = e.queue.Snapshot().NodeAllocations
+	}
 	return t
 }
 
@@ -95,7 +98,7 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	verdict := plan.Verify(e.state, t.result.Plan)
 	var commands []state.Command
 	if !verdict.Accepted.Empty() {
-		commands = append(commands, state.ApplyPlan{Plan: verdict.Accepted})
+		commands = append(scheduler.ClaimsFor(e.state, verdict.Accepted, e.config.IDs.New), state.ApplyPlan{Plan: verdict.Accepted})
 	}
 	if verdict.Whole() {
 		e.succeed(t, commands)

@@ -122,6 +122,9 @@ func (s *sweep) over(job *structs.Job, allocs []*structs.Allocation, evals []*st
 	stirs := func(a *structs.Allocation) bool {
 		return unfinished(a) || recent(a.FinishTime) || reconcile.AwaitsNode(job, s.state.Node(a.NodeID), a)
 	}
+	if job.Origin == nil && len(s.state.JobVolumeClaims(job.Key())) > 0 { // Its next run must find its volumes.
+		return false
+	}
 	return (job.Stop || job.Type.RunsOnce()) && s.state.JobStatus(job.Key()) == structs.JobDead && !recent(job.SubmitTime) &&
 		!slices.ContainsFunc(allocs, stirs) && !slices.ContainsFunc(evals, (*structs.Evaluation).Open)
 }

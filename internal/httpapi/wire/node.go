@@ -45,13 +45,27 @@ func FromNode(n *structs.Node) *Node {
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
 		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, fromDriver),
 		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs, HostNetworks: fromHostNetworks(n.Addresses),
-		HostVolumes: mappedValues(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
-			return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
-		}),
-		Status: string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),
+		HostVolumes: fromHostVolumes(n),
+		Status:      string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),
 		Drain: n.Draining(), DrainStrategy: fromStrategy(n), LastDrain: fromDrain(n.Drain),
 		CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
 	}}
+}
+
+// fromHostVolumes lists the static volumes, and the dynamic ones that are ready and have other names.
+func fromHostVolumes(n *structs.Node) map[string]*api.HostVolumeInfo {
+	out := mappedValues(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
+		return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
+	})
+	for _, v := range n.Volumes {
+		if out == nil {
+			out = map[string]*api.HostVolumeInfo{}
+		}
+		if v.State == structs.VolumeReady && out[v.Name] == nil {
+			out[v.Name] = &api.HostVolumeInfo{ID: v.ID, Path: v.Path, ReadOnly: v.ReadOnly}
+		}
+	}
+	return out
 }
 
 // NodeStubs says what a list of nodes shows of each.

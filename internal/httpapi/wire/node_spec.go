@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
 	return structs.NodeSpec{
 		Name: n.Name, Datacenter: n.Datacenter, Pool: n.NodePool, Class: n.NodeClass, HTTPAddr: n.HTTPAddr,
 		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, toDriver),
-		HostVolumes: mappedValues(n.HostVolumes, toHostVolume), Devices: mapped(has.Devices, toDevices),
+		HostVolumes: toStaticVolumes(n.HostVolumes), Devices: mapped(has.Devices, toDevices),
 
 		Capacity:  structs.Size{CPU: int(has.Cpu.CpuShares), MemoryMB: int(has.Memory.MemoryMB), DiskMB: int(has.Disk.DiskMB)},
 		Reserved:  structs.Size{CPU: int(reserved.Cpu.CpuShares), MemoryMB: int(reserved.Memory.MemoryMB), DiskMB: int(reserved.Disk.DiskMB)},
@@ -37,9 +38,13 @@ func toDriver(driver *api.DriverInfo) structs.DriverStatus {
 	return structs.DriverStatus{Detected: d.Detected, Healthy: d.Healthy, Description: d.HealthDescription}
 }
 
-func toHostVolume(volume *api.HostVolumeInfo) structs.HostVolume {
-	v := orZero(volume)
-	return structs.HostVolume{Path: v.Path, ReadOnly: v.ReadOnly}
+// toStaticVolumes leaves out the dynamic ones, which a node that sends back what it read would include.
+func toStaticVolumes(volumes map[string]*api.HostVolumeInfo) map[string]structs.HostVolume {
+	static := maps.Clone(volumes)
+	maps.DeleteFunc(static, func(_ string, v *api.HostVolumeInfo) bool { return orZero(v).ID != "" })
+	return mappedValues(static, func(v *api.HostVolumeInfo) structs.HostVolume {
+		return structs.HostVolume{Path: orZero(v).Path, ReadOnly: orZero(v).ReadOnly}
+	})
 }
 
 // toAddresses falls back on Networks, which is all that Nomad's Go client can send.

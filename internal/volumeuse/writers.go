@@ -1,0 +1,88 @@
+package volumeuse
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Writer is an allocation, placed or only planned, as its volumes see it.
+type Writer struct {
+	ID    string
+	Job   *structs.Job
+	Group *structs.Group
+	Index int
+}
+
+func (w Writer) name() string { return fmt.Sprintf("%s.%s[%d]", w.Job.ID, w.Group.Name, w.Index) }
+
+// volumeKey has no namespace for a static volume, which all namespaces share.
+type volumeKey struct{ nodeID, namespace, name string }
+
+// write is one allocation's hold on one volume.
+type write struct {
+	Writer
+	key  volumeKey
+	sole bool
+}
+
+func (w Writer) writesOn(node *structs.Node) (writes []write) {
+	for _, request := range w.Group.Volumes {
+		if volume, found := node.Volume(w.Job.Namespace, Source(request, w.Index)); found && !request.ReadOnly {
+			writes = append(writes, write{w, volumeKey{node.ID, volume.Namespace, volume.Name}, Mode(request, volume) == structs.AccessSingleWriter})
+		}
+	}
+	return writes
+}
+
+// Writers enforces single-node-single-writer during one plan. An allocation
+// holds its volumes until it has finished, even if it was told to stop.
+type Writers struct {
+	tenants   func(nodeID string) []*structs.Allocation
+	surveyed  map[string]bool // by node
+	all, sole map[volumeKey][]Writer
+}
+
+// NewWriters takes the way to list a node's allocations, which it asks once for each node that matters.
+func NewWriters(tenants func(nodeID string) []*structs.Allocation) *Writers {
+	return &Writers{tenants, map[string]bool{}, map[volumeKey][]Writer{}, map[volumeKey][]Writer{}}
+}
+
+// Conflict says why an allocation cannot write to its volumes on a node, or is
+// empty if it can. The allocation that it follows is no obstacle, as the node
+// lets that one exit first.
+func (ws *Writers) Conflict(node *structs.Node, w Writer, follows string) string {
+	for _, wanted := range w.writesOn(node) {
+		ws.survey(node)
+		rivals := ws.sole[wanted.key]
+		if wanted.sole {
+			rivals = ws.all[wanted.key]
+		}
+		if i := slices.IndexFunc(rivals, func(rival Writer) bool { return rival.ID != follows }); i >= 0 {
+			return fmt.Sprintf("volume %q takes a single writer, and %s has it", wanted.key.name, rivals[i].name())
+		}
+	}
+	return ""
+}
+
+// Add counts a placement.
+func (ws *Writers) Add(node *structs.Node, w Writer) {
+	for _, held := range w.writesOn(node) {
+		if ws.all[held.key] = append(ws.all[held.key], w); held.sole {
+			ws.sole[held.key] = append(ws.sole[held.key], w)
+		}
+	}
+}
+
+func (ws *Writers) survey(node *structs.Node) {
+	if ws.surveyed[node.ID] {
+		return
+	}
+	ws.surveyed[node.ID] = true
+	for _, alloc := range ws.tenants(node.ID) {
+		if !alloc.Finished() {
+			ws.Add(node, Writer{alloc.ID, alloc.Job, alloc.Job.Group(alloc.Group), alloc.Index})
+		}
+	}
+}
