@@ -36,15 +36,21 @@ func prepareUser(name string, dirs driver.Dirs) (*shim.User, error) {
 	return account, nil
 }
 
-// prepareConfinedUser also opens up the shared folder, which the agent makes for
-// tasks that run as it does.
+// openToAll is the mode of /tmp.
+const openToAll = fs.ModePerm | fs.ModeSticky
+
+// prepareConfinedUser also opens up /tmp and the shared folder, which the agent
+// makes for tasks that run as it does.
 func prepareConfinedUser(name string, dirs driver.Dirs) (*shim.User, error) {
 	account, err := prepareUser(name, dirs)
-	if err != nil || account == nil {
+	if err != nil {
 		return nil, err
 	}
-	if err := share(dirs.Shared, account); err != nil {
-		return nil, fmt.Errorf("opening the allocation's folder to user %q: %w", name, err)
+	if err = setMode(dirs.Tmp, openToAll); err == nil && account != nil {
+		err = share(dirs.Shared, account)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the task's folders to user %q: %w", name, err)
 	}
 	return account, nil
 }
@@ -52,18 +58,24 @@ func prepareConfinedUser(name string, dirs driver.Dirs) (*shim.User, error) {
 // share keeps the standard folders and the logs for the agent, but lets any user
 // add to them. The rest, such as an artifact, goes to the first user to start.
 func share(dir string, with *shim.User) error {
-	const open = fs.ModePerm | fs.ModeSticky
-	standard := map[string]fs.FileMode{".": open, "logs": open, "tmp": open, "data": fs.ModePerm}
+	standard := map[string]fs.FileMode{".": openToAll, "logs": openToAll, "tmp": openToAll, "data": fs.ModePerm}
 	for name, mode := range standard {
-		folder, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
-		if err != nil {
-			continue // a task has done away with it
-		}
-		if err := errors.Join(folder.Chmod(mode), folder.Close()); err != nil {
+		if err := setMode(filepath.Join(dir, name), mode); err != nil {
 			return err
 		}
 	}
 	return handOver(dir, with, func(name string) bool { return standard[name] == 0 && path.Dir(name) != "logs" })
+}
+
+// setMode passes over a folder that a task has removed, or replaced with a link.
+func setMode(dir string, mode fs.FileMode) error {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(folder.Chmod(mode), folder.Close())
 }
 
 func lookUpUser(name string) (*shim.User, error) {

@@ -13,7 +13,7 @@
 //  5. No signal is sent to an ID that may have passed to another process.
 //
 // Every package that is initialised before this one costs each task time and
-// memory, so it must import as little as it can.
+// memory, and every import delays it. GODEBUG=inittrace=1 shows the order.
 package shim
 
 import (
