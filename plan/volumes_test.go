@@ -30,6 +30,7 @@ func TestAVolumeTakesOneWriter(t *testing.T) {
 		"one has yet to exit":      {commands{old, stop}, placements{a}, nil},
 		"one has exited":           {commands{old, report(structs.ClientComplete)}, placements{a}, placements{a}},
 		"only its heir may follow": {commands{old}, placements{replacing("old", a), b}, placements{replacing("old", a)}},
+		"an heir follows only one": {commands{old, place(b)}, placements{replacing("b", a)}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := state.NewWriter(state.Empty())
