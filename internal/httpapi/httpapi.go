@@ -16,7 +16,7 @@ import (
 
 // Config says what an API serves. It needs a Server, an Agent or both.
 type Config struct {
-	Server *server.Server // without one, only logs and health are served
+	Server *server.Server // without one, only health and the node's own routes are served
 	Agent  *agent.Agent   // the node in this process, if there is one
 	Logger hclog.Logger
 
@@ -57,8 +57,8 @@ func (h *handler) serve(c *call) error {
 	if err != nil {
 		return err
 	}
-	if c.Server == nil && route.pattern != logsPattern && route.pattern != healthPattern {
-		return errNoServer.Withf("this agent is only a client, and serves only its tasks' logs; use the server's HTTP address")
+	if c.Server == nil && route.needsServer() {
+		return errNoServer.Withf("this agent is only a client, and answers only for its own node and tasks; use the server's HTTP address")
 	}
 	if err := c.parseQuery(); err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -18,73 +17,59 @@ import (
 // heartbeatEvery keeps proxies from closing a quiet stream.
 const heartbeatEvery = 10 * time.Second
 
+const plainText = "text/plain; charset=utf-8"
+
 func streamLogs(c *call) error {
-	request, badRequest := c.logRequest()
+	offset, fromEnd, badStart := c.startingPoint()
+	follow, badFollow := c.flag("follow", false)
 	plain, badPlain := c.flag("plain", false)
-	if err := cmp.Or(badRequest, badPlain); err != nil {
+	if err := cmp.Or(badStart, badFollow, badPlain); err != nil {
 		return err
 	}
-	if err := c.checkAllocIsHere(); err != nil {
-		return err
-	}
-	logs, err := c.Agent.Logs(c.ctx, request)
+	task, stream := c.query.Get("task"), cmp.Or(structs.LogStream(c.query.Get("type")), structs.Stdout)
+	logs, err := c.nodes().Logs(c.ctx, c.id, structs.LogRequest{Task: task, Stream: stream, Offset: offset, FromEnd: fromEnd, Follow: follow})
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
+	c.streamContent(logs, plain, framer("alloc/logs/"+task+"."+string(stream), offset, fromEnd))
+	return nil
+}
 
-	contentType, frame := "application/json", logFramer(request)
-	if plain {
-		contentType, frame = "text/plain; charset=utf-8", func(data []byte) []byte { return data }
+// startingPoint says where to begin reading a log or a file.
+func (c *call) startingPoint() (offset int64, fromEnd bool, err error) {
+	origin := cmp.Or(c.query.Get("origin"), api.OriginStart)
+	if origin != api.OriginStart && origin != api.OriginEnd {
+		return 0, false, structs.ErrInvalid.Withf(`origin: %s is not "start" or "end"`, fieldpath.Quote(origin))
 	}
+	number, err := c.number("offset")
+	return int64(number), origin == api.OriginEnd, err
+}
+
+// setContentHeaders is for what a task wrote, which a browser must show and never run.
+func (c *call) setContentHeaders(contentType string) {
 	c.w.Header().Set("Content-Type", contentType)
+	c.w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	c.w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+}
+
+// streamContent answers with content in frames or, if plain, as it is.
+func (c *call) streamContent(content io.Reader, plain bool, frame func([]byte) []byte) {
+	contentType := "application/json"
+	if plain {
+		contentType, frame = plainText, func(data []byte) []byte { return data }
+	}
+	c.setContentHeaders(contentType)
 	if c.r.Method != http.MethodHead {
-		c.stream(logs, frame)
+		c.stream(content, frame)
 	}
-	return nil
 }
 
-func (c *call) logRequest() (agent.LogRequest, error) {
-	follow, badFollow := c.flag("follow", false)
-	offset, badOffset := c.number("offset")
-	request := agent.LogRequest{
-		AllocID: c.id, Task: c.query.Get("task"), Stream: cmp.Or(agent.Stream(c.query.Get("type")), agent.Stdout),
-		Follow: follow, Offset: int64(offset),
-	}
-	switch origin := c.query.Get("origin"); origin {
-	case api.OriginEnd:
-		request.FromEnd = true
-	case api.OriginStart, "":
-	default:
-		return request, structs.ErrInvalid.Withf(`origin: %s is not "start" or "end"`, fieldpath.Quote(origin))
-	}
-	return request, cmp.Or(badFollow, badOffset)
-}
-
-func (c *call) checkAllocIsHere() error {
-	if c.Server == nil { // The node alone can tell.
-		return nil
-	}
-	st, err := c.current()
-	if err != nil {
-		return err
-	}
-	switch alloc := st.Allocation(c.id); {
-	case alloc == nil:
-		return c.notFound("alloc")
-	case c.Agent == nil || c.Agent.NodeID() != alloc.NodeID:
-		return structs.ErrNotFound.Withf("allocation %s is on node %q, and only that node has its logs", alloc.ID, alloc.NodeName)
-	}
-	return nil
-}
-
-// logFramer returns a function that wraps output in Nomad's frames. No output
+// framer returns a function that wraps content in Nomad's frames. No content
 // makes a heartbeat.
-func logFramer(request agent.LogRequest) func([]byte) []byte {
-	file := "alloc/logs/" + request.Task + "." + string(request.Stream)
-	var offset int64
-	if !request.FromEnd {
-		offset = request.Offset
+func framer(file string, offset int64, fromEnd bool) func([]byte) []byte {
+	if fromEnd {
+		offset = 0
 	}
 	return func(data []byte) []byte {
 		var frame api.StreamFrame

@@ -42,7 +42,7 @@ func (c *call) fail(err error) {
 		status = http.StatusInternalServerError
 		c.logFailure(err)
 	}
-	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	c.w.Header().Set("Content-Type", plainText)
 	c.w.WriteHeader(status)
 	c.send([]byte(printable(err.Error())))
 }

@@ -2,11 +2,7 @@ package httpapi
 
 import "slices"
 
-// The routes that an agent without a server can answer.
-const (
-	logsPattern   = "/v1/client/fs/logs/{id}"
-	healthPattern = "/v1/agent/health"
-)
+const healthPattern = "/v1/agent/health"
 
 // routes is the whole API. The docs describe each entry.
 var routes = slices.Concat(clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes)
@@ -44,7 +40,6 @@ var clusterRoutes = []route{
 	{get, "/v1/allocations", listAllocations},
 	{get, "/v1/allocation/{id}", readAllocation},
 	{put, "/v1/allocation/{id}/stop", stopAllocation},
-	{get, logsPattern, streamLogs},
 
 	{get, "/v1/deployments", listDeployments},
 	{get, "/v1/deployment/{id}", readDeployment},

@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"net/http"
+
+	"github.com/drover-sched/drover/agent/internal/allocfs"
+	"github.com/drover-sched/drover/agent/internal/runner"
+	"github.com/drover-sched/drover/structs"
+)
+
+// folderOwner returns the runner of an allocation whose folder is on this node, running or not.
+func (a *Agent) folderOwner(allocID string) (*runner.Runner, error) {
+	if r := a.allocs.find(allocID); r != nil {
+		return r, nil
+	}
+	return nil, structs.ErrNotFound.Withf("allocation %.80q is not on this node", allocID)
+}
+
+func folderOf(r *runner.Runner) allocfs.Folder { return allocfs.Folder(r.Dir().Path) }
+
+func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.FileInfo, error) {
+	r, err := a.folderOwner(allocID)
+	if err != nil {
+		return nil, err
+	}
+	infos, err := folderOf(r).List(path)
+	files := make([]structs.FileInfo, len(infos))
+	for i, info := range infos {
+		files[i] = describeFile(info)
+	}
+	return files, err
+}
+
+func (a *Agent) statFile(_ context.Context, allocID, path string) (structs.FileInfo, error) {
+	r, err := a.folderOwner(allocID)
+	if err != nil {
+		return structs.FileInfo{}, err
+	}
+	info, err := folderOf(r).Stat(path)
+	if err != nil {
+		return structs.FileInfo{}, err
+	}
+	file := describeFile(info)
+	file.ContentType = contentType(folderOf(r), path)
+	return file, nil
+}
+
+func describeFile(info fs.FileInfo) structs.FileInfo {
+	return structs.FileInfo{Name: info.Name(), Size: info.Size(), Mode: info.Mode(), ModTime: info.ModTime()}
+}
+
+// contentType is empty for what cannot be read.
+func contentType(folder allocfs.Folder, path string) string {
+	file, err := folder.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, 512) // all that the guess looks at
+	n, _ := io.ReadFull(file, start)
+	return http.DetectContentType(start[:n])
+}
+
+func (a *Agent) readFile(ctx context.Context, allocID string, request structs.FileRequest) (io.ReadCloser, error) {
+	r, err := a.folderOwner(allocID)
+	if err != nil {
+		return nil, err
+	}
+	return folderOf(r).Read(ctx, request, func() bool { return allTasksOver(r) })
+}
+
+func allTasksOver(r *runner.Runner) bool {
+	alloc := r.Alloc()
+	for _, task := range alloc.Job.Group(alloc.Group).Tasks {
+		select {
+		case <-r.TaskOver(task.Name):
+		default:
+			return false
+		}
+	}
+	return true
+}
