@@ -3,6 +3,6 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) alloc() *cobra.Command {
-	return group("alloc", "Inspect and stop allocations", "  drover alloc logs -job example",
-		a.allocStatus(), a.allocLogs(), a.allocStop())
+	return group("alloc", "Inspect and control allocations", "  drover alloc logs -job example",
+		a.allocStatus(), a.allocLogs(), a.allocFS(), a.allocExec(), a.allocChecks(), a.allocRestart(), a.allocSignal(), a.allocStop())
 }

@@ -11,11 +11,12 @@ import (
 
 func (a *app) allocStatus() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status [flags] ALLOC", Short: "Show an allocation, its ports and its tasks' events",
+		Use: "status [flags] ALLOC", Short: "Show an allocation, its ports, and its tasks' usage and events",
 		Example: "  drover alloc status 5f3a",
 		Args:    takes(1, 1),
 	}
 	asJSON := jsonFlag(cmd)
+	acceptFlag(cmd, "stats")
 	return a.remote(cmd, func(s *session, args []string) error { return s.showAlloc(args[0], *asJSON) })
 }
 
@@ -33,8 +34,9 @@ func (s *session) showAlloc(prefix string, asJSON bool) error {
 		return err
 	}
 	s.out.table(s.allocFields(alloc, neighbours))
+	usage := s.taskUsage(alloc)
 	for _, name := range taskNames(alloc) {
-		s.printTask(alloc, name)
+		s.printTask(alloc, name, usage[name])
 	}
 	return nil
 }
@@ -74,7 +76,7 @@ func (s *session) allocFields(alloc *api.Allocation, neighbours []*api.Allocatio
 	return fields
 }
 
-func (s *session) printTask(alloc *api.Allocation, name string) {
+func (s *session) printTask(alloc *api.Allocation, name string, usage *api.TaskResourceUsage) {
 	state := valueOf(alloc.TaskStates[name])
 	phase := cmp.Or(state.State, taskPending)
 	if state.Failed {
@@ -85,6 +87,7 @@ func (s *session) printTask(alloc *api.Allocation, name string) {
 	if held := valueOf(alloc.AllocatedResources).Tasks[name]; held != nil {
 		fields.field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))
 	}
+	fields.field("Using", taskUsageText(usage))
 	fields.field("Started", timeText(state.StartedAt))
 	fields.field("Finished", timeText(state.FinishedAt))
 	fields.field("Restarts", state.Restarts)

@@ -19,6 +19,7 @@ func (a *app) nodeStatus() *cobra.Command {
 		Args:    takes(0, 1),
 	}
 	asJSON, self := jsonFlag(cmd), selfFlag(cmd)
+	acceptFlag(cmd, "stats")
 	return a.remote(cmd, func(s *session, args []string) error {
 		if len(args) == 0 && !*self {
 			return s.listNodes(*asJSON)
@@ -88,6 +89,7 @@ func (s *session) showNode(name string, asJSON bool) error {
 	s.out.table(nodeFields(node))
 	s.out.heading("Allocated Resources")
 	s.out.table(usageTable(node, allocs))
+	s.printHostUsage(node)
 	var stubs []*api.AllocationListStub
 	for _, alloc := range allocs {
 		stubs = append(stubs, alloc.Stub())
