@@ -91,7 +91,7 @@ func (e *engine) sawStart(ctx context.Context, c container.InspectResponse) bool
 	select {
 	case <-recent.Messages:
 		return true
-	case <-recent.Err: // the end of them
+	case <-recent.Err: //nolint:errcheck // it is how the list ends
 		return false
 	}
 }

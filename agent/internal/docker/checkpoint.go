@@ -23,18 +23,24 @@ var streamNames = [2]string{stdout: "stdout", stderr: "stderr"}
 type checkpoint [2]position
 
 type position struct {
-	Time  time.Time // of the last entry copied
-	Count int       // of the entries copied that have that time, as the pieces of a long line do
-	End   int64     // of the task's log, once they were written
+	Time   time.Time // of the last entry copied
+	Count  int       // of the entries copied that have that time, as the pieces of a long line do
+	Peak   time.Time // the greatest Time so far, which differs only if the clock was set back
+	InLine bool      // more pieces with that time are to come
+	End    int64     // of the task's log, once they were written
 }
 
 func checkpointPath(task driver.Task) string { return filepath.Join(task.StateDir, "output.json") }
 
-func (p *position) advance(to time.Time) {
-	if !to.Equal(p.Time) {
-		p.Time, p.Count = to, 0
+func (p *position) advance(past entry) {
+	if !past.time.Equal(p.Time) {
+		p.Time, p.Count = past.time, 0
+	}
+	if p.Time.After(p.Peak) {
+		p.Peak = p.Time
 	}
 	p.Count++
+	p.InLine = past.isUnfinished()
 }
 
 // withEnds returns the checkpoint with the present ends of the task's logs.
@@ -55,6 +61,21 @@ func (c checkpoint) latest() time.Time {
 	return c[stdout].Time
 }
 
+// resumeFrom is zero, or a time before that of any entry yet to be copied. It has a
+// margin, as the streams are stamped apart and so are not filed quite in order.
+func (c checkpoint) resumeFrom() time.Time {
+	from := c.latest()
+	if from.IsZero() || from.After(time.Now()) {
+		return time.Time{}
+	}
+	for _, p := range c {
+		if (p.InLine || p.Time.Before(p.Peak)) && p.Time.Before(from) {
+			from = p.Time
+		}
+	}
+	return from.Add(-10 * time.Second)
+}
+
 // replay picks out the entries that were copied before, as the log is read again.
 type replay struct {
 	left     checkpoint
@@ -66,7 +87,7 @@ func newReplay(at checkpoint) *replay { return &replay{left: at} }
 func (r *replay) has(e entry) bool {
 	left := &r.left[e.stream]
 	switch {
-	case r.caughtUp[e.stream] || left.Count == 0 || e.time.After(left.Time):
+	case r.caughtUp[e.stream] || left.Count == 0 || e.time.After(left.Peak):
 		r.caughtUp[e.stream] = true
 		return false
 	case e.time.Equal(left.Time):

@@ -27,15 +27,26 @@ type entry struct {
 
 // entryReader reads the engine's log of a container, with timestamps.
 type entryReader struct {
+	logFormat
 	in     *bufio.Reader
-	tty    bool
 	buffer []byte
 	time   time.Time
+	inLine [2]bool // the stream's last entry was an unfinished piece
 }
 
-func newEntryReader(in io.Reader, tty bool) *entryReader {
-	return &entryReader{in: bufio.NewReader(in), tty: tty}
+type logFormat struct {
+	tty bool
+	// Docker's "local" format, which also backs the log drivers that cannot be
+	// read, may leave out the newline after the last piece of a long line.
+	losesNewlines bool
+	distinctTimes bool // no two lines of a stream are expected to have the same
 }
+
+func newEntryReader(in io.Reader, format logFormat) *entryReader {
+	return &entryReader{in: bufio.NewReader(in), logFormat: format}
+}
+
+func (e entry) isUnfinished() bool { return len(e.data) == pieceBytes && e.data[pieceBytes-1] != '\n' }
 
 // next returns only whole entries, so that a broken connection repeats nothing.
 func (r *entryReader) next() (entry, error) {
@@ -52,7 +63,12 @@ func (r *entryReader) next() (entry, error) {
 	if at, err := time.Parse(time.RFC3339Nano, string(stamp)); err == nil { // or else it continues the last
 		r.time, data = at, rest
 	}
-	return entry{stream, r.time, data}, nil
+	if r.losesNewlines && r.inLine[stream] && len(data) < pieceBytes && !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(data, '\n')
+	}
+	next := entry{stream, r.time, data}
+	r.inLine[stream] = next.isUnfinished()
+	return next, nil
 }
 
 // readFrame reads a header of 8 bytes, which holds the stream and the length, and then the entry.

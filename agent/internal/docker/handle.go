@@ -89,7 +89,7 @@ func (h *handle) awaitExit() driver.Exit {
 		waiting := e.ContainerWait(h.ctx, h.id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
 		select { // the state is what counts, whichever it is
 		case <-waiting.Result:
-		case <-waiting.Error:
+		case <-waiting.Error: //nolint:errcheck // as above
 		}
 		found, err := e.inspect(h.ctx, h.id)
 		switch {

@@ -22,7 +22,7 @@ const checkpointInterval = 5 * time.Second
 type output struct {
 	task      driver.Task
 	container string
-	tty       bool
+	format    logFormat
 	off       bool // there is nothing to copy, or nowhere to put it
 	writers   [2]io.WriteCloser
 
@@ -33,8 +33,10 @@ type output struct {
 }
 
 func openOutput(task driver.Task, c container.InspectResponse) (*output, error) {
-	o := &output{task: task, container: c.ID, tty: c.Config.Tty, savedAt: time.Now()}
-	o.off = task.Logs.Files == 0 || c.HostConfig.LogConfig.Type == "none"
+	o := &output{task: task, container: c.ID, savedAt: time.Now()}
+	kind := c.HostConfig.LogConfig.Type
+	o.format = logFormat{tty: c.Config.Tty, losesNewlines: kind != "json-file", distinctTimes: kind == "local"}
+	o.off = task.Logs.Files == 0 || kind == "none"
 	if atomicfile.Load(checkpointPath(task), &o.at) == nil { // without one, repeating beats losing
 		for i, now := range o.at.withEnds(task.Logs) {
 			o.ahead[i] = max(0, now.End-o.at[i].End)
@@ -77,13 +79,34 @@ func (o *output) save() {
 func (o *output) stream(ctx context.Context, d *Driver) {
 	var pause backoff.Backoff
 	for !o.off {
-		if err := o.copy(ctx, d.engine.Load(), true); errdefs.IsNotImplemented(err) {
+		e := d.engine.Load()
+		err := o.copy(ctx, e, true, o.at.resumeFrom())
+		if back, ok := errors.AsType[rewind](err); ok {
+			from := o.at.resumeFrom()
+			if back.to.Before(from) {
+				from = back.to
+			}
+			err, pause = o.copy(ctx, e, false, from), backoff.Backoff{}
+		}
+		if errdefs.IsNotImplemented(err) {
 			o.giveUp(err)
 		}
 		if !backoff.Sleep(ctx, pause.Next()) {
 			return
 		}
 	}
+}
+
+// rewind ends a live stream that has gone back in time. Either the clock was set
+// back, or Docker is sending a file twice, as it may after rotating its log. A
+// reading that is not live has no such fault, and so settles which it was.
+type rewind struct{ to time.Time }
+
+func (r rewind) Error() string { return "the engine's log went back to " + r.to.String() }
+
+func (o *output) rewinds(e entry) bool {
+	last := o.at[e.stream]
+	return e.time.Before(last.Time) || o.format.distinctTimes && e.time.Equal(last.Time) && !last.InLine
 }
 
 // drain copies what is left of a container that has ended.
@@ -93,7 +116,7 @@ func (o *output) drain(ctx context.Context, d *Driver) {
 	}
 	var err error
 	for range 3 { // an engine that stops in mid-answer does not look unreachable
-		err = d.persist(ctx, func(e *engine) error { return o.copy(ctx, e, false) })
+		err = d.persist(ctx, func(e *engine) error { return o.copy(ctx, e, false, o.at.resumeFrom()) })
 		if err == nil || errdefs.IsNotFound(err) || ctx.Err() != nil {
 			return
 		}
@@ -106,19 +129,18 @@ func (o *output) giveUp(err error) {
 	o.task.Note("Cannot copy the container's output to the task's logs: " + cause(err))
 }
 
-func (o *output) copy(ctx context.Context, e *engine, live bool) error {
+func (o *output) copy(ctx context.Context, e *engine, live bool, from time.Time) error {
 	options := client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Timestamps: true, Follow: live}
 	latest := o.at.latest()
-	if !latest.IsZero() {
-		// The streams are stamped apart, so one's entries may be filed after the other's later ones.
-		options.Since = latest.Add(-10 * time.Second).Format(time.RFC3339Nano)
+	if !from.IsZero() {
+		options.Since = from.Format(time.RFC3339Nano)
 	}
 	log, err := e.ContainerLogs(ctx, o.container, options)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	entries, copied := newEntryReader(log, o.tty), newReplay(o.at)
+	entries, copied := newEntryReader(log, o.format), newReplay(o.at)
 	for first := true; ; first = false {
 		next, err := entries.next()
 		if errors.Is(err, io.EOF) {
@@ -130,7 +152,11 @@ func (o *output) copy(ctx context.Context, e *engine, live bool) error {
 			o.task.Note("Some output may be lost, as the engine's log was rotated before it was read")
 			o.ahead = [2]int64{}
 		}
-		if !copied.has(next) {
+		switch {
+		case copied.has(next):
+		case live && o.rewinds(next):
+			return rewind{next.time}
+		default:
 			o.write(next)
 		}
 	}
@@ -140,7 +166,7 @@ func (o *output) write(e entry) {
 	written := min(o.ahead[e.stream], int64(len(e.data)))
 	o.ahead[e.stream] -= written
 	_, _ = o.writers[e.stream].Write(e.data[written:]) // it never fails
-	o.at[e.stream].advance(e.time)
+	o.at[e.stream].advance(e)
 	if o.unsaved = true; time.Since(o.savedAt) > checkpointInterval {
 		o.save()
 	}

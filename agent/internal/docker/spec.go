@@ -99,7 +99,9 @@ func (s *spec) logConfig() container.LogConfig {
 		log.Type = "json-file"
 	case logs.Files == 0:
 		log.Type = "none"
-	case slices.Contains(s.engine.info.Plugins.Log, "local"): // json-file spoils bytes that are not UTF-8
+	case slices.Contains(s.engine.info.Plugins.Log, "local") && !s.config.TTY:
+		// json-file spoils bytes that are not UTF-8, but only it keeps the
+		// newlines by which the entries of a terminal are told apart.
 		log.Type, log.Config["compress"] = "local", "false"
 	default:
 		log.Type = "json-file"
