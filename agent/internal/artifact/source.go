@@ -136,11 +136,14 @@ func (s *source) knownOptions() []string {
 func (s *source) takeOptions(query string, block map[string]string) {
 	var rest []string
 	for param := range strings.SplitSeq(query, "&") {
+		if param == "" {
+			continue
+		}
 		name, value, _ := strings.Cut(param, "=")
 		if s.git || slices.Contains(httpOptions, name) {
 			unescaped, _ := url.PathUnescape(value) // which keeps the "+" of base64
 			s.options[name] = cmp.Or(unescaped, value)
-		} else if param != "" {
+		} else {
 			rest = append(rest, strings.ReplaceAll(param, " ", "%20"))
 		}
 	}

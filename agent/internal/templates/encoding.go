@@ -55,8 +55,8 @@ func base64Decoder(encoding *base64.Encoding) func(string) (string, error) {
 	}
 }
 
-// hmacSHA256Hex takes the message last, so that it can be piped in.
-func hmacSHA256Hex(key, message string) string {
+// hmacSHA256Hex takes the key last, as Nomad does, so that is what a pipe gives it.
+func hmacSHA256Hex(message, key string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte(message))
 	return fmt.Sprintf("%x", mac.Sum(nil))

@@ -75,7 +75,7 @@ func (s *Set) Render(ctx context.Context) (Change, error) {
 	for {
 		done := true
 		for _, t := range s.targets {
-			if !t.onDisk && !t.waiting() || s.isStale(t) {
+			if !t.onDisk && !t.waiting() || s.isStale(t) || isDue(t.due) {
 				if err := s.update(ctx, t); err != nil {
 					return Change{}, err
 				}

@@ -10,13 +10,14 @@ import (
 	"golang.org/x/text/language"
 )
 
-// textFunctions are consul-template's. Its trim, trimPrefix and trimSuffix are as sprig's.
+// textFunctions are consul-template's. Its trimPrefix and trimSuffix are as sprig's.
 func textFunctions() map[string]function {
 	return map[string]function{
 		"toLower":    {body: strings.ToLower},
 		"toUpper":    {body: strings.ToUpper},
 		"toTitle":    {body: func(s string) string { return cases.Title(language.Und, cases.NoLower).String(s) }},
 		"trimSpace":  {body: strings.TrimSpace},
+		"trim":       {body: trim},
 		"indent":     {body: indent, check: checkIndent},
 		"split":      {body: split, check: checkSplit},
 		"splitToMap": {body: splitToMap, check: checkSplit},
@@ -40,6 +41,17 @@ func parser[T any](parse func(string) (T, error)) func(string) (T, error) {
 		}
 		return parse(s)
 	}
+}
+
+// trim is consul-template's when given the characters to cut, and else sprig's.
+func trim(args ...string) (string, error) {
+	switch len(args) {
+	case 1:
+		return strings.TrimSpace(args[0]), nil
+	case 2:
+		return strings.Trim(args[1], args[0]), nil
+	}
+	return "", failf("it takes a text, perhaps after the characters to cut from it")
 }
 
 // indent leaves empty lines empty.
