@@ -37,9 +37,13 @@ func (c *changes) add(t *target) {
 	}
 }
 
-func (c *changes) take() Change {
+// take reports the changes in the order of all the templates, and forgets them.
+func (c *changes) take(all []*target) Change {
 	var change Change
-	for _, t := range c.targets {
+	for _, t := range all {
+		if !slices.Contains(c.targets, t) {
+			continue
+		}
 		change.Files = append(change.Files, t.Destination)
 		switch t.ChangeMode {
 		case "restart", "":

@@ -84,7 +84,7 @@ func (s *Set) Render(ctx context.Context) (Change, error) {
 		}
 		s.tidy()
 		if done {
-			return s.changed.take(), nil
+			return s.changed.take(s.targets), nil
 		}
 		if err := s.sleep(ctx, time.Time{}); err != nil {
 			return Change{}, err
@@ -97,16 +97,17 @@ func (s *Set) Render(ctx context.Context) (Change, error) {
 // lost, so the caller may either fail the task or call Next again.
 func (s *Set) Next(ctx context.Context) (Change, error) {
 	for {
-		var wake time.Time
-		for _, t := range s.targets {
-			if err := s.advance(ctx, t); err != nil {
+		wake, err := s.sweep(ctx)
+		if err != nil {
+			return Change{}, err
+		}
+		if isDue(s.changed.due) {
+			// An answer that came in mid-sweep has reached only the later templates,
+			// and one change must not cost two restarts.
+			if _, err := s.sweep(ctx); err != nil {
 				return Change{}, err
 			}
-			wake = earliest(wake, t.due)
-		}
-		s.tidy()
-		if isDue(s.changed.due) {
-			return s.changed.take(), nil
+			return s.changed.take(s.targets), nil
 		}
 		if err := s.sleep(ctx, earliest(wake, s.changed.due)); err != nil {
 			return Change{}, err
@@ -137,6 +138,18 @@ func (s *Set) Env() (map[string]string, error) {
 
 // Close ends all watches, and any call of Render or Next. The files stay.
 func (s *Set) Close() { s.watches.close() }
+
+// sweep advances every template, and returns when the next one falls due.
+func (s *Set) sweep(ctx context.Context) (wake time.Time, err error) {
+	defer s.tidy()
+	for _, t := range s.targets {
+		if err := s.advance(ctx, t); err != nil {
+			return wake, err
+		}
+		wake = earliest(wake, t.due)
+	}
+	return wake, nil
+}
 
 // advance renders a template again once what it reads has changed and gone quiet.
 func (s *Set) advance(ctx context.Context, t *target) error {
