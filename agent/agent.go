@@ -1,32 +1,53 @@
 // Package agent makes a machine a node: it registers with a server, runs the
 // allocations that it is given, and reports on them.
+//
+// The raw_exec and exec drivers supervise each task with a second copy of the
+// running program, which this package's initialization takes over before main.
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/artifact"
 	"github.com/drover-sched/drover/agent/internal/runner"
 	"github.com/drover-sched/drover/agent/internal/taskenv"
+	"github.com/drover-sched/drover/agent/internal/volumes"
+	"github.com/drover-sched/drover/internal/nodecall"
+	"github.com/drover-sched/drover/structs"
 )
 
 // Agent is a running node. A process may have several, each with its own
 // DataDir. Its methods may be called concurrently.
 type Agent struct {
+	cfg      Config
 	home     *home
+	owned    []io.Closer // the drivers that it made
+	self     *description
+	volumes  *volumes.Manager
 	allocs   *allocSet
 	reporter *reporter
+	session  *session
+	methods  *nodecall.Node
 
+	alive     context.Context // ends at Close
 	stopLoops context.CancelFunc
 	loops     sync.WaitGroup
 	closeOnce sync.Once
 	closeErr  error
 }
 
-// Start makes one attempt to join the server, and fails if the server refuses
-// the node. If the server cannot be reached, the agent keeps trying in the
-// background; otherwise the node is ready on return.
+// Start takes over the tasks that an earlier agent left in the DataDir, and makes
+// one attempt to join the server. It fails if the server refuses the node. If
+// the server cannot be reached, the agent keeps trying in the background;
+// otherwise the node is ready on return.
 func Start(cfg Config) (*Agent, error) {
 	cfg.setDefaults()
 	if err := cfg.validate(); err != nil {
@@ -36,53 +57,97 @@ func Start(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{home: home}
-	if err := a.start(cfg); err != nil {
-		_ = home.close() // the first error is the one that helps
+	a := &Agent{cfg: cfg, home: home}
+	if err = a.assemble(); err == nil {
+		err = a.connect()
+	}
+	if err != nil {
+		_ = a.release() // the first error is the one that helps
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Agent) start(cfg Config) error {
-	drivers := builtinDrivers(cfg)
-	node, err := describeNode(cfg, a.home, drivers)
-	if err != nil {
+func (a *Agent) assemble() (err error) {
+	cfg, auth := a.cfg, a.home.auth
+	var drivers map[string]driver.Driver
+	drivers, a.owned = makeDrivers(cfg)
+	if a.self, err = describe(cfg, a.home, drivers); err != nil {
 		return err
 	}
-	a.reporter = newReporter(cfg.Server, a.home.auth, cfg.Logger)
-	a.allocs = newAllocSet(a.home.store, a.reporter, runner.Config{
-		Host:    taskenv.Host{Node: node, Region: cfg.Region, Inherited: slices.Clone(cfg.Env)},
-		Drivers: drivers,
-		Logger:  cfg.Logger,
-		Changed: a.reporter.mark,
+	a.volumes = volumes.New(volumes.Config{
+		Server: cfg.Server, Auth: auth, Static: cfg.HostVolumes, Logger: cfg.Logger,
+		Dir: cmp.Or(cfg.VolumesDir, filepath.Join(a.home.path, "volumes")),
 	})
-	s := &session{server: cfg.Server, auth: a.home.auth, spec: node.NodeSpec, log: cfg.Logger, allocs: a.allocs, reporter: a.reporter}
-	ttl, err := s.join(context.Background())
+	a.reporter = newReporter(cfg.Server, auth, cfg.Logger)
+	a.allocs, err = resumeAllocs(a.home.store, a.reporter, runner.Config{
+		Host: func() taskenv.Host { return taskenv.Host{Node: a.self.node(), Region: cfg.Region, Inherited: cfg.Env} },
+		Lookup: func(ctx context.Context, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error) {
+			return cfg.Server.Lookup(ctx, auth, lookup, wait)
+		},
+		Drivers: drivers, Volume: a.volumes.Resolve, Artifacts: artifact.Limits(cfg.Artifacts),
+		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark,
+	})
+	a.session = &session{
+		server: cfg.Server, auth: auth, log: cfg.Logger, reconcileEvery: cfg.ReconcileEvery,
+		home: a.home, self: a.self, allocs: a.allocs, reporter: a.reporter, inquiries: make(chan inquiry),
+		reached: make(chan struct{}, 1), silentSince: a.home.lastHeard(),
+	}
+	a.methods = a.newMethods()
+	return err
+}
+
+func (a *Agent) connect() error {
+	ttl, err := a.session.join(context.Background())
 	if isRefusal(err) {
+		a.allocs.shutdown((*runner.Runner).Leave)
 		return err
 	}
-	var ctx context.Context
-	ctx, a.stopLoops = context.WithCancel(context.Background())
-	a.loops.Go(func() { s.run(ctx, ttl, err) })
-	a.loops.Go(func() { a.reporter.run(ctx) })
+	if err != nil {
+		a.allocs.goOnAlone(a.session.silentSince)
+	}
+	a.alive, a.stopLoops = context.WithCancel(context.Background())
+	a.loops.Go(func() { a.session.run(a.alive, ttl, err) })
+	a.loops.Go(func() { a.reporter.run(a.alive) })
+	a.loops.Go(func() { a.serveLink(a.alive) })
+	a.loops.Go(func() { a.volumes.Run(a.alive) })
+	a.loops.Go(func() { a.self.watchDrivers(a.alive) })
+	a.loops.Go(func() { a.allocs.keepTidy(a.alive, a.cfg.Tidying) })
 	return nil
 }
 
 // NodeID returns the node's ID, which lasts as long as its DataDir.
 func (a *Agent) NodeID() string { return a.home.auth.ID }
 
-// Close stops every task, waiting out its kill timeout if need be. Allocations
-// that it cuts short are reported as failed, so that they are rescheduled; what
-// the server cannot be told now, the next agent on the DataDir tells it.
-// Close the agent before its server.
+// Drivers names, in order, the drivers that can run tasks now.
+func (a *Agent) Drivers() []string {
+	statuses := a.self.node().Drivers
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(statuses)), func(name string) bool { return !statuses[name].Healthy })
+}
+
+// Close ends the agent and leaves its tasks running, for the next agent on the
+// DataDir to take over. Close the agent before its server.
+//
+// With [Config.StopTasksOnClose] it first stops every task, waiting out its kill
+// timeout if need be. Allocations that it cuts short are reported as failed, so
+// that they are rescheduled.
 func (a *Agent) Close() error {
 	a.closeOnce.Do(func() {
-		a.allocs.shutdown() // heartbeats go on meanwhile, so that nothing is taken for lost
+		if a.cfg.StopTasksOnClose {
+			a.allocs.shutdown((*runner.Runner).Shutdown) // heartbeats go on meanwhile, so that nothing is taken for lost
+		}
 		a.stopLoops()
 		a.loops.Wait()
 		a.reporter.flushOnce()
-		a.closeErr = a.home.close()
+		a.allocs.shutdown((*runner.Runner).Leave)
+		a.closeErr = a.release()
 	})
 	return a.closeErr
+}
+
+func (a *Agent) release() (err error) {
+	for _, owned := range a.owned {
+		err = errors.Join(err, owned.Close())
+	}
+	return errors.Join(err, a.home.close())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/client/remote"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
@@ -187,23 +188,24 @@ func TestLogRequests(t *testing.T) {
 	a := c.startAgent()
 	c.submit(shellJob(structs.JobTypeBatch, "echo output; echo errors >&2"))
 	id := c.allocThat((*structs.Allocation).Finished).ID
-	for request, want := range map[agent.LogRequest]string{
-		{AllocID: id, Task: "main", Offset: 3}:                                      "put\n",
-		{AllocID: id, Task: "main", Stream: agent.Stderr, Offset: 3, FromEnd: true}: "rs\n",
+	for request, want := range map[structs.LogRequest]string{
+		{Task: "main", Offset: 3}: "put\n",
+		{Task: "main", Stream: structs.Stderr, Offset: 3, FromEnd: true}: "rs\n",
 	} {
-		logs, err := a.Logs(t.Context(), request)
+		logs, err := remote.New(a).Logs(t.Context(), id, request)
 		must.NoError(t, err)
 		c.expectEnd(logs, want)
 		must.NoError(t, logs.Close())
 	}
-	for request, want := range map[agent.LogRequest]error{
-		{AllocID: "..", Task: "main"}:               structs.ErrNotFound,
-		{AllocID: id, Task: "../logs/main"}:         structs.ErrNotFound,
-		{AllocID: id}:                               structs.ErrInvalid,
-		{AllocID: id, Task: "main", Stream: "../x"}: structs.ErrInvalid,
-		{AllocID: id, Task: "main", Offset: -1}:     structs.ErrInvalid,
+	for request, want := range map[structs.LogRequest]error{
+		{Task: "../logs/main"}:         structs.ErrNotFound,
+		{}:                             structs.ErrInvalid,
+		{Task: "main", Stream: "../x"}: structs.ErrInvalid,
+		{Task: "main", Offset: -1}:     structs.ErrInvalid,
 	} {
-		_, err := a.Logs(t.Context(), request)
+		_, err := remote.New(a).Logs(t.Context(), id, request)
 		must.ErrorIs(t, err, want)
 	}
+	_, err := remote.New(a).Logs(t.Context(), "..", structs.LogRequest{Task: "main"})
+	must.ErrorIs(t, err, structs.ErrNotFound)
 }

@@ -1,6 +1,10 @@
 package agent
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -11,26 +15,62 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// allocSet keeps one runner for each allocation that the server lists, or that
-// is still being cleared away.
+// allocSet keeps one runner for each allocation that the server lists, that an
+// earlier agent left, or that is still being cleared away.
 type allocSet struct {
 	store    allocdir.Store
 	reporter *reporter
 	cfg      runner.Config
+
+	open     context.Context // bounds the clearing
+	close    context.CancelFunc
 	clearing sync.WaitGroup
 
 	mu       sync.Mutex
 	runners  map[string]*runner.Runner
+	strays   map[string]error // folders with no runner, and why the record could not be read, if there is one
 	dropping map[string]bool
-	swept    bool
 	closed   bool
 
 	silentSince time.Time // see fence
 	fenceTimer  *time.Timer
 }
 
-func newAllocSet(store allocdir.Store, reporter *reporter, cfg runner.Config) *allocSet {
-	return &allocSet{store: store, reporter: reporter, cfg: cfg, runners: map[string]*runner.Runner{}, dropping: map[string]bool{}}
+// resumeAllocs takes over what earlier agents left in the store.
+func resumeAllocs(store allocdir.Store, reporter *reporter, cfg runner.Config) (*allocSet, error) {
+	s := &allocSet{
+		store: store, reporter: reporter, cfg: cfg, silentSince: time.Now(),
+		runners: map[string]*runner.Runner{}, strays: map[string]error{}, dropping: map[string]bool{},
+	}
+	s.open, s.close = context.WithCancel(context.Background())
+	ids, err := store.IDs()
+	for _, id := range ids {
+		err = errors.Join(err, s.resume(id))
+	}
+	if err != nil {
+		s.shutdown((*runner.Runner).Leave)
+		return nil, fmt.Errorf("agent: resuming the node's allocations: %w", err)
+	}
+	return s, nil
+}
+
+func (s *allocSet) resume(id string) error {
+	dir, err := s.store.Dir(id)
+	if err != nil {
+		return nil //nolint:nilerr // The agent did not make it, and leaves it alone.
+	}
+	switch r, err := runner.Resume(s.cfg, dir); {
+	case err == nil:
+		s.runners[id] = r
+	case errors.Is(err, runner.ErrNewerRecord):
+		return err
+	case errors.Is(err, fs.ErrNotExist) && len(dir.Runs()) == 0:
+		s.strays[id] = nil
+	default:
+		s.cfg.Logger.Error("cannot resume an allocation, so it will be stopped and reported lost", "alloc", id, "error", err)
+		s.strays[id] = err
+	}
+	return nil
 }
 
 // apply brings the node in line with the server's whole list. Stops go first,
@@ -48,34 +88,40 @@ func (s *allocSet) apply(allocs []*structs.Allocation) {
 			r.Update(alloc)
 		}
 	}
-	for id := range s.runners {
+	for _, id := range s.ids() {
 		if !listed[id] {
 			s.drop(id)
 		}
 	}
-	if !s.swept {
-		s.swept = true
-		s.sweep(listed)
-	}
 	for _, alloc := range allocs {
-		if s.runners[alloc.ID] == nil {
+		if s.runners[alloc.ID] == nil && !s.dropping[alloc.ID] {
 			s.start(alloc)
 		}
 	}
 	s.fenceDue()
 }
 
+// ids lists all that the node has anything of. s.mu is held.
+func (s *allocSet) ids() []string {
+	return slices.AppendSeq(slices.Collect(maps.Keys(s.runners)), maps.Keys(s.strays))
+}
+
 func (s *allocSet) start(alloc *structs.Allocation) {
 	var r *runner.Runner
 	dir, err := s.store.Dir(alloc.ID)
-	if err == nil {
-		r, err = runner.Start(s.cfg, alloc, dir, s.inTheWayOf(alloc))
+	switch {
+	case err != nil:
+	case s.strays[alloc.ID] != nil:
+		r, err = runner.Abandon(s.cfg, alloc, dir)
+	default:
+		r, err = runner.Start(s.cfg, alloc, dir, runner.Queue{After: s.inTheWayOf(alloc), Previous: s.runners[alloc.Previous]})
 	}
 	if err != nil {
 		s.cfg.Logger.Error("cannot run an allocation", "alloc", alloc.ID, "error", err)
 		return
 	}
 	s.runners[alloc.ID] = r
+	delete(s.strays, alloc.ID)
 }
 
 // inTheWayOf returns the stopping allocations whose room and ports the scheduler
@@ -93,77 +139,34 @@ func (s *allocSet) inTheWayOf(newcomer *structs.Allocation) []*runner.Runner {
 	return found
 }
 
-// fence sets the moment from which stop_on_client_after counts. While the node
-// is in touch, each heartbeat moves it further into the future.
-func (s *allocSet) fence(silentSince time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.silentSince = silentSince
-	s.fenceDue()
-}
-
-// fenceDue stops the allocations whose time is up, and arranges to look again
-// when the next one's is. s.mu is held.
-func (s *allocSet) fenceDue() {
-	if s.fenceTimer != nil {
-		s.fenceTimer.Stop()
-	}
-	if s.closed {
-		return
-	}
-	var next time.Time
-	for _, r := range s.runners {
-		if due := r.Fence(s.silentSince); !due.IsZero() && (next.IsZero() || due.Before(next)) {
-			next = due
-		}
-	}
-	if !next.IsZero() {
-		s.fenceTimer = time.AfterFunc(time.Until(next), func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.fenceDue()
-		})
-	}
-}
-
-// drop stops an allocation, then removes every trace of it.
+// drop stops an allocation, then removes every trace of it. s.mu is held.
 func (s *allocSet) drop(id string) {
-	if s.dropping[id] {
+	dir, err := s.store.Dir(id)
+	if err != nil || s.dropping[id] {
 		return
 	}
 	s.dropping[id] = true
 	r := s.runners[id]
-	r.Stop()
+	if r != nil {
+		r.Stop()
+	}
 	s.clearing.Go(func() {
-		<-r.Done()
-		s.reporter.forget(r)
-		s.remove(r.Dir())
+		if r != nil {
+			<-r.Done()
+			s.reporter.forget(r)
+		}
+		if runner.ClearRuns(s.open, s.cfg, dir); s.open.Err() != nil {
+			return // The next agent goes on from here.
+		}
+		if err := dir.Remove(); err != nil {
+			s.cfg.Logger.Warn("cannot remove an allocation's folder", "error", err)
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.runners, id)
+		delete(s.strays, id)
 		delete(s.dropping, id)
 	})
-}
-
-// sweep removes what earlier agents left of allocations that are now unlisted.
-func (s *allocSet) sweep(listed map[string]bool) {
-	ids, err := s.store.IDs()
-	if err != nil {
-		s.cfg.Logger.Warn("cannot list old allocation folders", "error", err)
-	}
-	s.clearing.Go(func() {
-		for _, id := range ids {
-			if dir, err := s.store.Dir(id); err == nil && !listed[id] {
-				s.remove(dir)
-			}
-		}
-	})
-}
-
-func (s *allocSet) remove(dir allocdir.Dir) {
-	if err := dir.Remove(); err != nil {
-		s.cfg.Logger.Warn("cannot remove an allocation's folder", "error", err)
-	}
 }
 
 // find returns nil for an allocation that is not here.
@@ -173,14 +176,22 @@ func (s *allocSet) find(id string) *runner.Runner {
 	return s.runners[id]
 }
 
-// shutdown returns once nothing runs, and nothing more will.
-func (s *allocSet) shutdown() {
+func (s *allocSet) all() []*runner.Runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.runners))
+}
+
+// shutdown ends each runner in the given way, and returns when all have ended.
+func (s *allocSet) shutdown(end func(*runner.Runner)) {
 	s.mu.Lock()
 	s.closed = true
-	runners := slices.Collect(maps.Values(s.runners))
+	s.fenceDue()
 	s.mu.Unlock()
+	s.close()
+	runners := s.all()
 	for _, r := range runners {
-		r.Shutdown()
+		end(r)
 	}
 	for _, r := range runners {
 		<-r.Done()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"sync"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/shoenig/test/wait"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/client/remote"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
@@ -91,6 +93,34 @@ func (l *link) ReportAllocations(ctx context.Context, auth structs.NodeAuth, rep
 	return receipt, err
 }
 
+func (l *link) Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (found structs.Found, index uint64, err error) {
+	err = l.call(ctx, "lookup", func(ctx context.Context, s *server.Server) error {
+		found, index, err = s.Lookup(ctx, auth, lookup, wait)
+		return err
+	})
+	return found, index, err
+}
+
+func (l *link) AssignedVolumes(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) (volumes structs.NodeVolumes, index uint64, err error) {
+	err = l.call(ctx, "volumes", func(ctx context.Context, s *server.Server) error {
+		volumes, index, err = s.AssignedVolumes(ctx, auth, wait)
+		return err
+	})
+	return volumes, index, err
+}
+
+func (l *link) ReportVolume(ctx context.Context, auth structs.NodeAuth, report structs.VolumeReport) (receipt structs.Receipt, err error) {
+	err = l.call(ctx, "report volume", func(ctx context.Context, s *server.Server) error {
+		receipt, err = s.ReportVolume(ctx, auth, report)
+		return err
+	})
+	return receipt, err
+}
+
+func (l *link) ServeNode(ctx context.Context, auth structs.NodeAuth, serve func(context.Context, structs.NodeCall, net.Conn)) error {
+	return l.call(ctx, "serve", func(ctx context.Context, s *server.Server) error { return s.ServeNode(ctx, auth, serve) })
+}
+
 // cluster is a server, and the configuration of an agent for it.
 type cluster struct {
 	*testing.T
@@ -107,7 +137,7 @@ func newCluster(t *testing.T) *cluster { return newClusterWith(t, server.Config{
 func newClusterWith(t *testing.T, config server.Config) *cluster {
 	t.Parallel()
 	c := &cluster{T: t, link: &link{ttl: 60 * time.Millisecond}, job: jobKey}
-	c.config = agent.Config{Server: c.link, DataDir: t.TempDir(), CPU: 4000, MemoryMB: 4096, EnableRawExec: true}
+	c.config = agent.Config{Server: c.link, DataDir: t.TempDir(), StopTasksOnClose: true, CPU: 4000, MemoryMB: 4096, EnableRawExec: true}
 	c.replaceServer(config)
 	return c
 }
@@ -193,7 +223,7 @@ func (c *cluster) untilLink(condition func(*link) bool) {
 
 func (c *cluster) follow(a *agent.Agent, alloc *structs.Allocation) io.Reader {
 	c.Helper()
-	logs, err := a.Logs(c.Context(), agent.LogRequest{AllocID: alloc.ID, Task: "main", Follow: true})
+	logs, err := remote.New(a).Logs(c.Context(), alloc.ID, structs.LogRequest{Task: "main", Follow: true})
 	must.NoError(c, err)
 	c.Cleanup(func() { logs.Close() })
 	return logs

@@ -4,20 +4,28 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/allocdir"
+	"github.com/drover-sched/drover/agent/internal/volumes"
 	"github.com/drover-sched/drover/structs"
 )
 
-// Server is the node protocol. An embedded server and an RPC client both speak it.
+// Server is what a node needs of a server. An embedded server and an RPC client both offer it.
 type Server interface {
 	RegisterNode(ctx context.Context, auth structs.NodeAuth, spec structs.NodeSpec) (structs.Receipt, error)
 	Heartbeat(ctx context.Context, auth structs.NodeAuth) (ttl time.Duration, err error)
 	// AssignedAllocations may leave out of each allocation's job all groups but its own.
 	AssignedAllocations(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) ([]*structs.Allocation, uint64, error)
 	ReportAllocations(ctx context.Context, auth structs.NodeAuth, reports []structs.AllocReport) (structs.Receipt, error)
+	Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error)
+	volumes.Server
+	linkServer
 }
 
 // Config describes a node. Only Server is required, but a node runs nothing
@@ -27,6 +35,9 @@ type Config struct {
 	// DataDir holds the node's identity and its allocations' folders, and serves
 	// one agent at a time. Empty means a temporary folder that Close removes.
 	DataDir string
+	// StopTasksOnClose is for a node that no later agent will take over. It is
+	// implied by an empty DataDir.
+	StopTasksOnClose bool
 
 	Name       string // empty means the host's name
 	Region     string // empty means "global"
@@ -34,7 +45,7 @@ type Config struct {
 	Pool       string // empty means the default pool
 	Class      string
 	Meta       map[string]string
-	HTTPAddr   string // where the caller serves [Agent.Logs], if anywhere
+	HTTPAddr   string // where the caller serves the HTTP API, if anywhere
 	Version    string // published as an attribute, unless empty
 
 	// IP is the address that allocations' ports are on. Empty means 127.0.0.1.
@@ -47,20 +58,50 @@ type Config struct {
 	Reserved    structs.Size // kept from allocations
 	MaxAllocs   int          // 0 means no limit
 	HostVolumes map[string]structs.HostVolume
+	VolumesDir  string // for dynamic volumes and their snapshots; empty means "volumes" in DataDir
 
 	// EnableRawExec lets whoever can submit a job run any program on this
 	// machine, with the agent's privileges.
 	EnableRawExec bool
-	// Env is what tasks inherit, as NAME=value, less some well-known
+	// Exec, Docker and Podman each enable their driver, if the machine can run it.
+	Exec           *ExecConfig
+	Docker, Podman *DockerConfig
+	// Drivers are the caller's own, by the names that tasks use. One replaces a
+	// built-in driver of the same name.
+	Drivers map[string]driver.Driver
+	// DisableExec refuses operators' commands in tasks. Script checks still run.
+	DisableExec bool
+
+	// Env is what raw_exec tasks inherit, as NAME=value, less some well-known
 	// credentials. Nil means nothing; [os.Environ] gives the agent's own.
 	Env []string
+
+	Artifacts ArtifactLimits
+	Tidying   Tidying
+	// ReconcileEvery is how often the node compares all that it has with the
+	// server's account, besides when it connects. 0 means 5 minutes.
+	ReconcileEvery time.Duration
 
 	Logger hclog.Logger // nil means no logging
 }
 
+// ArtifactLimits bounds each download. A zero field means its default.
+type ArtifactLimits struct {
+	MaxBytes, MaxUnpackedBytes int64
+	MaxFiles                   int
+	Timeout                    time.Duration
+}
+
 func (c *Config) setDefaults() {
+	if c.Name == "" {
+		c.Name, _ = os.Hostname() // Without one the node goes by its ID.
+	}
 	c.Region = cmp.Or(c.Region, "global")
 	c.IP = cmp.Or(c.IP, "127.0.0.1")
+	c.StopTasksOnClose = c.StopTasksOnClose || c.DataDir == ""
+	c.Env = slices.Clone(c.Env)
+	c.Tidying = c.Tidying.orDefaults()
+	c.ReconcileEvery = cmp.Or(c.ReconcileEvery, 5*time.Minute)
 	if c.Logger == nil {
 		c.Logger = hclog.NewNullLogger()
 	}
@@ -76,6 +117,14 @@ func (c *Config) validate() error {
 	}
 	if c.CPU < 0 || c.MemoryMB < 0 {
 		return structs.ErrInvalid.Withf("agent: total CPU (%d) and memory (%d) cannot be negative", c.CPU, c.MemoryMB)
+	}
+	if t := c.Tidying; t.Keep < 0 || t.DiskPercent < 0 || min(t.Interval, c.ReconcileEvery) < 0 {
+		return structs.ErrInvalid.Withf("agent: Tidying and ReconcileEvery cannot be negative")
+	}
+	for name, d := range c.Drivers {
+		if d == nil || !allocdir.IsPlainName(name) {
+			return structs.ErrInvalid.Withf("agent: driver %q is nil, or its name cannot name a folder", name)
+		}
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func TestUnknownAllocationThatNeverArrivedIsRun(t *testing.T) {
 	must.Eq(t, alloc.ID, c.allocIs(structs.ClientComplete).ID)
 }
 
-func TestUnknownAllocationThatLeftNoTraceHasFailed(t *testing.T) {
+func TestUnknownAllocationThatLeftNoTraceIsLost(t *testing.T) {
 	c, relay := newRelayedCluster(t, shortGrace)
 	a := c.startAgent()
 	c.submit(disconnecting(shellJob(structs.JobTypeBatch, "sleep 600"), waitedFor))
@@ -92,7 +92,7 @@ func TestUnknownAllocationThatLeftNoTraceHasFailed(t *testing.T) {
 	c.allocIs(structs.ClientUnknown)
 	relay.restore()
 	c.untilReady(c.startAgent())
-	must.NotEq(t, "", eventOf(c.allocIs(structs.ClientFailed), "Agent Restarted"))
+	must.NotEq(t, "", eventOf(c.allocIs(structs.ClientLost), "Lost"))
 }
 
 func TestLostAllocationIsStoppedBeforeAnotherJobHasItsRoom(t *testing.T) {

@@ -11,18 +11,10 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// folderOwner returns the runner of an allocation whose folder is on this node, running or not.
-func (a *Agent) folderOwner(allocID string) (*runner.Runner, error) {
-	if r := a.allocs.find(allocID); r != nil {
-		return r, nil
-	}
-	return nil, structs.ErrNotFound.Withf("allocation %.80q is not on this node", allocID)
-}
-
 func folderOf(r *runner.Runner) allocfs.Folder { return allocfs.Folder(r.Dir().Path) }
 
 func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.FileInfo, error) {
-	r, err := a.folderOwner(allocID)
+	r, err := a.runner(allocID)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +27,7 @@ func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.Fi
 }
 
 func (a *Agent) statFile(_ context.Context, allocID, path string) (structs.FileInfo, error) {
-	r, err := a.folderOwner(allocID)
+	r, err := a.runner(allocID)
 	if err != nil {
 		return structs.FileInfo{}, err
 	}
@@ -65,7 +57,7 @@ func contentType(folder allocfs.Folder, path string) string {
 }
 
 func (a *Agent) readFile(ctx context.Context, allocID string, request structs.FileRequest) (io.ReadCloser, error) {
-	r, err := a.folderOwner(allocID)
+	r, err := a.runner(allocID)
 	if err != nil {
 		return nil, err
 	}

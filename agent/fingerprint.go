@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -9,11 +10,9 @@ import (
 	"strconv"
 
 	"github.com/shirou/gopsutil/v4/cpu"
-	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"github.com/drover-sched/drover/agent/internal/driver"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -21,26 +20,20 @@ import (
 // many ARM and virtual ones do not.
 const assumedCoreMHz = 1000
 
-// describeNode measures the machine, from local sources alone.
-func describeNode(cfg Config, home *home, drivers map[string]driver.Driver) (*structs.Node, error) {
+// measureMachine describes the node but for its drivers, from local sources alone.
+func measureMachine(cfg Config, home *home) (*structs.Node, error) {
 	node := &structs.Node{ID: home.auth.ID, NodeSpec: structs.NodeSpec{
-		Datacenter: cfg.Datacenter, Pool: cfg.Pool, Class: cfg.Class, Meta: cfg.Meta, HTTPAddr: cfg.HTTPAddr,
+		Name: cfg.Name, Datacenter: cfg.Datacenter, Pool: cfg.Pool, Class: cfg.Class, Meta: cfg.Meta, HTTPAddr: cfg.HTTPAddr,
 		HostVolumes: cfg.HostVolumes, Reserved: cfg.Reserved, MaxAllocs: cfg.MaxAllocs,
 		Addresses: []structs.NodeAddress{{IP: cfg.IP}}, DynamicPorts: cfg.DynamicPorts, ReservedPorts: cfg.ReservedPorts,
-		Attributes: hostAttributes(cfg), Drivers: map[string]structs.DriverStatus{},
+		Attributes: hostAttributes(cfg),
 	}}
-	node.Name = cmp.Or(cfg.Name, node.Attributes["unique.hostname"])
 	measureCPU(node, cfg)
 	if err := measureMemory(node, cfg); err != nil {
 		return nil, fmt.Errorf("agent: measuring memory: %w", err)
 	}
 	if err := measureDisk(node, home.path); err != nil {
 		return nil, fmt.Errorf("agent: measuring the disk of %s: %w", home.path, err)
-	}
-	for name, d := range drivers {
-		if node.Drivers[name] = d.Status(); node.Drivers[name].Detected {
-			node.Attributes["driver."+name] = "1"
-		}
 	}
 	maps.DeleteFunc(node.Attributes, func(_, value string) bool { return value == "" })
 	node.SetDefaults()
@@ -57,6 +50,7 @@ func hostAttributes(cfg Config) map[string]string {
 		"kernel.name": runtime.GOOS, "kernel.version": kernelVersion, "kernel.arch": kernelArch,
 		"os.name": osName, "os.version": osVersion,
 		"drover.version": cfg.Version, "nomad.version": cfg.Version,
+		"nomad.service_discovery":   "true",
 		"unique.hostname":           hostname,
 		"unique.network.ip-address": cfg.IP,
 		"unique.advertise.address":  cfg.HTTPAddr,
@@ -107,12 +101,13 @@ func measureMemory(node *structs.Node, cfg Config) error {
 // measureDisk offers the whole volume. Free space would count the allocations
 // that are already here twice, and differ at each start.
 func measureDisk(node *structs.Node, path string) error {
-	usage, err := disk.Usage(path)
+	usage, err := diskUsage(context.Background(), path)
 	if err != nil {
 		return err
 	}
-	node.Capacity.DiskMB = int(usage.Total >> 20)
-	node.Attributes["unique.storage.bytestotal"] = strconv.FormatUint(usage.Total, 10)
-	node.Attributes["unique.storage.bytesfree"] = strconv.FormatUint(usage.Free, 10)
+	node.Capacity.DiskMB = int(usage.Size >> 20)
+	node.Attributes["unique.storage.volume"] = usage.Device
+	node.Attributes["unique.storage.bytestotal"] = strconv.FormatUint(usage.Size, 10)
+	node.Attributes["unique.storage.bytesfree"] = strconv.FormatUint(usage.Available, 10)
 	return nil
 }

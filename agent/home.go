@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -63,6 +64,20 @@ func (h *home) load() error {
 	}
 	h.store, err = allocdir.Open(h.path)
 	return err
+}
+
+// noteHeard remembers until when the server counts the node as alive, in the
+// lock file's time, which costs no write of data.
+func (h *home) noteHeard(until time.Time) {
+	_ = os.Chtimes(h.lock.Path(), until, until) // Without it the next agent only fences sooner.
+}
+
+// lastHeard returns what noteHeard was last given, but no later than now.
+func (h *home) lastHeard() time.Time {
+	if info, err := os.Stat(h.lock.Path()); err == nil && info.ModTime().Before(time.Now()) {
+		return info.ModTime()
+	}
+	return time.Now()
 }
 
 func (h *home) close() error {

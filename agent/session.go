@@ -18,20 +18,25 @@ const (
 	// callTimeout bounds a call that is not meant to block, so that a dead
 	// connection is noticed.
 	callTimeout     = 5 * time.Second
-	watchTimeout    = time.Minute
 	minHeartbeatGap = 10 * time.Millisecond
 )
 
 // session keeps the node registered and ready, and its allocations current.
 type session struct {
-	server   Server
-	auth     structs.NodeAuth
-	spec     structs.NodeSpec
-	log      hclog.Logger
-	allocs   *allocSet
-	reporter *reporter
+	server         Server
+	auth           structs.NodeAuth
+	log            hclog.Logger
+	reconcileEvery time.Duration
 
-	silentSince time.Time // see beat
+	home      *home
+	self      *description
+	allocs    *allocSet
+	reporter  *reporter
+	inquiries chan inquiry
+	reached   chan struct{} // signals that contact is made, or made again
+
+	registering sync.Mutex // so that an older description never follows a newer
+	silentSince time.Time  // see beat
 }
 
 // isRefusal reports whether the same request is bound to fail again.
@@ -48,14 +53,40 @@ func isDisowned(err error) bool {
 func (s *session) join(ctx context.Context) (ttl time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err = s.server.RegisterNode(ctx, s.auth, s.spec); err == nil {
+	if err = s.register(ctx); err == nil {
 		ttl, err = s.beat(ctx)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("agent: registering the node: %w", err)
 	}
-	s.log.Info("node registered", "id", s.auth.ID, "name", s.spec.Name)
+	s.log.Info("node registered", "id", s.auth.ID, "name", s.self.node().Name)
 	return ttl, nil
+}
+
+func (s *session) register(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	s.registering.Lock()
+	defer s.registering.Unlock()
+	_, err := s.server.RegisterNode(ctx, s.auth, s.self.node().NodeSpec)
+	return err
+}
+
+// keepDescribed registers the node again each time that its description changes.
+func (s *session) keepDescribed(ctx context.Context) {
+	for retry := (backoff.Backoff{}); ; {
+		select {
+		case <-s.self.changed:
+		case <-ctx.Done():
+			return
+		}
+		if err := s.register(ctx); err == nil {
+			retry = backoff.Backoff{}
+		} else {
+			nudge(s.self.changed)
+			s.pauseAfter(ctx, "cannot update the node's description", err, retry.Next())
+		}
+	}
 }
 
 // beat sends one heartbeat, and keeps the clock for stop_on_client_after. The
@@ -66,6 +97,7 @@ func (s *session) beat(ctx context.Context) (ttl time.Duration, err error) {
 	sent := time.Now()
 	if ttl, err = s.server.Heartbeat(ctx, s.auth); err == nil {
 		s.silentSince = sent.Add(ttl)
+		s.home.noteHeard(s.silentSince)
 	} else if sent.Before(s.silentSince) {
 		s.silentSince = sent
 	}
@@ -97,6 +129,7 @@ var errBackInTouch = errors.New("the server answers again")
 func (s *session) serve(ctx context.Context, ttl time.Duration) error {
 	for {
 		s.reporter.hurry()
+		nudge(s.reached)
 		var err error
 		if ttl, err = s.serveUnbroken(ctx, ttl); !errors.Is(err, errBackInTouch) {
 			return err
@@ -111,6 +144,7 @@ func (s *session) serveUnbroken(ctx context.Context, ttl time.Duration) (time.Du
 	ctx, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { end(s.watch(ctx)) })
+	watching.Go(func() { s.keepDescribed(ctx) })
 	ttl, err := s.heartbeat(ctx, ttl)
 	end(err)
 	watching.Wait()
@@ -137,27 +171,6 @@ func (s *session) heartbeat(ctx context.Context, ttl time.Duration) (latestTTL t
 		}
 	}
 	return ttl, ctx.Err()
-}
-
-func (s *session) watch(ctx context.Context) error {
-	var retry backoff.Backoff
-	var seen uint64
-	for ctx.Err() == nil {
-		call, cancel := context.WithTimeout(ctx, watchTimeout+2*callTimeout)
-		allocs, index, err := s.server.AssignedAllocations(call, s.auth, structs.Wait{After: seen, Timeout: watchTimeout})
-		cancel()
-		switch {
-		case isDisowned(err):
-			return err
-		case err != nil:
-			seen = 0 // the next server to answer may count differently
-			s.pauseAfter(ctx, "cannot read the node's allocations", err, retry.Next())
-		default:
-			seen, retry = max(index, 1), backoff.Backoff{} // 0 would not block
-			s.allocs.apply(allocs)
-		}
-	}
-	return ctx.Err()
 }
 
 // pauseAfter logs a failure and waits, and reports whether to go on.

@@ -67,14 +67,3 @@ func (t *linkTable) find(nodeID string) (*link, <-chan struct{}) {
 	}
 	return t.byNode[nodeID], t.changed
 }
-
-// linkTables holds the table of each server that is open.
-var linkTables sync.Map
-
-func (s *Server) links() *linkTable {
-	table, known := linkTables.LoadOrStore(s, &linkTable{})
-	if !known {
-		context.AfterFunc(s.closing, func() { linkTables.Delete(s) })
-	}
-	return table.(*linkTable)
-}

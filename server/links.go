@@ -37,7 +37,7 @@ func (s *Server) ServeNode(ctx context.Context, auth structs.NodeAuth, serve fun
 	defer context.AfterFunc(s.closing, func() { end(errClosing) })()
 
 	l := &link{auth: auth, calls: make(chan linkCall), end: end}
-	defer s.links().attach(l)()
+	defer s.links.attach(l)()
 	for {
 		select {
 		case call := <-l.calls:
@@ -105,7 +105,7 @@ func (s *Server) nodeFor(call structs.NodeCall) (*structs.Node, error) {
 
 // callsTo returns where a node takes calls, or nil, and a channel that is closed when that may have changed.
 func (s *Server) callsTo(nodeID string) (chan<- linkCall, <-chan struct{}) {
-	l, changed := s.links().find(nodeID)
+	l, changed := s.links.find(nodeID)
 	if l == nil {
 		return nil, changed
 	}

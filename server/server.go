@@ -78,6 +78,7 @@ type Server struct {
 	log      *raftLog
 	keys     *keyring.Ring
 	listener net.Listener
+	links    linkTable
 	term     atomic.Pointer[term] // nil unless this server leads
 
 	closing context.Context

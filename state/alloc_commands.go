@@ -21,6 +21,9 @@ func (c ReportAllocs) apply(w *Writer) {
 			if report.Health != structs.HealthUnset {
 				a.Health = report.Health
 			}
+			if a.Client == structs.ClientLost && a.Desired == structs.DesiredRun {
+				markStopped(a, structs.StatusAllocMissing, structs.SlotVacated)
+			}
 		})
 	}
 }

@@ -34,6 +34,9 @@ const (
 	// StatusAllocPreemptedBy, followed by an allocation's ID, evicts another for it.
 	StatusAllocPreemptedBy = "Preempted by alloc ID "
 
+	// StatusAllocMissing gives up an allocation that its own node reports as lost.
+	StatusAllocMissing = "alloc is lost since its node has no record of it"
+
 	// StatusAllocOverran stops run-once work that has run for too long.
 	StatusAllocOverran = "allocation exceeded max_run_duration"
 )

@@ -45,9 +45,10 @@ type TaskState struct {
 
 // TaskEvent is one thing that happened to a task.
 type TaskEvent struct {
-	Type     string // such as "Started", "Terminated" or "Driver Failure"
-	Time     time.Time
-	Message  string
-	ExitCode int
-	Signal   int
+	Type        string // such as "Started", "Terminated" or "Driver Failure"
+	Time        time.Time
+	Message     string
+	ExitCode    int
+	Signal      int
+	OutOfMemory bool
 }

@@ -71,7 +71,7 @@ func (c *checker) artifact(a *Artifact) {
 	c.staysInside("destination", "task", a.Destination)
 	if sum, ok := a.Options["checksum"]; ok && !strings.Contains(sum, "${") && !isChecksum(sum) {
 		c.Enter("options")
-		c.failf("checksum", `%s is not "TYPE:HEX" with a whole md5, sha1, sha256 or sha512 digest`, quote(sum))
+		c.failf("checksum", `%s is not "TYPE:HEX" with a whole md5, sha1, sha256 or sha512 digest, nor "file:URL"`, quote(sum))
 		c.Leave()
 	}
 }
@@ -79,9 +79,18 @@ func (c *checker) artifact(a *Artifact) {
 var digestBytes = map[string]int{"md5": 16, "sha1": 20, "sha256": 32, "sha512": 64}
 
 func isChecksum(text string) bool {
-	kind, digits, _ := strings.Cut(strings.TrimSpace(text), ":")
+	text = strings.TrimSpace(text)
+	kind, digits, typed := strings.Cut(text, ":")
+	if !typed {
+		kind, digits = "", text
+	}
 	digest, err := hex.DecodeString(digits)
-	return err == nil && len(digest) > 0 && len(digest) == digestBytes[kind]
+	for name, size := range digestBytes {
+		if err == nil && len(digest) == size && (!typed || strings.EqualFold(kind, name)) {
+			return true
+		}
+	}
+	return kind == "file" && digits != ""
 }
 
 func (c *checker) volumeMount(g *Group, m *VolumeMount) {

@@ -117,6 +117,12 @@ func TestValidateAccepts(t *testing.T) {
 		`a checksum`: func(_ *Job, _ *Group, task *Task) {
 			task.Artifacts = []Artifact{{Source: "x", Options: map[string]string{"checksum": "md5:" + strings.Repeat("0f", 16)}}}
 		},
+		`a checksum with no type`: func(_ *Job, _ *Group, task *Task) {
+			task.Artifacts = []Artifact{{Source: "x", Options: map[string]string{"checksum": strings.Repeat("0f", 32)}}}
+		},
+		`a file of checksums`: func(_ *Job, _ *Group, task *Task) {
+			task.Artifacts = []Artifact{{Source: "x", Options: map[string]string{"checksum": "file:https://example.com/SUMS"}}}
+		},
 		`a port that the driver knows`: func(_ *Job, _ *Group, task *Task) {
 			task.Services = []Service{{Name: "${NOMAD_JOB_NAME}-db", Port: "80", AddressMode: "driver"}}
 		},

@@ -14,6 +14,12 @@ type Confiner interface {
 	Confines()
 }
 
+// UserChooser is a [Driver] that runs a task with no user as someone other than
+// the agent. The task's templates and artifacts are given to that user.
+type UserChooser interface {
+	DefaultUser() string
+}
+
 // Sweeper is a [Driver] whose runs can be found without the agent's records,
 // so that none is left behind if those are lost.
 type Sweeper interface {

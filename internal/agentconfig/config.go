@@ -62,7 +62,7 @@ const (
 // Load returns the configuration and warnings about it. The error lists every
 // fault, each with its file and line.
 func Load(sources Sources) (*Config, []string, error) {
-	l := &loader{config: defaults(sources.Dev)}
+	l := &loader{config: defaults(sources.Dev), barred: map[string]bool{}}
 	schema := l.schema()
 	for _, path := range sources.Paths {
 		roots, err := readPath(path)
@@ -74,9 +74,7 @@ func Load(sources Sources) (*Config, []string, error) {
 	for _, flag := range sources.Flags {
 		l.fail(schema(flagEntry(flag)))
 	}
-	if l.rawExecBarred {
-		l.config.Node.EnableRawExec = false
-	}
+	l.chooseDrivers()
 	if len(l.faults) == 0 {
 		l.checkRoles(sources.Dev)
 		l.checkListeners()
@@ -95,7 +93,10 @@ func defaults(dev bool) *Config {
 		RPC:           Endpoint{Port: defaultRPCPort},
 		ServerEnabled: dev,
 		NodeEnabled:   dev,
-		Node:          agent.Config{Region: "global", Datacenter: "dc1", EnableRawExec: dev},
+		Node: agent.Config{
+			Region: "global", Datacenter: "dc1", StopTasksOnClose: dev,
+			EnableRawExec: dev, Exec: &agent.ExecConfig{}, Docker: &agent.DockerConfig{}, Podman: &agent.DockerConfig{},
+		},
 	}
 }
 
@@ -105,7 +106,7 @@ type loader struct {
 	warnings []string
 	faults   []error
 
-	rawExecBarred bool // by a list of drivers
+	barred map[string]bool // drivers, by a list of them
 }
 
 func (l *loader) fail(err error) {

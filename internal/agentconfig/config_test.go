@@ -118,6 +118,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 			Reserved:      structs.Size{MemoryMB: 256},
 			ReservedPorts: []structs.PortRange{{Min: 22, Max: 22}, {Min: 8500, Max: 8600}},
 			HostVolumes:   map[string]structs.HostVolume{"certs": {Path: "/certs", ReadOnly: true}},
+			Exec:          &agent.ExecConfig{}, Docker: &agent.DockerConfig{}, Podman: &agent.DockerConfig{},
 		},
 	}
 	for _, text := range []string{fullHCL, fullJSON} {
@@ -151,12 +152,12 @@ func TestLaterSourcesOverrideEarlierOnes(t *testing.T) {
 }
 
 func TestWhatHasNoUseIsWarnedOf(t *testing.T) {
-	_, warnings, err := loadDev(t, "consul { anything = 1 }\nacl { enabled = false }\nserver { num_schedulers = 2 }\nplugin \"docker\" {}")
+	_, warnings, err := loadDev(t, "consul { anything = 1 }\nacl { enabled = false }\nserver { num_schedulers = 2 }\nplugin \"qemu\" {}")
 	must.NoError(t, err)
 	must.Eq(t, []string{
 		"a:1: consul: ignored, as drover has no use for it",
 		"a:3: server.num_schedulers: ignored, as drover has no use for it",
-		"a:4: plugin.docker: ignored, as raw_exec is drover's only plugin",
+		"a:4: plugin.qemu: ignored, as drover loads no plugins, and has only the drivers docker, exec, podman, raw_exec",
 	}, warnings)
 }
 

@@ -83,6 +83,21 @@ func text(field *string) rule  { return set(field, parseText) }
 func boolean(field *bool) rule { return set(field, parseBool) }
 func count(field *int) rule    { return set(field, parseCount) }
 
+// list replaces a list of texts. An empty one is not nil, which would mean a default.
+func list(field *[]string) rule {
+	return func(e *entry) (err error) {
+		*field = []string{}
+		add := scalar(parseText, func(value string) error {
+			*field = append(*field, value)
+			return nil
+		})
+		for _, item := range e.items() {
+			err = errors.Join(err, add(item))
+		}
+		return err
+	}
+}
+
 // refuseTrue guards a switch that would be unsafe to ignore.
 func refuseTrue(why string) rule {
 	return scalar(parseBool, func(on bool) error {

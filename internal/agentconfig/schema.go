@@ -48,18 +48,3 @@ func (l *loader) schema() rule {
 		leave_on_interrupt leave_on_terminate limits log_file log_rotate_bytes log_rotate_duration log_rotate_max_files
 		plugin_dir reporting rpc sentinel syslog_facility telemetry ui vault`)
 }
-
-func (l *loader) plugin(e *entry) error {
-	if e.key != "raw_exec" {
-		l.warnf(e, "ignored, as raw_exec is drover's only plugin")
-		return nil
-	}
-	return l.block(keys{
-		"config": l.block(keys{
-			"enabled":          boolean(&l.config.Node.EnableRawExec),
-			"denied_host_uids": refuseAny(noDenial),
-			"denied_host_gids": refuseAny(noDenial),
-			"denied_envvars":   refuseAny(noDenial),
-		}, "no_cgroups"),
-	}, "args")(e)
-}

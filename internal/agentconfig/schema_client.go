@@ -1,7 +1,6 @@
 package agentconfig
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/drover-sched/drover/structs"
@@ -20,6 +19,16 @@ func (l *loader) clientBlock() rule {
 		"options":     eachKey(l.option),
 		"host_volume": eachKey(l.hostVolume),
 
+		"host_volumes_dir":    set(&n.VolumesDir, parseAbsolutePath),
+		"chroot_env":          eachKey(l.chrootEnv),
+		"disable_remote_exec": boolean(&n.DisableExec),
+		"artifact":            l.artifactBlock(),
+
+		"gc_max_allocs":           set(&n.Tidying.Keep, parsePositive),
+		"gc_disk_usage_threshold": set(&n.Tidying.DiskPercent, parseRate),
+		"gc_interval":             set(&n.Tidying.Interval, parsePeriod),
+		"reconcile_interval":      set(&n.ReconcileEvery, parsePeriod),
+
 		"network_interface": set(&n.IP, interfaceIP),
 		"min_dynamic_port":  set(&n.DynamicPorts.Min, parsePort),
 		"max_dynamic_port":  set(&n.DynamicPorts.Max, parsePort),
@@ -33,20 +42,30 @@ func (l *loader) clientBlock() rule {
 			"disk":           count(&n.Reserved.DiskMB),
 			"reserved_ports": set(&n.ReservedPorts, parsePortRanges),
 		}, "cores"),
-	}, `alloc_dir alloc_mounts_dir artifact bind_wildcard_default_host_network bridge_network_hairpin_mode
-		bridge_network_name bridge_network_subnet bridge_network_subnet_ipv6 cgroup_parent chroot_env client_max_port
-		client_min_port cni_config_dir cni_path cpu_disable_dmidecode disable_remote_exec disk_free_mb disk_total_mb
-		drain_on_shutdown fingerprint gc_disk_usage_threshold gc_inode_usage_threshold gc_interval gc_max_allocs
-		gc_parallel_destroys gc_volumes_on_node_gc host_network host_volume_plugin_dir host_volumes_dir
-		max_kill_timeout network_speed no_host_uuid nomad_service_discovery preferred_address_family
-		reservable_cores state_dir template users`)
+	}, `alloc_dir alloc_mounts_dir bind_wildcard_default_host_network bridge_network_hairpin_mode
+		bridge_network_name bridge_network_subnet bridge_network_subnet_ipv6 cgroup_parent client_max_port
+		client_min_port cni_config_dir cni_path cpu_disable_dmidecode disk_free_mb disk_total_mb
+		drain_on_shutdown fingerprint gc_inode_usage_threshold gc_parallel_destroys gc_volumes_on_node_gc
+		host_network host_volume_plugin_dir max_kill_timeout network_speed no_host_uuid nomad_service_discovery
+		preferred_address_family reservable_cores state_dir template users`)
+}
+
+func (l *loader) artifactBlock() rule {
+	limits := &l.config.Node.Artifacts
+	return l.block(keys{
+		"http_max_size":                  set(&limits.MaxBytes, parseBytes),
+		"http_read_timeout":              set(&limits.Timeout, parsePeriod),
+		"decompression_size_limit":       set(&limits.MaxUnpackedBytes, parseBytes),
+		"decompression_file_count_limit": set(&limits.MaxFiles, parsePositive),
+	}, `disable_artifact_inspection disable_filesystem_isolation filesystem_isolation_extra_paths gcs_timeout git_timeout
+		hg_timeout s3_timeout set_environment_variables`)
 }
 
 // servers takes a list, or the addresses between commas that the flag gives.
 func (l *loader) servers(e *entry) error {
 	var addresses []string
-	collect := scalar(parseText, func(list string) error {
-		for text := range strings.SplitSeq(list, ",") {
+	collect := scalar(parseText, func(joined string) error {
+		for text := range strings.SplitSeq(joined, ",") {
 			address, err := parseServerAddr(text)
 			if err != nil {
 				return err
@@ -84,6 +103,14 @@ func (l *loader) option(e *entry) error {
 	switch e.key {
 	case "driver.raw_exec.enable":
 		return boolean(&l.config.Node.EnableRawExec)(e)
+	case "docker.privileged.enabled":
+		return boolean(&l.config.Node.Docker.AllowPrivileged)(e)
+	case "docker.volumes.enabled":
+		return boolean(&l.config.Node.Docker.AllowHostPaths)(e)
+	case "docker.endpoint":
+		return text(&l.config.Node.Docker.Endpoint)(e)
+	case "docker.auth.config":
+		return text(&l.config.Node.Docker.AuthFile)(e)
 	case "driver.allowlist", "driver.whitelist":
 		return l.driverList(true)(e)
 	case "driver.denylist", "driver.blacklist":
@@ -92,17 +119,6 @@ func (l *loader) option(e *entry) error {
 		return refuseAny(noDenial)(e)
 	}
 	return l.inert(e)
-}
-
-// driverList notes whether a list bars raw_exec, which no other setting undoes.
-func (l *loader) driverList(allows bool) rule {
-	return scalar(parseText, func(list string) error {
-		drivers := strings.Fields(strings.ReplaceAll(list, ",", " "))
-		if len(drivers) > 0 && slices.Contains(drivers, "raw_exec") != allows {
-			l.rawExecBarred = true
-		}
-		return nil
-	})
 }
 
 func (l *loader) hostVolume(e *entry) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/structs"
@@ -29,6 +30,23 @@ func parseCount(text string) (int, error) {
 		return 0, fmt.Errorf("must be a whole number, 0 or more, not %q", text)
 	}
 	return value, nil
+}
+
+// parsePositive refuses 0, which the agent would take for its default.
+func parsePositive(text string) (int, error) {
+	value, err := strconv.Atoi(text)
+	if err != nil || value <= 0 {
+		return 0, fmt.Errorf("must be a whole number above 0, not %q", text)
+	}
+	return value, nil
+}
+
+func parseBytes(text string) (int64, error) {
+	value, err := humanize.ParseBytes(text)
+	if err != nil || value == 0 || value > math.MaxInt64 {
+		return 0, fmt.Errorf(`must be a size above 0, such as "10GB" or "512MiB", not %q`, text)
+	}
+	return int64(value), nil
 }
 
 func parseRate(text string) (float64, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -121,11 +122,12 @@ func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon)
 	}
 	if d.Node != nil {
 		fields.field("  Node", d.Node.NodeID())
+		fields.field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
 	}
 	fields.field("  Data", cmp.Or(config.DataDir, "not kept"))
 	c.out.linef("Drover v%s is running. Stop it with Ctrl-C.", version)
 	c.out.table(fields)
-	if d.Node != nil && !config.Node.EnableRawExec {
-		c.warn(`this node has no driver enabled; to run tasks, configure plugin "raw_exec" { config { enabled = true } }`)
+	if d.Node != nil && len(d.Node.Drivers()) == 0 {
+		c.warn(`this node can run no tasks: start Docker or Podman, run as root for exec, or configure plugin "raw_exec" { config { enabled = true } }`)
 	}
 }

@@ -94,7 +94,7 @@ func (a *app) loadJob(path string, in *jobInputs) (*jobFile, error) {
 	}
 	job, warnings, err := file.Job()
 	if err == nil {
-		warnings = append(warnings, agent.CheckDrivers(job)...)
+		warnings = append(warnings, agent.CheckTasks(job)...)
 	}
 	for _, warning := range warnings {
 		a.warn(file.Locate(warning) + ": " + warning.String())

@@ -55,6 +55,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(env.WorkDir, "no-engine.sock"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command would take a second to exit
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			env.Values[backgroundKey{}] = map[string]*background{}

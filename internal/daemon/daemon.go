@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -77,6 +78,7 @@ func (d *Daemon) startNode() (err error) {
 	config.DataDir = d.folder("client")
 	config.Version, config.Env = d.process.Version, d.process.Env
 	config.Logger = d.process.Logger.Named("client")
+	config.Docker, config.Podman = d.withDockerHost(config.Docker), d.withDockerHost(config.Podman)
 	if config.HTTPAddr, err = d.advertisedAddr(); err != nil {
 		return err
 	}
@@ -86,6 +88,20 @@ func (d *Daemon) startNode() (err error) {
 	}
 	d.closers = append(d.closers, d.Node.Close)
 	return nil
+}
+
+// withDockerHost lets DOCKER_HOST name the engine, if the configuration does not.
+func (d *Daemon) withDockerHost(given *agent.DockerConfig) *agent.DockerConfig {
+	if given == nil {
+		return nil
+	}
+	config := *given
+	for _, variable := range slices.Backward(d.process.Env) {
+		if host, ok := strings.CutPrefix(variable, "DOCKER_HOST="); ok {
+			config.Endpoint = cmp.Or(config.Endpoint, host)
+		}
+	}
+	return &config
 }
 
 func (d *Daemon) nodeServer() agent.Server {
@@ -108,7 +124,7 @@ func (d *Daemon) folder(role string) string {
 // Failed delivers the error, should the agent become unable to serve.
 func (d *Daemon) Failed() <-chan error { return d.failed }
 
-// Close stops the HTTP API, the node's tasks and the server, in that order.
+// Close stops the HTTP API, the node and the server, in that order.
 func (d *Daemon) Close() error {
 	var err error
 	for _, closePart := range slices.Backward(d.closers) {

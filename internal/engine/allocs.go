@@ -41,7 +41,7 @@ func (e *Engine) ReportAllocations(r *Reports) (structs.Receipt, error) {
 	return e.write(e.evalsFor(failed, structs.TriggerAllocFailure, node.ID), commands...), nil
 }
 
-// sift drops the reports that come too late, and finds the jobs that may owe a reschedule.
+// sift drops the reports that come too late, and finds the jobs that may owe a replacement.
 func (e *Engine) sift(r *Reports) (fresh []structs.AllocReport, failed []*structs.Job, err error) {
 	type progress struct {
 		finished bool
@@ -65,7 +65,7 @@ func (e *Engine) sift(r *Reports) (fresh []structs.AllocReport, failed []*struct
 			report.Health = structs.HealthUnset
 		}
 		fresh = append(fresh, report)
-		if report.Status == structs.ClientFailed && alloc.Live() && !alloc.Job.Type.PerNode() {
+		if alloc.Live() && (report.Status == structs.ClientLost || report.Status == structs.ClientFailed && !alloc.Job.Type.PerNode()) {
 			failed = append(failed, alloc.Job)
 		}
 	}

@@ -71,7 +71,7 @@ func (c *call) receiveJob() (req *jobRequest, job *structs.Job, warnings []struc
 
 // allWarnings gathers what there is to say of a job that the server has found valid.
 func allWarnings(job *structs.Job, ofConversion, ofServer []structs.Problem) []structs.Problem {
-	return slices.Concat(ofConversion, ofServer, agent.CheckDrivers(job))
+	return slices.Concat(ofConversion, ofServer, agent.CheckTasks(job))
 }
 
 func registerJob(c *call) error {

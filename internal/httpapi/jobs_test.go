@@ -152,7 +152,9 @@ func TestScaleAndVersions(t *testing.T) {
 	c.await(got(c.Jobs().Scale("web", "app", new(3), "", false, nil, nil))(t).EvalID)
 	report := `{"Allocs":[{"ID":"` + c.webAllocs()[0].ID + `","ClientStatus":"running","DeploymentStatus":{"Healthy":true}}]}`
 	c.send("PUT /v1/node/n1/allocations", report, secretOf("n1")).mustBe(t, 200, "")
-	must.Eq(t, api.TaskGroupScaleStatus{Desired: 3, Placed: 3, Running: 1, Healthy: 1}, got(c.Jobs().ScaleStatus("web", nil))(t).TaskGroups["app"])
+	status := got(c.Jobs().ScaleStatus("web", nil))(t).TaskGroups["app"]
+	must.Len(t, 1, status.Events)
+	must.Eq(t, api.TaskGroupScaleStatus{Desired: 3, Placed: 3, Running: 1, Healthy: 1, Events: status.Events}, status)
 
 	versions, diffs, _, err := c.Jobs().Versions("web", true, nil)
 	must.NoError(t, err)

@@ -28,7 +28,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		status     int
 		text       string
 	}{
-		{"GET /v1/vars", "", 404, `no route "/v1/vars"`},
+		{"GET /v1/plugins", "", 404, `no route "/v1/plugins"`},
 		{"GET /v1/node/n1/", "", 404, "no route"},
 		{"DELETE /v1/job/web/summary", "", 405, "takes GET"},
 		{"GET /v1/jobs?index=-1", "", 400, `index: "-1"`},
@@ -88,7 +88,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PUT /v1/node/n1/register", `{"Node":{"ReservedResources":{"Networks":{"ReservedHostPorts":"ssh"}}}}`, 400, "ReservedHostPorts: "},
 		{"PUT /v1/node/n1/allocations", `{}`, 400, "Allocs: missing"},
 		{"PUT /v1/node/n1/allocations", `{"Allocs":[null]}`, 400, "ID"},
-		{"PUT /v1/node/n1/allocations", `{"Allocs":[{"ID":"a","ClientStatus":"lost"}]}`, 400, "ClientStatus"},
+		{"PUT /v1/node/n1/allocations", `{"Allocs":[{"ID":"a","ClientStatus":"unknown"}]}`, 400, "ClientStatus"},
 		{"PUT /v1/namespace", `{"Name":"a","Capabilities":{"DisabledTaskDrivers":["raw_exec"]}}`, 400, "Capabilities: "},
 		{"PUT /v1/node/pool/a", `{"Name":"b"}`, 400, "Name: "},
 		{"PUT /v1/node/pools", `{"Name":"a","NodeIdentityTTL":"soon"}`, 400, "soon"},
@@ -96,7 +96,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PUT /v1/operator/scheduler/configuration", `{"SchedulerAlgorithm":"best"}`, 400, "scheduler_algorithm"},
 		{"PUT /v1/search", `{"Context":"plugins"}`, 400, "Context: "},
 		{logs + "?task=main&origin=middle", "", 400, "origin: "},
-		{logs + "?task=main", "", 404, `is on node "n1"`},
+		{logs + "?task=main", "", 503, `"n1"`},
 	} {
 		a := c.send(test.line, test.body, secretOf("n1"))
 		must.Eq(t, test.status, a.status, must.Sprint(test.line, ": ", a.body))

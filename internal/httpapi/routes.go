@@ -74,6 +74,7 @@ var clusterRoutes = []route{
 	{put, "/v1/namespace/{id}", putNamespace},
 	{del, "/v1/namespace/{id}", deleteNamespace},
 
+	{get, "/v1/operator/raft/configuration", readRaftConfig},
 	{get, "/v1/operator/scheduler/configuration", readSchedulerConfig},
 	{put, "/v1/operator/scheduler/configuration", setSchedulerConfig},
 

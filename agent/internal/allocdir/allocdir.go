@@ -2,7 +2,7 @@
 //
 //	allocs/ID/alloc/{data,logs,tmp}     shared by the allocation's tasks
 //	allocs/ID/TASK/{local,secrets,tmp}  one task's own
-//	records/ID                          the agent's notes, which are not for tasks
+//	records/ID/                         the agent's and its drivers' notes, which are not for tasks
 package allocdir
 
 import (
@@ -61,8 +61,11 @@ func IsPlainName(name string) bool {
 // Dir is the place of one allocation.
 type Dir struct {
 	Path   string // its folder
-	Record string // the file for the agent's notes on it
+	Record string // the folder of the agent's notes on it
 }
+
+// ID returns the allocation's.
+func (d Dir) ID() string { return filepath.Base(d.Path) }
 
 // TaskDir is the folders of one task.
 type TaskDir struct {
@@ -89,10 +92,7 @@ func (d Dir) Build(tasks []*structs.Task) error {
 		path string
 		mode fs.FileMode
 	}
-	sharedMode := fs.FileMode(0o755)
-	if slices.ContainsFunc(tasks, func(t *structs.Task) bool { return t.User != "" }) {
-		sharedMode = 0o777 // tasks of different users must all be able to write
-	}
+	const sharedMode = 0o777 // The tasks may run as different users, whom a container's image can choose.
 	folders := []folder{
 		{d.Path, 0o755},
 		{d.Shared(), sharedMode | fs.ModeSticky},
@@ -117,30 +117,42 @@ func (d Dir) Build(tasks []*structs.Task) error {
 
 // WriteLocal writes a file that a task of any user can read. Its name starts from
 // the task's local folder, with either kind of slash, and may not leave the
-// allocation's. No task may have run yet, as it could have left links.
+// allocation's.
 func (d Dir) WriteLocal(task, name string, data []byte) error {
 	inside := filepath.Join(task, "local", strings.ReplaceAll(name, `\`, "/"))
 	if !filepath.IsLocal(inside) {
 		return fmt.Errorf("%q leaves the allocation's folder", name)
 	}
-	path := filepath.Join(d.Path, inside)
-	if err := makeMissingDirs(filepath.Dir(path)); err != nil {
+	root, err := os.OpenRoot(d.Path)
+	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, data, 0o644); err != nil {
+	defer root.Close()
+	if err := makeMissingDirs(root, filepath.Dir(inside)); err != nil {
 		return err
 	}
-	return os.Chmod(path, 0o644) // whatever the umask
+	if info, err := root.Lstat(inside); err == nil && !info.IsDir() { // An inherited disk may have anything there.
+		if err := root.Remove(inside); err != nil {
+			return err
+		}
+	}
+	if err := root.WriteFile(inside, data, 0o644); err != nil {
+		return err
+	}
+	return root.Chmod(inside, 0o644) // whatever the umask
 }
 
-func makeMissingDirs(path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+func makeMissingDirs(root *os.Root, path string) error {
+	if _, err := root.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := makeMissingDirs(filepath.Dir(path)); err != nil {
+	if err := makeMissingDirs(root, filepath.Dir(path)); err != nil {
 		return err
 	}
-	return makeDir(path, 0o755)
+	if err := root.Mkdir(path, 0o755); err != nil {
+		return err
+	}
+	return root.Chmod(path, 0o755)
 }
 
 // makeDir makes a folder with exactly that mode, whatever the umask.

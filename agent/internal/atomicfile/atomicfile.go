@@ -29,10 +29,11 @@ func Save(path string, record any) error {
 	if err := os.Rename(draft.Name(), path); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return SyncDir(dir)
 }
 
-func syncDir(path string) error {
+// SyncDir makes durable the names in a folder.
+func SyncDir(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil // folders cannot be synced there
 	}

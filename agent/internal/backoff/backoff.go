@@ -1,4 +1,4 @@
-// Package backoff spaces out the retries of a failing call.
+// Package backoff times the retries of a failing call, and the giving up of one.
 package backoff
 
 import (
@@ -31,4 +31,15 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// WithGrace returns a context that ends a little after ctx does, for a step whose
+// outcome it is better to hear than to guess.
+func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		Sleep(later, longest)
+		cancel()
+	})
+	return later, func() { stop(); cancel() }
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/backoff"
 )
 
 // OpenNetwork implements [driver.Networker]. The network belongs to a container
@@ -67,7 +68,7 @@ func (d *Driver) createHolder(ctx context.Context, e *engine, run driver.Run, sp
 	if err != nil {
 		return err
 	}
-	ctx, cancel := withGrace(ctx)
+	ctx, cancel := backoff.WithGrace(ctx)
 	defer cancel()
 	_, err = e.ContainerCreate(ctx, client.ContainerCreateOptions{Name: containerName(run), Config: config, HostConfig: host})
 	if err != nil && !errdefs.IsConflict(err) { // another call has just made it

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
@@ -74,7 +73,7 @@ func (s *spec) launch(ctx context.Context, held *image) (*handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := withGrace(ctx)
+	ctx, cancel := backoff.WithGrace(ctx) // The engine goes on with a request that is abandoned.
 	defer cancel()
 	id, err := s.create(ctx)
 	if err != nil {
@@ -146,17 +145,6 @@ func startFailure(doing string, err error) error {
 		return driver.Transient(failure(doing, err))
 	}
 	return failure(doing, err)
-}
-
-// withGrace returns a context that ends a little after ctx does. The engine goes
-// on with a request that is abandoned, so it is better to hear the outcome.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		backoff.Sleep(later, 5*time.Second)
-		cancel()
-	})
-	return later, func() { stop(); cancel() }
 }
 
 // discard removes the container of a start that failed. It may be running for

@@ -37,6 +37,9 @@ func NewExec(config ExecConfig) *Exec { return &Exec{config: config} }
 // Confines implements [driver.Confiner].
 func (*Exec) Confines() {}
 
+// DefaultUser implements [driver.UserChooser].
+func (*Exec) DefaultUser() string { return defaultUser }
+
 // Status implements [driver.Driver].
 func (d *Exec) Status(ctx context.Context) structs.DriverStatus {
 	host, err := d.detect(ctx)

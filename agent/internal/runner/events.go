@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover-sched/drover/agent/internal/driver"
+	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -18,7 +18,16 @@ const (
 	eventSetupFailure     = "Setup Failure"
 	eventFailedValidation = "Failed Validation"
 	eventDriverFailure    = "Driver Failure"
-	eventLogFailure       = "Log Failure"
+	eventDriver           = "Driver"
+	eventDownloading      = "Downloading Artifacts"
+	eventArtifactFailure  = "Failed Artifact Download"
+	eventTemplate         = "Template"
+	eventService          = "Service Failure"
+	eventUnhealthy        = "Alloc Unhealthy"
+	eventSignaling        = "Signaling"
+	eventRestartSignaled  = "Restart Signaled"
+	eventReattached       = "Reattached"
+	eventLost             = "Lost"
 	eventStarted          = "Started"
 	eventTerminated       = "Terminated"
 	eventRestarting       = "Restarting"
@@ -29,7 +38,6 @@ const (
 	eventMainDead         = "Main Tasks Dead"
 	eventDisconnected     = "Disconnected"
 	eventAgentShutdown    = "Agent Shutdown"
-	eventAgentRestarted   = "Agent Restarted"
 	eventShutdownDelay    = "Waiting for shutdown delay"
 	eventKilling          = "Killing"
 	eventKilled           = "Killed"
@@ -41,13 +49,22 @@ const (
 	maxMessageBytes = 1024
 )
 
-// change edits the task's state, and has the result judged and reported.
-func (t *task) change(edit func(*structs.TaskState)) {
+// change edits the task's progress, and has the result judged and reported.
+func (t *task) change(edit func(*progress)) {
 	t.r.mu.Lock()
 	defer t.r.mu.Unlock()
+	if t.r.left() {
+		return
+	}
 	edit(&t.state)
 	t.r.judge()
 	t.r.cfg.Changed(t.r)
+}
+
+func (t *task) progress() progress {
+	t.r.mu.Lock()
+	defer t.r.mu.Unlock()
+	return t.state
 }
 
 // addEvent makes a new list, as earlier reports still hold the old one.
@@ -62,7 +79,7 @@ func (t *task) addEvent(event structs.TaskEvent) {
 }
 
 func (t *task) note(event, message string) {
-	t.change(func(*structs.TaskState) { t.addEvent(structs.TaskEvent{Type: event, Message: message}) })
+	t.change(func(*progress) { t.addEvent(structs.TaskEvent{Type: event, Message: message}) })
 }
 
 func (t *task) noteShutdownDelay(delay time.Duration) {
@@ -70,33 +87,24 @@ func (t *task) noteShutdownDelay(delay time.Duration) {
 }
 
 func (t *task) noteStart() {
-	t.change(func(state *structs.TaskState) {
-		state.Phase, state.StartedAt = structs.TaskRunning, time.Now()
+	t.change(func(p *progress) {
+		p.Phase, p.StartedAt, p.NextStart = structs.TaskRunning, time.Now(), time.Time{}
 		t.addEvent(structs.TaskEvent{Type: eventStarted, Message: "Task started by client"})
 	})
-	t.markStarted()
 }
 
-func (t *task) noteExit(exit driver.Exit) {
+func exitEvent(exit driver.Exit) structs.TaskEvent {
+	if exit.Lost != "" {
+		return structs.TaskEvent{Type: eventLost, Message: "The task is gone, and its exit code is not known: " + exit.Lost, ExitCode: -1}
+	}
 	message := fmt.Sprintf("Exit Code: %d", exit.Code)
 	if exit.Signal != 0 {
 		message += fmt.Sprintf(", Signal: %d", exit.Signal)
 	}
-	t.change(func(*structs.TaskState) {
-		t.addEvent(structs.TaskEvent{Type: eventTerminated, Message: message, ExitCode: exit.Code, Signal: exit.Signal})
-	})
+	if exit.OutOfMemory {
+		message += `, Exit Message: "OOM Killed"`
+	}
+	return structs.TaskEvent{Type: eventTerminated, Message: message, ExitCode: exit.Code, Signal: exit.Signal, OutOfMemory: exit.OutOfMemory}
 }
 
-func (t *task) noteRestart(delay time.Duration) {
-	t.change(func(state *structs.TaskState) {
-		state.Phase, state.LastRestart = structs.TaskPending, time.Now()
-		state.Restarts++
-		t.addEvent(structs.TaskEvent{Type: eventRestarting, Message: "Task restarting in " + delay.Round(time.Millisecond).String()})
-	})
-}
-
-func (t *task) isRunning() bool {
-	t.r.mu.Lock()
-	defer t.r.mu.Unlock()
-	return t.state.Phase == structs.TaskRunning
-}
+func (t *task) isRunning() bool { return t.progress().Phase == structs.TaskRunning }

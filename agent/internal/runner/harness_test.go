@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -15,9 +16,9 @@ import (
 	"github.com/shoenig/test/must"
 	"github.com/shoenig/test/wait"
 
+	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/driver"
-	"github.com/drover-sched/drover/agent/internal/rawexec"
+	"github.com/drover-sched/drover/agent/internal/process"
 	"github.com/drover-sched/drover/agent/internal/taskenv"
 	"github.com/drover-sched/drover/structs"
 )
@@ -28,6 +29,7 @@ type harness struct {
 	*testing.T
 	store   allocdir.Store
 	journal string
+	driver  driver.Driver
 }
 
 func newHarness(t *testing.T) *harness {
@@ -35,7 +37,7 @@ func newHarness(t *testing.T) *harness {
 	dir := t.TempDir()
 	store, err := allocdir.Open(dir)
 	must.NoError(t, err)
-	return &harness{T: t, store: store, journal: filepath.Join(dir, "journal")}
+	return &harness{T: t, store: store, journal: filepath.Join(dir, "journal"), driver: process.RawExec{Enabled: true}}
 }
 
 // script is a task in which `say WORD` writes to the journal, and
@@ -44,7 +46,7 @@ func script(name, text string) *structs.Task {
 	const prelude = `say() { echo $1 >>$JOURNAL; }; hear() { until grep -qsx $1 $JOURNAL; do sleep 0.01; done; }; `
 	config, _ := json.Marshal(map[string]any{"command": "sh", "args": []string{"-c", prelude + text}})
 	return &structs.Task{
-		Name: name, Driver: rawexec.Name, Config: config,
+		Name: name, Driver: process.RawExecName, Config: config,
 		KillSignal: "SIGTERM", KillTimeout: time.Hour, Restart: &structs.RestartPolicy{},
 	}
 }
@@ -65,21 +67,57 @@ func allocOf(id string, kind structs.JobType, tasks ...*structs.Task) *structs.A
 	return &structs.Allocation{ID: id, Job: job, Group: "group", Desired: structs.DesiredRun, Client: structs.ClientPending}
 }
 
+func (h *harness) config() Config {
+	host := taskenv.Host{Node: &structs.Node{ID: "node"}, Inherited: []string{"JOURNAL=" + h.journal, "PATH=" + os.Getenv("PATH")}}
+	return Config{
+		Host:    func() taskenv.Host { return host },
+		Drivers: map[string]driver.Driver{process.RawExecName: h.driver},
+		Logger:  hclog.NewNullLogger(),
+		Changed: func(*Runner) {},
+	}
+}
+
 func (h *harness) start(alloc *structs.Allocation, after ...*Runner) *Runner {
+	h.Helper()
+	return h.enqueue(alloc, Queue{After: after})
+}
+
+func (h *harness) enqueue(alloc *structs.Allocation, queue Queue) *Runner {
 	h.Helper()
 	dir, err := h.store.Dir(alloc.ID)
 	must.NoError(h, err)
-	r, err := Start(Config{
-		Host:    taskenv.Host{Node: &structs.Node{}, Inherited: []string{"JOURNAL=" + h.journal, "PATH=" + os.Getenv("PATH")}},
-		Drivers: map[string]driver.Driver{rawexec.Name: rawexec.Driver{Enabled: true}},
-		Logger:  hclog.NewNullLogger(),
-		Changed: func(*Runner) {},
-	}, alloc, dir, after)
+	return h.adopt(Start(h.config(), alloc, dir, queue))
+}
+
+func (h *harness) adopt(r *Runner, err error) *Runner {
+	h.Helper()
 	must.NoError(h, err)
 	h.Cleanup(func() {
 		r.Shutdown()
 		<-r.Done()
+		ClearRuns(context.Background(), r.cfg, r.dir)
 	})
+	return r
+}
+
+// leave ends a runner as the agent's death would.
+func (h *harness) leave(r *Runner) {
+	r.Leave()
+	<-r.Done()
+}
+
+// resume returns the next agent's runner, which has not heard from the server.
+func (h *harness) resume(old *Runner) *Runner {
+	h.Helper()
+	h.leave(old)
+	return h.adopt(Resume(h.config(), old.dir))
+}
+
+// handOver returns the next agent's runner, once it has heard from the server.
+func (h *harness) handOver(old *Runner) *Runner {
+	h.Helper()
+	r := h.resume(old)
+	r.Update(old.Alloc())
 	return r
 }
 
@@ -106,6 +144,10 @@ func (h *harness) say(word string) {
 	defer journal.Close()
 	_, err = journal.WriteString(word + "\n")
 	must.NoError(h, err)
+}
+
+func (h *harness) times(word string) int {
+	return len(slices.DeleteFunc(h.said(), func(said string) bool { return said != word }))
 }
 
 // awaitEvent waits for an event of the task "main".

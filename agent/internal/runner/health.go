@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/structs"
@@ -17,6 +19,7 @@ type verdict struct {
 // healthPolicy says how long an allocation has to prove itself.
 type healthPolicy struct {
 	minHealthy, deadline time.Duration
+	checks               bool // its services' checks must pass too
 }
 
 // healthPolicyOf returns false for an allocation whose health is not the node's
@@ -28,19 +31,28 @@ func healthPolicyOf(alloc *structs.Allocation) (healthPolicy, bool) {
 	case alloc.Job.Type.RunsOnce():
 		return healthPolicy{}, false
 	case !deploying && group.Migrate != nil:
-		return healthPolicy{group.Migrate.MinHealthyTime, group.Migrate.HealthyDeadline}, true
+		return healthPolicy{group.Migrate.MinHealthyTime, group.Migrate.HealthyDeadline, group.Migrate.HealthCheck == "checks"}, true
 	case group.Update != nil:
 		manual := deploying && group.Update.HealthCheck == "manual"
-		return healthPolicy{group.Update.MinHealthyTime, group.Update.HealthyDeadline}, !manual
+		return healthPolicy{group.Update.MinHealthyTime, group.Update.HealthyDeadline, group.Update.HealthCheck == "checks"}, !manual
 	default:
-		return healthPolicy{10 * time.Second, 5 * time.Minute}, true
+		return healthPolicy{10 * time.Second, 5 * time.Minute, true}, true
 	}
 }
 
+// checkRecord says whether an allocation's checks pass, and since when.
+type checkRecord func() (since time.Time, passing bool)
+
 // assess gives the verdict at a moment, or else the time to look again if no
-// task changes first.
-func (p healthPolicy) assess(tasks []*task, since, now time.Time) (structs.Health, time.Time) {
+// task or check changes first.
+func (p healthPolicy) assess(tasks []*task, checks checkRecord, since, now time.Time) (structs.Health, time.Time) {
 	steady, steadySince := true, since
+	if p.checks {
+		var passingSince time.Time
+		if passingSince, steady = checks(); passingSince.After(since) {
+			steadySince = passingSince
+		}
+	}
 	for _, t := range tasks {
 		switch {
 		case t.state.Failed:
@@ -102,7 +114,10 @@ func (r *Runner) judge() {
 		return
 	}
 	var due time.Time
-	if r.health.health, due = policy.assess(r.tasks, r.health.since, time.Now()); due.IsZero() {
+	if r.health.health, due = policy.assess(r.tasks, r.checksPassing, r.health.since, time.Now()); due.IsZero() {
+		if r.unheardVerdict() == structs.Unhealthy {
+			r.explainUnhealthy(policy)
+		}
 		r.cfg.Changed(r)
 		return
 	}
@@ -111,6 +126,23 @@ func (r *Runner) judge() {
 		defer r.mu.Unlock()
 		r.judge()
 	})
+}
+
+// explainUnhealthy tells the living tasks what kept the allocation from its
+// deadline. One that has failed has said why already. r.mu is held.
+func (r *Runner) explainUnhealthy(policy healthPolicy) {
+	if slices.ContainsFunc(r.tasks, func(t *task) bool { return t.state.Failed }) {
+		return
+	}
+	message := fmt.Sprintf("Not healthy for min_healthy_time of %s by healthy_deadline of %s", policy.minHealthy, policy.deadline)
+	if failing := r.services.Failing(); policy.checks && failing != "" {
+		message += ": " + failing
+	}
+	for _, t := range r.tasks {
+		if t.state.Phase != structs.TaskDead && !t.isPoststop() {
+			t.addEvent(structs.TaskEvent{Type: eventUnhealthy, Message: message})
+		}
+	}
 }
 
 // condemnIfFailed gives the verdict on a failed allocation, unless it has one. r.mu is held.

@@ -6,16 +6,24 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func (r *Runner) runTasks() {
-	r.work()
+// run leads the allocation to its end, from its start or from wherever an
+// earlier agent left it.
+func (r *Runner) run() {
+	r.startJudging()
+	r.serve(r.halted.Err() == nil)
+	for r.startStages(); r.awaitWork(); r.startStages() {
+		r.rewind()
+	}
 	r.halt(mainDead) // unless something else came first
+	r.saveOrWarn()
 	r.windDown()
 	r.runPoststop()
+	r.finish()
 }
 
-// work starts the tasks stage by stage, and returns when all but the sidecars
-// have ended or the allocation is halted.
-func (r *Runner) work() {
+// startStages returns when all but the poststop tasks have started, or the
+// allocation is halted.
+func (r *Runner) startStages() {
 	for _, hook := range []structs.Hook{structs.HookPrestart, "", structs.HookPoststart} {
 		if r.halted.Err() != nil {
 			return
@@ -25,31 +33,71 @@ func (r *Runner) work() {
 			t.launch()
 		}
 		for _, t := range stage {
-			if t.isOneShot() {
-				await(r.halted, t.over)
-			} else {
-				await(r.halted, t.started)
+			switch {
+			case hook == structs.HookPoststart:
+			case t.isOneShot():
+				await(r.halted, t.life.over.done)
+			default:
+				await(r.halted, t.life.started.done)
 			}
 		}
 	}
-	for _, t := range r.tasksThat((*task).isWork) {
-		await(r.halted, t.over)
-	}
 }
 
-// windDown stops the leader first and the sidecars last, as each may need the
-// next to shut down well.
+// awaitWork returns when all but the sidecars have ended or the allocation is
+// halted, or else reports that the tasks are to start again from the first.
+func (r *Runner) awaitWork() (rewind bool) {
+	for _, t := range r.tasksThat((*task).isWork) {
+		select {
+		case <-t.life.over.done:
+		case <-r.halted.Done():
+		case <-r.rewinds:
+			return r.halted.Err() == nil
+		}
+	}
+	return false
+}
+
+// rewind takes every task back to before its start, those that had finished too.
+func (r *Runner) rewind() {
+	r.stopInOrder(userRewind)
+	if r.halted.Err() != nil {
+		for _, t := range r.tasksThat(func(t *task) bool { return t.progress().Phase != structs.TaskDead }) {
+			t.newLife() // to be ended by the halt
+		}
+		return
+	}
+	for _, t := range r.tasksThat(func(t *task) bool { return !t.isPoststop() }) {
+		t.newLife()
+		t.change(func(p *progress) {
+			if p.Phase == structs.TaskDead {
+				t.countRestart(0)
+			}
+		})
+	}
+	r.saveOrWarn()
+}
+
+// windDown takes the services out of the catalog first, so that traffic can
+// move away during the shutdown delays.
 func (r *Runner) windDown() {
 	reason := reasonOf(r.halted)
-	if delay := r.group().ShutdownDelay; delay > 0 && reason.event == eventStopping {
+	r.serve(false)
+	if delay := r.group().ShutdownDelay; delay > 0 && reason.Event == eventStopping {
 		running := r.tasksThat((*task).isRunning)
 		for _, t := range running {
 			t.noteShutdownDelay(delay)
 		}
 		if len(running) > 0 {
-			pause(r.agentGone, delay)
+			pause(r.patient, delay)
 		}
 	}
+	r.stopInOrder(reason)
+}
+
+// stopInOrder stops the leader first and the sidecars last, as each may need
+// the next to shut down well.
+func (r *Runner) stopInOrder(reason *stopReason) {
 	stopAll(reason, r.tasksThat(func(t *task) bool { return t.isWork() && t.leader }))
 	stopAll(reason, r.tasksThat((*task).isWork))
 	stopAll(reason, r.tasksThat((*task).isSidecar))
@@ -57,13 +105,13 @@ func (r *Runner) windDown() {
 
 func (r *Runner) runPoststop() {
 	stage := r.tasksThat((*task).isPoststop)
-	if r.agentGone.Err() == nil {
+	if r.patient.Err() == nil {
 		for _, t := range stage {
 			t.launch()
 		}
 	}
 	for _, t := range stage {
-		await(r.agentGone, t.over)
+		await(r.patient, t.life.over.done)
 	}
 	stopAll(agentShutdown, stage)
 }
@@ -73,7 +121,7 @@ func stopAll(reason *stopReason, tasks []*task) {
 		t.stop(reason)
 	}
 	for _, t := range tasks {
-		<-t.over
+		<-t.life.over.done
 	}
 }
 

@@ -19,7 +19,7 @@ func TestRestartBudget(t *testing.T) {
 		structs.RestartModeDelay: {{1, 5}, {10, 5}, {20, 40}, {61, 5}, {70, 5}, {120, 5}},
 	} {
 		policy := structs.RestartPolicy{Attempts: 2, Interval: time.Minute, Delay: 5 * time.Second, Mode: mode}
-		budget := restartBudget{windowStart: second(0)}
+		budget := restartBudget{WindowStart: second(0)}
 		for _, e := range exits {
 			delay, allowed := budget.spend(policy, second(e.at))
 			must.Eq(t, e.delay != refused, allowed, must.Sprint(mode, e))
@@ -30,12 +30,12 @@ func TestRestartBudget(t *testing.T) {
 
 func TestHealthAssessment(t *testing.T) {
 	running := func(since int) *task {
-		return &task{state: structs.TaskState{Phase: structs.TaskRunning, StartedAt: second(since)}}
+		return &task{state: progress{TaskState: structs.TaskState{Phase: structs.TaskRunning, StartedAt: second(since)}}}
 	}
 	hook := func(hook structs.Hook, phase structs.TaskPhase) *task {
-		return &task{lifecycle: structs.Lifecycle{Hook: hook}, state: structs.TaskState{Phase: phase}}
+		return &task{lifecycle: structs.Lifecycle{Hook: hook}, state: progress{TaskState: structs.TaskState{Phase: phase}}}
 	}
-	failed := &task{state: structs.TaskState{Phase: structs.TaskDead, Failed: true}}
+	failed := &task{state: progress{TaskState: structs.TaskState{Phase: structs.TaskDead, Failed: true}}}
 	policy := healthPolicy{minHealthy: 10 * time.Second, deadline: time.Minute}
 	for name, c := range map[string]struct {
 		tasks     []*task
@@ -55,7 +55,7 @@ func TestHealthAssessment(t *testing.T) {
 			now:   111, want: structs.Healthy,
 		},
 	} {
-		health, next := policy.assess(c.tasks, second(100), second(c.now))
+		health, next := policy.assess(c.tasks, nil, second(100), second(c.now))
 		must.Eq(t, c.want, health, must.Sprint(name))
 		if c.want == structs.HealthUnset {
 			must.Eq(t, second(c.next), next, must.Sprint(name))

@@ -7,19 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover-sched/drover/agent/internal/driver"
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/artifact"
+	"github.com/drover-sched/drover/agent/internal/driverconfig"
+	"github.com/drover-sched/drover/agent/internal/templates"
 	"github.com/drover-sched/drover/structs"
 )
 
 // prepare checks every task before any starts, builds the folders, and reports
 // whether the allocation can run.
-func (r *Runner) prepare() bool {
+func (r *Runner) prepare(previous *Runner) bool {
 	group := r.group()
 	for _, t := range r.tasks {
-		if lacking := unsupported(group, t.spec()); len(lacking) > 0 {
-			t.fail(eventSetupFailure, "This node's agent does not support "+strings.Join(lacking, ", "))
-		} else if err := r.checkConfig(t.spec()); err != nil {
-			t.fail(eventFailedValidation, err.Error())
+		if problems := checkDriver(r.cfg.Drivers, t.spec()); len(problems) > 0 {
+			t.fail(eventFailedValidation, joined(problems).Error())
 		}
 	}
 	if r.halted.Err() != nil {
@@ -27,10 +28,8 @@ func (r *Runner) prepare() bool {
 	}
 	err := r.dir.Build(group.Tasks)
 	if err == nil {
+		r.inherit(previous)
 		err = r.writePayload(group.Tasks)
-	}
-	if err == nil {
-		err = r.recordStart()
 	}
 	for _, t := range r.tasks {
 		t.note(eventTaskSetup, "Building Task Directory")
@@ -39,6 +38,25 @@ func (r *Runner) prepare() bool {
 		}
 	}
 	return err == nil
+}
+
+// inherit takes over a sticky disk. It is ephemeral all the same, so the tasks
+// run whether or not that works.
+func (r *Runner) inherit(previous *Runner) {
+	group := r.group()
+	if !group.Disk.Sticky && !group.Disk.Migrate || r.Alloc().Previous == "" {
+		return
+	}
+	message := "Starting with an empty disk, as the previous allocation's is not on this node, or is still in use"
+	if previous != nil && previous.Ended() {
+		message = "Took over the disk of the previous allocation, " + previous.dir.ID()
+		if err := r.dir.Inherit(previous.dir, group.Tasks); err != nil {
+			message = "Cannot take over all of the previous allocation's disk: " + err.Error()
+		}
+	}
+	for _, t := range r.tasks {
+		t.note(eventTaskSetup, message)
+	}
 }
 
 // writePayload gives a dispatch's payload, if it has one, to the tasks that ask for it.
@@ -58,48 +76,45 @@ func (r *Runner) writePayload(tasks []*structs.Task) error {
 	return nil
 }
 
-// unsupported names what a task needs and would otherwise run without.
-func unsupported(group *structs.Group, task *structs.Task) []string {
-	var lacking []string
-	if mode := group.Network.Mode; mode != "" && mode != "host" {
-		lacking = append(lacking, fmt.Sprintf("network mode %q", mode))
-	}
-	if len(task.Templates) > 0 {
-		lacking = append(lacking, "template blocks")
-	}
-	if len(task.Artifacts) > 0 {
-		lacking = append(lacking, "artifact blocks")
-	}
-	if len(task.VolumeMounts) > 0 {
-		lacking = append(lacking, "volume_mount blocks")
-	}
-	return lacking
-}
-
-func (r *Runner) checkConfig(task *structs.Task) error {
+func joined(problems []structs.Problem) error {
 	var faults []string
-	for _, problem := range CheckTask(r.cfg.Drivers, task) {
+	for _, problem := range problems {
 		faults = append(faults, problem.String())
-	}
-	if len(faults) == 0 {
-		return nil
 	}
 	return errors.New(strings.Join(faults, "; "))
 }
 
-// CheckTask finds the faults in a task's choice of driver and in its config.
+// CheckTask finds what would keep a task from starting on a node with these drivers.
 func CheckTask(drivers map[string]driver.Driver, task *structs.Task) []structs.Problem {
+	problems := checkDriver(drivers, task)
+	for i, template := range task.Templates {
+		problems = append(problems, within(fmt.Sprintf("template %d", i+1), templates.Check(template))...)
+	}
+	for i, asked := range task.Artifacts {
+		problems = append(problems, within(fmt.Sprintf("artifact %d", i+1), artifact.Check(asked))...)
+	}
+	return problems
+}
+
+func checkDriver(drivers map[string]driver.Driver, task *structs.Task) []structs.Problem {
 	chosen, known := drivers[task.Driver]
 	if !known {
-		hint := driver.Hint(task.Driver, slices.Sorted(maps.Keys(drivers)))
-		return []structs.Problem{{
-			Field:   []string{"driver"},
-			Message: fmt.Sprintf("drover's agent has no driver %q%s", task.Driver, hint),
-		}}
+		hint := driverconfig.Hint(task.Driver, slices.Sorted(maps.Keys(drivers)))
+		return within("driver", []structs.Problem{{Message: fmt.Sprintf("drover's agent has no driver %q%s", task.Driver, hint)}})
 	}
-	problems := chosen.Check(task.Config)
+	problems := within("config", chosen.Check(task.Config))
+	if _, confines := chosen.(driver.Confiner); !confines && len(task.VolumeMounts) > 0 {
+		problems = append(problems, structs.Problem{
+			Field:   []string{"volume_mount"},
+			Message: fmt.Sprintf("the driver %q has no root of its own to mount a volume in; use the volume's path on the node, or exec or docker", task.Driver),
+		})
+	}
+	return problems
+}
+
+func within(block string, problems []structs.Problem) []structs.Problem {
 	for i := range problems {
-		problems[i].Field = slices.Insert(problems[i].Field, 0, "config")
+		problems[i].Field = slices.Insert(problems[i].Field, 0, block)
 	}
 	return problems
 }

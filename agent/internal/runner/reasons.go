@@ -11,35 +11,50 @@ import (
 
 // stopReason is why tasks are made to end, as the event that they are given.
 type stopReason struct {
-	event, message string
-	// forced marks the agent's own stop of work that may still be wanted. That
-	// work has failed however it exits, and there is no time for shutdown delays.
-	forced bool
+	Event, Message string
+	Kind           stopKind
 }
 
-func (s *stopReason) Error() string { return s.message }
+// stopKind says what becomes of a task that is made to end. It is kept in records.
+type stopKind string
+
+const (
+	stopOrderly stopKind = "" // it is dead, and has not failed
+	// stopForced is the agent's own stop of work that may still be wanted. That
+	// work has failed however it exits, and there is no time for shutdown delays.
+	stopForced  stopKind = "forced"
+	stopFailed  stopKind = "failed"  // it has failed, for good
+	stopSick    stopKind = "sick"    // it starts again if its restart policy allows
+	stopRestart stopKind = "restart" // it starts again at once
+	stopRewind  stopKind = "rewind"  // it starts again in its turn, with the whole group
+)
+
+func (s *stopReason) Error() string { return s.Message }
 
 var (
-	unwanted      = &stopReason{event: eventStopping, message: "The server no longer wants the allocation"}
-	agentShutdown = &stopReason{event: eventAgentShutdown, message: "The node's agent is shutting down", forced: true}
-	leaderDead    = &stopReason{event: eventLeaderDead, message: "Leader Task in Group dead"}
-	mainDead      = &stopReason{event: eventMainDead, message: "Main tasks in the group died"}
+	unwanted      = &stopReason{Event: eventStopping, Message: "The server no longer wants the allocation"}
+	agentShutdown = &stopReason{eventAgentShutdown, "The node's agent is shutting down", stopForced}
+	agentLeft     = &stopReason{Message: "The node's agent has left the task to the next"}
+	leaderDead    = &stopReason{Event: eventLeaderDead, Message: "Leader Task in Group dead"}
+	mainDead      = &stopReason{Event: eventMainDead, Message: "Main tasks in the group died"}
+	userRestart   = &stopReason{eventRestartSignaled, "User requested task to restart", stopRestart}
+	userRewind    = &stopReason{eventRestartSignaled, "User requested all tasks to restart", stopRewind}
 )
 
 func serverStop(alloc *structs.Allocation) *stopReason {
 	if alloc.DesiredDescription == "" {
 		return unwanted
 	}
-	return &stopReason{event: eventStopping, message: "Stopped by the server: " + alloc.DesiredDescription}
+	return &stopReason{Event: eventStopping, Message: "Stopped by the server: " + alloc.DesiredDescription}
 }
 
 func serverUnreachable(limit time.Duration) *stopReason {
 	message := fmt.Sprintf("The node could not reach the server for the group's stop_on_client_after of %s", limit)
-	return &stopReason{event: eventDisconnected, message: message, forced: true}
+	return &stopReason{eventDisconnected, message, stopForced}
 }
 
 func siblingFailed(name string) *stopReason {
-	return &stopReason{event: eventSiblingFailed, message: fmt.Sprintf("Task's sibling %q failed", name)}
+	return &stopReason{Event: eventSiblingFailed, Message: fmt.Sprintf("Task's sibling %q failed", name)}
 }
 
 // reasonOf returns why a runner or a task was stopped, or nil if it was not.

@@ -2,10 +2,12 @@ package runner
 
 import (
 	"errors"
-	"fmt"
-	"os"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/allocdir"
 	"github.com/drover-sched/drover/agent/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -13,91 +15,110 @@ import (
 const recordFormat = 1
 
 // record is what the next agent learns of an allocation. That there is one
-// means that its tasks may have started.
+// means that its tasks may have started. The allocation itself, which is large
+// and seldom changes, is kept in a file beside it.
 type record struct {
 	Format  int
-	Outcome structs.ClientStatus         `json:",omitempty"` // empty until it has ended
-	Tasks   map[string]structs.TaskState `json:",omitempty"`
+	Tasks   map[string]progress
+	Network *driver.Network      `json:",omitempty"`
+	Halt    *stopReason          `json:",omitempty"` // why the tasks must end, once they must
+	Outcome structs.ClientStatus `json:",omitempty"` // empty until it has ended
 }
 
-func (r *Runner) recordStart() error {
-	if err := atomicfile.Save(r.dir.Record, record{Format: recordFormat}); err != nil {
-		return fmt.Errorf("recording the allocation's start: %w", err)
+// progress is how far a task has come.
+type progress struct {
+	structs.TaskState
+	Fetched  bool // its artifacts are in place
+	Rendered bool // and its templates
+
+	Runs      int         // how many have been begun
+	Open      bool        // the end of the latest is yet to be seen
+	Ending    *stopReason `json:",omitempty"` // why the open run has been told to end
+	NextStart time.Time   `json:",omitzero"`  // while it waits to restart
+	Budget    restartBudget
+}
+
+// disk is what has been written of the record. Its lock orders the writes.
+type disk struct {
+	sync.Mutex
+	alloc  *structs.Allocation
+	closed bool
+}
+
+var errLeft = errors.New("the agent has left the allocation")
+
+// save brings the record on disk up to date. Once that has an outcome, it stays as it is.
+func (r *Runner) save() error { return r.saveWith("") }
+
+func (r *Runner) saveOrWarn() {
+	if err := r.save(); err != nil && !r.left() {
+		r.log.Warn("cannot update the allocation's record", "error", err)
 	}
-	return nil
 }
 
-// finish settles the outcome, and records it in case the agent ends before the
-// server hears of it.
+func (r *Runner) saveWith(outcome structs.ClientStatus) error {
+	r.disk.Lock()
+	defer r.disk.Unlock()
+	alloc, now := r.snapshot(outcome)
+	switch {
+	case r.left():
+		return errLeft
+	case r.disk.closed:
+		return nil
+	}
+	r.disk.closed = outcome != ""
+	if r.disk.alloc == nil || !samePlan(r.disk.alloc, alloc) {
+		if err := saveAlloc(r.dir, *alloc); err != nil {
+			return err
+		}
+		r.disk.alloc = alloc
+	}
+	return atomicfile.Save(r.dir.ProgressFile(), now)
+}
+
+func (r *Runner) snapshot(outcome structs.ClientStatus) (*structs.Allocation, record) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := record{Format: recordFormat, Tasks: map[string]progress{}, Network: r.network, Halt: reasonOf(r.halted), Outcome: outcome}
+	for _, t := range r.tasks {
+		now.Tasks[t.name] = t.state
+	}
+	return r.alloc, now
+}
+
+func saveAlloc(dir allocdir.Dir, alloc structs.Allocation) error {
+	alloc.Job = alloc.Job.Only(alloc.Group)
+	if err := dir.MakeRecord(); err != nil {
+		return err
+	}
+	return atomicfile.Save(dir.AllocFile(), &alloc)
+}
+
+// finish settles the outcome.
 func (r *Runner) finish() {
 	stopAll(reasonOf(r.halted), r.tasks) // those that never got to start
-	r.mu.Lock()
-	ended := record{Format: recordFormat, Outcome: structs.ClientComplete, Tasks: r.taskStates()}
-	r.mu.Unlock()
-	for _, state := range ended.Tasks {
-		if state.Failed {
-			ended.Outcome = structs.ClientFailed
-		}
+	r.closeNetwork()
+	outcome := structs.ClientComplete
+	if slices.ContainsFunc(r.tasks, func(t *task) bool { return t.progress().Failed }) {
+		outcome = structs.ClientFailed
 	}
-	if err := atomicfile.Save(r.dir.Record, ended); err != nil {
-		r.log.Warn("cannot record the allocation's end", "error", err)
-	}
-	r.log.Info("allocation ended", "status", ended.Outcome)
-	r.conclude(ended)
+	r.conclude(outcome)
 }
 
-func (r *Runner) conclude(ended record) {
+// conclude records the outcome, in case the agent ends before the server hears of it.
+func (r *Runner) conclude(outcome structs.ClientStatus) {
+	switch err := r.saveWith(outcome); {
+	case r.left():
+		return
+	case err != nil:
+		r.log.Warn("cannot record the allocation's end", "error", err)
+	default:
+		r.clearRuns()
+	}
+	r.log.Info("allocation ended", "status", outcome)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, t := range r.tasks {
-		t.state = ended.Tasks[t.name]
-	}
-	r.final = ended.Outcome
+	r.final = outcome
 	r.condemnIfFailed()
 	r.cfg.Changed(r)
-}
-
-// recall settles an allocation that an earlier agent dealt with, and reports
-// whether this is one.
-func (r *Runner) recall() bool {
-	alloc := r.Alloc()
-	if alloc.Finished() {
-		return true
-	}
-	var past record
-	err := atomicfile.Load(r.dir.Record, &past)
-	switch {
-	case errors.Is(err, os.ErrNotExist) && !knownToHaveStarted(alloc):
-		return false
-	case err != nil || past.Format != recordFormat || past.Outcome == "":
-		past = r.abandon(alloc.Tasks)
-	}
-	r.conclude(past)
-	return true
-}
-
-func knownToHaveStarted(alloc *structs.Allocation) bool {
-	for _, state := range alloc.Tasks {
-		if !state.StartedAt.IsZero() {
-			return true
-		}
-	}
-	return alloc.Client == structs.ClientRunning || !alloc.StartTime.IsZero()
-}
-
-// abandon fails the tasks that an earlier agent did not see to their end.
-func (r *Runner) abandon(reported map[string]structs.TaskState) record {
-	r.log.Warn("allocation was interrupted by a restart of the agent")
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, t := range r.tasks {
-		if t.state = reported[t.name]; t.state.Phase != structs.TaskDead {
-			t.state.Phase, t.state.Failed, t.state.FinishedAt = structs.TaskDead, true, time.Now()
-			t.addEvent(structs.TaskEvent{
-				Type:    eventAgentRestarted,
-				Message: "The node's agent ended after it had started this allocation, and cannot resume its tasks",
-			})
-		}
-	}
-	return record{Outcome: structs.ClientFailed, Tasks: r.taskStates()}
 }

@@ -7,10 +7,12 @@ var descriptions = map[structs.ClientStatus]string{
 	structs.ClientRunning:  "Tasks are running",
 	structs.ClientComplete: "All tasks have completed",
 	structs.ClientFailed:   "Failed tasks",
+	structs.ClientLost:     "The node has no trace of the allocation",
 }
 
 // Report returns the allocation's present state, numbered after every earlier
-// report, or false if the server already has its last word.
+// report, or false if the server already has its last word. A resumed runner
+// has no number to go on from until the server has listed it.
 func (r *Runner) Report() (structs.AllocReport, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -19,8 +21,15 @@ func (r *Runner) Report() (structs.AllocReport, bool) {
 	return structs.AllocReport{
 		ID: r.alloc.ID, Seq: r.seq,
 		Status: status, Description: descriptions[status], Tasks: r.taskStates(),
-		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version),
-	}, !r.alloc.Finished()
+		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version), Endpoints: r.endpoints(),
+	}, r.confirmed.isSet() && !r.alloc.Finished() && !r.left()
+}
+
+// Status returns the status that a report would give.
+func (r *Runner) Status() structs.ClientStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.status()
 }
 
 // serverIsBehind reports whether the server's record lacks something that only
@@ -35,6 +44,9 @@ func (r *Runner) serverIsBehind() bool {
 func (r *Runner) status() structs.ClientStatus {
 	if r.final != "" {
 		return r.final
+	}
+	if r.alloc.Finished() && r.Ended() {
+		return r.alloc.Client
 	}
 	waiting, begun := false, false
 	for _, t := range r.tasks {
@@ -53,7 +65,7 @@ func (r *Runner) status() structs.ClientStatus {
 func (r *Runner) taskStates() map[string]structs.TaskState {
 	states := make(map[string]structs.TaskState, len(r.tasks))
 	for _, t := range r.tasks {
-		states[t.name] = t.state
+		states[t.name] = t.state.TaskState
 	}
 	return states
 }

@@ -6,21 +6,28 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/driver"
+	"github.com/drover-sched/drover/agent/internal/artifact"
+	"github.com/drover-sched/drover/agent/internal/services"
 	"github.com/drover-sched/drover/agent/internal/taskenv"
 	"github.com/drover-sched/drover/structs"
 )
 
 // Config is what all of a node's runners share.
 type Config struct {
-	Host    taskenv.Host
-	Drivers map[string]driver.Driver
-	Logger  hclog.Logger
+	Host      func() taskenv.Host // the node as it is now
+	Drivers   map[string]driver.Driver
+	Lookup    func(context.Context, structs.Lookup, structs.Wait) (structs.Found, uint64, error)
+	Volume    func(ctx context.Context, namespace, name string) (structs.HostVolume, error)
+	Artifacts artifact.Limits
+	Ephemeral bool // no later agent will look for the tasks
+	Logger    hclog.Logger
 	// Changed is told when a runner has something new to report. It must
 	// neither block nor call the runner.
 	Changed func(*Runner)
@@ -28,69 +35,120 @@ type Config struct {
 
 // Runner runs one allocation.
 //
-//  1. It starts no task until the start is recorded on disk, so no allocation
-//     runs twice.
+//  1. Each run of a task is recorded on disk before it starts, and its end
+//     before the driver forgets it. So a later agent can [Resume] from any
+//     moment, and runs nothing twice.
 //  2. It reports a final status only once every task is dead, as the server
 //     then gives the allocation's room and ports to others.
 //  3. Work that the agent cuts short of its own accord has failed.
+//  4. After [Runner.Leave] it changes nothing, just as if the agent had been killed.
 //
 // One goroutine leads the allocation through its stages, and each task has one
 // of its own. The methods may be called from any.
 type Runner struct {
-	cfg   Config
-	dir   allocdir.Dir
-	log   hclog.Logger
-	tasks []*task
-	done  chan struct{}
+	cfg      Config
+	dir      allocdir.Dir
+	log      hclog.Logger
+	tasks    []*task
+	services *services.Set
+	rewinds  chan struct{}
+	done     chan struct{}
 
-	halted      context.Context // ends, with a *stopReason, when the tasks must
-	halt        context.CancelCauseFunc
-	agentGone   context.Context // ends when the agent shuts down
-	onAgentGone context.CancelFunc
+	present   context.Context // ends at Leave; the two below end with it
+	leave     context.CancelCauseFunc
+	halted    context.Context // ends, with a *stopReason, when the tasks must
+	halt      context.CancelCauseFunc
+	patient   context.Context // ends when the agent is going, and has no time for delays
+	hurry     context.CancelFunc
+	confirmed event // the server has listed the allocation to this agent
+	cleared   event // that, or it was found to be out of reach
 
-	mu     sync.Mutex // also guards the state of each task
-	alloc  *structs.Allocation
-	seq    uint64
-	health verdict
-	final  structs.ClientStatus // empty until the end
+	disk          disk
+	networking    sync.Mutex // is held while the network is opened
+	advertising   sync.Mutex // orders the changes to services, and guards serviceFaults
+	serviceFaults map[string]string
+	advertised    atomic.Bool // it has had services, at some time
+
+	mu       sync.Mutex // also guards the state of each task
+	alloc    *structs.Allocation
+	network  *driver.Network
+	serving  bool // the group's services are wanted
+	settling bool // see endpoints
+	seq      uint64
+	health   verdict
+	final    structs.ClientStatus // empty until the end
 }
 
-// Start runs the allocation, once those in after are done.
-func Start(cfg Config, alloc *structs.Allocation, dir allocdir.Dir, after []*Runner) (*Runner, error) {
-	if alloc.Job == nil || alloc.Job.Group(alloc.Group) == nil {
-		return nil, errors.New("it came without its job's group")
+// Queue is what stands between a new allocation and its start.
+type Queue struct {
+	After    []*Runner // those that may still have its room or ports
+	Previous *Runner   // the one that it replaces, if that is on this node
+}
+
+// Start runs an allocation of which the node has no record.
+func Start(cfg Config, alloc *structs.Allocation, dir allocdir.Dir, queue Queue) (*Runner, error) {
+	r, err := newRunner(cfg, alloc, dir)
+	if err != nil {
+		return nil, err
 	}
-	r := &Runner{cfg: cfg, dir: dir, alloc: alloc, done: make(chan struct{})}
-	r.log = cfg.Logger.With("alloc", alloc.ID, "name", alloc.Name())
-	r.halted, r.halt = context.WithCancelCause(context.Background())
-	r.agentGone, r.onAgentGone = context.WithCancel(context.Background())
-	for _, spec := range alloc.Job.Group(alloc.Group).Tasks {
-		r.tasks = append(r.tasks, newTask(r, spec))
-	}
+	r.confirmed.set()
+	r.cleared.set()
 	if !alloc.Live() {
 		r.halt(serverStop(alloc))
 	}
-	if r.recall() {
-		r.release()
-		return r, nil
+	switch {
+	case alloc.Finished():
+		r.disk.closed = true
+		r.begin(r.clearRuns)
+	case KnownToHaveStarted(alloc):
+		r.begin(r.abandon)
+	default:
+		r.begin(func() { r.runNew(queue) })
 	}
-	go func() {
-		defer r.release()
-		r.run(after)
-	}()
 	return r, nil
 }
 
-func (r *Runner) run(after []*Runner) {
-	r.awaitRoom(after)
+func newRunner(cfg Config, alloc *structs.Allocation, dir allocdir.Dir) (*Runner, error) {
+	if alloc.Job == nil || alloc.Job.Group(alloc.Group) == nil {
+		return nil, errors.New("it came without its job's group")
+	}
+	r := &Runner{
+		cfg: cfg, dir: dir, alloc: alloc, log: cfg.Logger.With("alloc", alloc.ID, "name", alloc.Name()),
+		rewinds: make(chan struct{}, 1), done: make(chan struct{}), confirmed: newEvent(), cleared: newEvent(),
+		serviceFaults: map[string]string{},
+	}
+	r.present, r.leave = context.WithCancelCause(context.Background())
+	r.halted, r.halt = context.WithCancelCause(r.present)
+	r.patient, r.hurry = context.WithCancel(r.present)
+	for _, spec := range alloc.Job.Group(alloc.Group).Tasks {
+		r.tasks = append(r.tasks, newTask(r, spec))
+	}
+	r.services = r.newServices()
+	return r, nil
+}
+
+// begin starts the runner's goroutine, whose end wakes all who wait on it or its tasks.
+func (r *Runner) begin(lead func()) {
+	go func() {
+		defer close(r.done)
+		lead()
+		r.services.Close()
+		for _, t := range r.tasks {
+			t.silent.set()
+		}
+	}()
+}
+
+func (r *Runner) runNew(queue Queue) {
+	r.awaitRoom(queue.After)
 	switch reason := reasonOf(r.halted); {
 	case reason == agentShutdown:
-		return // nothing has run, so the next agent can run it
-	case reason == nil && r.prepare():
-		r.startJudging()
-		r.runTasks()
+		// Nothing has run, so the next agent can run it.
+	case reason == nil && r.prepare(queue.Previous):
+		r.run()
+	default:
+		r.finish()
 	}
-	r.finish()
 }
 
 func (r *Runner) awaitRoom(after []*Runner) {
@@ -105,19 +163,22 @@ func (r *Runner) awaitRoom(after []*Runner) {
 	}
 }
 
-// release wakes all who wait on the runner or its tasks.
-func (r *Runner) release() {
-	for _, t := range r.tasks {
-		t.markOver()
-	}
-	close(r.done)
-}
-
 // Update gives the runner the server's latest record of its allocation.
 func (r *Runner) Update(alloc *structs.Allocation) {
 	if !alloc.Live() {
 		r.halt(serverStop(alloc))
 	}
+	if r.adopt(alloc) {
+		go func() {
+			r.advertise()
+			r.saveOrWarn()
+		}()
+	}
+	r.cleared.set()
+}
+
+// adopt reports whether the allocation was updated in place.
+func (r *Runner) adopt(alloc *structs.Allocation) (updated bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	previous, latest := r.alloc, *alloc
@@ -128,9 +189,16 @@ func (r *Runner) Update(alloc *structs.Allocation) {
 	if latest.Job.Version != previous.Job.Version || latest.DeploymentID != previous.DeploymentID {
 		r.judgeUpdated(previous)
 	}
-	if r.serverIsBehind() {
+	if !r.confirmed.isSet() || r.serverIsBehind() {
+		r.confirmed.set()
 		r.cfg.Changed(r)
 	}
+	return r.final == "" && !samePlan(previous, &latest)
+}
+
+// samePlan reports whether two records of an allocation have it run the same way.
+func samePlan(a, b *structs.Allocation) bool {
+	return a.Job.Version == b.Job.Version && a.DeploymentID == b.DeploymentID && a.Canary == b.Canary
 }
 
 // canRun reports whether a version of the job still describes all of the tasks.
@@ -142,15 +210,22 @@ func (r *Runner) canRun(job *structs.Job) bool {
 	return group != nil && !slices.ContainsFunc(r.tasks, func(t *task) bool { return group.Task(t.name) == nil })
 }
 
+// GoOnAlone tells a resumed runner that the server is out of reach, so that it
+// waits no longer to hear whether the allocation is still wanted.
+func (r *Runner) GoOnAlone() { r.cleared.set() }
+
 // Stop ends the allocation in good order, without waiting.
-func (r *Runner) Stop() { r.halt(unwanted) }
+func (r *Runner) Stop() {
+	r.halt(unwanted)
+	r.cleared.set()
+}
 
 // Fence stops the allocation, as failed, if the node has been out of touch for
 // its stop_on_client_after. Otherwise it returns when that will be, or the zero
 // time if never.
 func (r *Runner) Fence(silentSince time.Time) (due time.Time) {
 	limit := r.Alloc().DisconnectPolicy().StopOnClientAfter
-	if limit == 0 || r.halted.Err() != nil || isClosed(r.done) {
+	if limit == 0 || r.halted.Err() != nil || r.Ended() {
 		return time.Time{}
 	}
 	if due = silentSince.Add(limit); time.Now().Before(due) {
@@ -165,24 +240,37 @@ func (r *Runner) Fence(silentSince time.Time) (due time.Time) {
 // and poststop tasks, so that only kill timeouts keep it waiting.
 func (r *Runner) Shutdown() {
 	r.halt(agentShutdown)
-	r.onAgentGone()
+	r.hurry()
 }
 
-// Done is closed when nothing of the allocation runs, or will.
+// Leave lets go of the allocation without waiting, and leaves its tasks to the next agent.
+func (r *Runner) Leave() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.leave(agentLeft)
+}
+
+func (r *Runner) left() bool { return r.present.Err() != nil }
+
+// Done is closed when nothing of the allocation runs, or will, or else after Leave.
 func (r *Runner) Done() <-chan struct{} { return r.done }
 
+// Ended reports whether Done is closed.
+func (r *Runner) Ended() bool { return isClosed(r.done) }
+
 // Stopping reports whether the allocation is on its way out, but not yet done.
-func (r *Runner) Stopping() bool { return r.halted.Err() != nil && !isClosed(r.done) }
+func (r *Runner) Stopping() bool { return r.halted.Err() != nil && !r.Ended() }
 
 // TaskOver returns a channel that is closed when a task will write no more
 // output, or nil if there is no such task.
 func (r *Runner) TaskOver(name string) <-chan struct{} {
-	for _, t := range r.tasks {
-		if t.name == name {
-			return t.over
-		}
+	t, err := r.task(name)
+	if err != nil {
+		return nil
 	}
-	return nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return t.silent.done
 }
 
 // Alloc returns the latest record of the allocation, which must not be changed.

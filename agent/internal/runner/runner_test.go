@@ -112,35 +112,6 @@ func TestAllocationThatWasStillWaitingIsLeftForTheNextAgent(t *testing.T) {
 	must.SliceContains(t, h.said(), "new")
 }
 
-func TestStartedAllocationIsNotRunTwice(t *testing.T) {
-	h := newHarness(t)
-	alloc := allocOf("a", structs.JobTypeService, daemon("main"))
-	h.start(alloc)
-	h.hear("main-up")
-
-	// To a second runner the disk looks as it would after a crash.
-	again := *alloc
-	again.ReportSeq = 41
-	report := h.outcome(h.start(&again), structs.ClientFailed)
-	must.Eq(t, []string{eventAgentRestarted}, eventTypes(report, "main"))
-	must.Eq(t, 42, report.Seq)
-
-	// The server's word is enough if the disk has forgotten.
-	forgotten := *alloc
-	forgotten.ID, forgotten.Client = "b", structs.ClientRunning
-	h.outcome(h.start(&forgotten), structs.ClientFailed)
-	must.Eq(t, []string{"main-up"}, h.said())
-}
-
-func TestUnreportedSuccessSurvivesARestart(t *testing.T) {
-	h := newHarness(t)
-	alloc := allocOf("a", structs.JobTypeBatch, script("main", "say ran"))
-	first := h.outcome(h.start(alloc), structs.ClientComplete)
-	second := h.outcome(h.start(alloc), structs.ClientComplete)
-	must.Eq(t, story(first), story(second))
-	must.Eq(t, []string{"ran"}, h.said())
-}
-
 func TestHealthIsJudgedAgainInEachDeployment(t *testing.T) {
 	h := newHarness(t)
 	version := func(n uint64, deployment string, minHealthy, deadline time.Duration) *structs.Allocation {

@@ -3,44 +3,72 @@ package runner
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/drover-sched/drover/agent/internal/driver"
+	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/structs"
 )
 
 // task supervises one task through all its runs.
 type task struct {
-	r         *Runner
-	name      string
-	lifecycle structs.Lifecycle
-	leader    bool
+	r          *Runner
+	name       string
+	lifecycle  structs.Lifecycle
+	leader     bool
+	interrupts chan *stopReason // asks for the end of the present run
 
-	launched bool            // known only to the runner's goroutine
-	stopped  context.Context // ends, with a *stopReason, when the task must
-	cancel   context.CancelCauseFunc
+	// Only the runner's goroutine replaces life, under r.mu, and while the task has no goroutine.
+	life *life
 
-	started, over         chan struct{}
-	markStarted, markOver func()
+	// These are guarded by r.mu.
+	state   progress
+	silent  event         // it is dead, and so writes no more output
+	run     driver.Handle // while it runs
+	serving bool          // its services are wanted
+	sample  usageSample
+}
 
-	state structs.TaskState // guarded by r.mu
+// life is a task's time from its launch until it is dead, or is rewound.
+type life struct {
+	launched      bool            // known only to the runner's goroutine
+	stopped       context.Context // ends, with a *stopReason, when the task must
+	cancel        context.CancelCauseFunc
+	started, over event
+	templates     *renderer // known only to the task's goroutine
 }
 
 func newTask(r *Runner, spec *structs.Task) *task {
-	t := &task{
-		r: r, name: spec.Name, lifecycle: spec.Lifecycle, leader: spec.Leader,
-		started: make(chan struct{}), over: make(chan struct{}),
-		state: structs.TaskState{Phase: structs.TaskPending},
-	}
-	t.stopped, t.cancel = context.WithCancelCause(context.Background())
-	t.markStarted = sync.OnceFunc(func() { close(t.started) })
-	t.markOver = sync.OnceFunc(func() { close(t.over) })
+	t := &task{r: r, name: spec.Name, lifecycle: spec.Lifecycle, leader: spec.Leader, interrupts: make(chan *stopReason, 1)}
+	t.state.Phase = structs.TaskPending
+	t.newLife()
 	return t
+}
+
+func (t *task) newLife() {
+	next := &life{started: newEvent(), over: newEvent()}
+	next.stopped, next.cancel = context.WithCancelCause(t.r.present)
+	t.r.mu.Lock()
+	defer t.r.mu.Unlock()
+	t.life = next
+	if t.silent.done == nil || t.silent.isSet() {
+		t.silent = newEvent()
+	}
+}
+
+// endLife leaves those who follow the task's output waiting, if it is to be rewound.
+func (t *task) endLife() {
+	t.r.mu.Lock()
+	defer t.r.mu.Unlock()
+	if t.state.Phase == structs.TaskDead || t.r.left() {
+		t.silent.set()
+	}
+	t.life.over.set()
 }
 
 // spec returns the task as the job has it now, after any updates in place.
 func (t *task) spec() *structs.Task { return t.r.group().Task(t.name) }
+
+func (t *task) driver() driver.Driver { return t.r.cfg.Drivers[t.spec().Driver] }
 
 func (t *task) isPoststop() bool { return t.lifecycle.Hook == structs.HookPoststop }
 func (t *task) isSidecar() bool {
@@ -55,156 +83,136 @@ func (t *task) isWork() bool { return !t.isSidecar() && !t.isPoststop() }
 
 // succeeded reports whether a run that ended this way leaves nothing to do.
 func (t *task) succeeded(exit driver.Exit) bool {
-	return exit.Code == 0 && (t.isOneShot() || t.isWork() && t.r.Alloc().Job.Type.RunsOnce())
+	return exit.Code == 0 && exit.Lost == "" && (t.isOneShot() || t.isWork() && t.r.Alloc().Job.Type.RunsOnce())
 }
 
 func (t *task) launch() {
-	t.launched = true
-	go t.supervise()
+	if !t.life.launched {
+		t.life.launched = true
+		go t.supervise()
+	}
 }
 
 // stop makes the task end, without waiting.
 func (t *task) stop(reason *stopReason) {
-	t.cancel(reason)
-	if !t.launched {
+	t.life.cancel(reason)
+	if !t.life.launched {
+		t.life.launched = true
 		t.endIdle()
+		t.endLife()
 	}
 }
 
 // supervise runs the task again and again, until it is dead for good.
 func (t *task) supervise() {
-	output, err := t.openOutput()
-	if err != nil {
-		t.fail(eventSetupFailure, "Opening the logs: "+err.Error())
-		return
-	}
-	defer output.close()
-	restarts := restartBudget{windowStart: time.Now()}
-	for t.stopped.Err() == nil {
-		run, ok := t.startRun(output)
-		if !ok || !t.awaitRun(run) {
-			return
+	defer t.endLife()
+	defer t.stopRendering()
+	for run := t.reattach(); ; run = t.startRun() {
+		if run != nil {
+			t.seeThrough(run)
 		}
-		delay, allowed := restarts.spend(t.restartPolicy(), time.Now())
-		if !allowed {
-			policy := t.restartPolicy()
-			t.fail(eventNotRestarting, fmt.Sprintf("Exceeded allowed attempts %d in interval %s and mode is %q",
-				policy.Attempts, policy.Interval, structs.RestartModeFail))
-			return
+		t.awaitTurn()
+		if t.life.stopped.Err() != nil || t.progress().Phase == structs.TaskDead {
+			break
 		}
-		t.noteRestart(delay)
-		pause(t.stopped, delay)
 	}
 	t.endIdle()
 }
 
-func (t *task) restartPolicy() structs.RestartPolicy {
-	if policy := t.spec().Restart; policy != nil {
-		return *policy
+// awaitTurn returns when the task may start, or is stopped.
+func (t *task) awaitTurn() {
+	p := t.progress()
+	if p.Phase == structs.TaskDead {
+		return
 	}
-	return structs.RestartPolicy{}
+	if wait := time.Until(p.NextStart); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-t.interrupts: // Whoever wants a restart gets it now.
+		case <-t.life.stopped.Done():
+		}
+	}
+	await(t.life.stopped, t.r.cleared.done)
+	if t.r.halted.Err() != nil && !t.isPoststop() && !t.isSidecar() {
+		<-t.life.stopped.Done() // Its turn to stop is coming.
+	}
 }
 
-// startRun starts the task once. If it cannot, the task is dead.
-func (t *task) startRun(output *output) (driver.Handle, bool) {
-	spec, dir := t.spec(), t.r.dir.Task(t.name)
-	env := t.r.cfg.Host.For(t.r.Alloc(), spec, t.r.dir)
-	config, err := env.ExpandConfig(spec.Config)
-	if err != nil {
-		t.fail(eventFailedValidation, err.Error())
-		return nil, false
+// seeThrough sees a run to its end, and settles what follows.
+func (t *task) seeThrough(run driver.Handle) {
+	t.hold(run)
+	t.life.started.set()
+	t.r.saveOrWarn()
+	ending := t.awaitEnd(run)
+	t.hold(nil)
+	if t.r.left() {
+		run.Detach()
+		return
 	}
-	run, err := t.r.cfg.Drivers[spec.Driver].Start(t.stopped, driver.Task{
-		Config: config, Env: env.Vars, User: env.Expand(spec.User), KillSignal: spec.KillSignal,
-		Dir: dir.Path, LocalDir: dir.Local, OwnDirs: []string{dir.Path, dir.Local, dir.Secrets, dir.Tmp},
-		Stdout: output.stdout, Stderr: output.stderr,
-	})
-	switch {
-	case err == nil:
-		t.noteStart()
-	case t.stopped.Err() != nil:
-		t.endIdle()
-	default:
-		t.note(eventDriverFailure, err.Error())
-		t.fail(eventNotRestarting, "Error was unrecoverable")
+	t.settle(run.Exit(), ending)
+	if t.r.save() != nil {
+		run.Detach() // The driver's word on it is then the only one.
+		return
 	}
-	return run, err == nil
+	t.r.removeRun(t.runDir(), run)
 }
 
-// awaitRun sees a run to its end, and reports whether the task needs another.
-// If not, the task is dead.
-func (t *task) awaitRun(run driver.Handle) (again bool) {
-	await(t.stopped, run.Done())
-	killed := t.kill(run)
-	t.noteExit(run.Exit())
-	switch {
-	case killed:
-		t.note(eventKilled, "Task successfully killed")
-		t.endStopped()
-	case t.succeeded(run.Exit()):
-		t.end(false)
-	case t.stopped.Err() != nil:
-		t.endIdle()
-	default:
-		return true
-	}
-	return false
+// hold makes a run the task's present one. Nil means that it has none.
+func (t *task) hold(run driver.Handle) {
+	t.r.mu.Lock()
+	t.run, t.sample = run, usageSample{}
+	t.r.mu.Unlock()
+	t.serve(run != nil)
 }
 
-// kill returns once the run has ended, and reports whether it had to be made to.
-func (t *task) kill(run driver.Handle) bool {
-	if isClosed(run.Done()) {
-		return false
+// awaitEnd returns once the run has ended, and says why if it had to be made to.
+func (t *task) awaitEnd(run driver.Handle) *stopReason {
+	reason := t.progress().Ending // An earlier agent may have begun to end it.
+	if reason == nil {
+		select {
+		case <-run.Done():
+		case <-t.life.stopped.Done():
+			reason = reasonOf(t.life.stopped)
+		case reason = <-t.interrupts:
+		}
+		if isClosed(run.Done()) || !t.announceEnd(run, reason) {
+			return nil
+		}
 	}
-	reason, spec := reasonOf(t.stopped), t.spec()
-	t.note(reason.event, reason.message)
-	if spec.ShutdownDelay > 0 && !reason.forced && t.r.agentGone.Err() == nil {
-		t.noteShutdownDelay(spec.ShutdownDelay)
-		if endsWithin(t.r.agentGone, run, spec.ShutdownDelay) {
+	t.kill(run)
+	return reason
+}
+
+// announceEnd waits out the shutdown delay, and reports whether the run is still there.
+func (t *task) announceEnd(run driver.Handle, reason *stopReason) bool {
+	t.note(reason.Event, reason.Message)
+	t.serve(false)
+	if delay := t.spec().ShutdownDelay; delay > 0 && reason.Kind != stopForced && t.r.patient.Err() == nil {
+		t.noteShutdownDelay(delay)
+		if endsWithin(t.r.patient, run, delay) {
 			return false
 		}
 	}
-	t.note(eventKilling, fmt.Sprintf("Sent interrupt. Waiting %s before force killing", spec.KillTimeout))
-	if err := run.Interrupt(); err != nil {
-		t.note(eventDriverFailure, "Sending the interrupt: "+err.Error())
-	}
-	if !endsWithin(context.Background(), run, spec.KillTimeout) {
-		if err := run.Kill(); err != nil {
-			t.note(eventDriverFailure, "Force killing: "+err.Error())
-		}
-		<-run.Done()
-	}
+	t.change(func(p *progress) { p.Ending = reason })
+	t.r.saveOrWarn() // so that no later agent takes the exit for the task's own
 	return true
 }
 
-// endIdle ends a task that was stopped while it was not running.
-func (t *task) endIdle() {
-	if !isClosed(t.over) {
-		reason := reasonOf(t.stopped)
-		t.note(reason.event, reason.message)
-		t.endStopped()
+// killRetry is the pause between attempts on a run that will not die.
+const killRetry = 5 * time.Second
+
+func (t *task) kill(run driver.Handle) {
+	if t.r.left() || isClosed(run.Done()) {
+		return
 	}
-}
-
-// endStopped ends a task that was stopped before its work was done. That is a
-// failure only when it was the agent's doing, as the work is then still wanted.
-func (t *task) endStopped() { t.end(reasonOf(t.stopped).forced && !t.isSidecar()) }
-
-// fail ends the task, and with it the allocation.
-func (t *task) fail(event, message string) {
-	t.note(event, message)
-	t.end(true)
-}
-
-func (t *task) end(failed bool) {
-	t.change(func(state *structs.TaskState) {
-		state.Phase, state.Failed, state.FinishedAt = structs.TaskDead, failed, time.Now()
-	})
-	// Halt first, so that the next stage does not start.
-	if failed {
-		t.r.halt(siblingFailed(t.name))
-	} else if t.leader {
-		t.r.halt(leaderDead)
+	spec := t.spec()
+	t.note(eventKilling, fmt.Sprintf("Sent interrupt. Waiting %s before force killing", spec.KillTimeout))
+	if err := run.Signal(spec.KillSignal); err != nil && !isClosed(run.Done()) {
+		t.note(eventDriverFailure, "Sending the interrupt: "+err.Error())
 	}
-	t.markOver()
+	for wait := spec.KillTimeout; !endsWithin(t.r.present, run, wait) && !t.r.left(); wait = killRetry {
+		if err := run.Kill(); err != nil && !isClosed(run.Done()) {
+			t.note(eventDriverFailure, "Force killing: "+err.Error())
+		}
+	}
 }

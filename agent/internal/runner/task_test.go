@@ -65,11 +65,15 @@ func TestTaskThatCannotRunSaysWhy(t *testing.T) {
 		`Failed Validation: config > arg: unknown key (did you mean "args"?)`: config(`{"command": "true", "arg": []}`),
 		`Failed Validation: config: this node has no value for ${meta.bin}`:   config(`{"command": "${meta.bin}"}`),
 
-		`has no driver "docker"`: func(_ *structs.Group, t *structs.Task) { t.Driver = "docker" },
-		`support template`:       func(_ *structs.Group, t *structs.Task) { t.Templates = make([]structs.Template, 1) },
-		`support artifact`:       func(_ *structs.Group, t *structs.Task) { t.Artifacts = make([]structs.Artifact, 1) },
-		`support volume_mount`:   func(_ *structs.Group, t *structs.Task) { t.VolumeMounts = make([]structs.VolumeMount, 1) },
-		`network mode "bridge"`:  func(g *structs.Group, _ *structs.Task) { g.Network.Mode = "bridge" },
+		`has no driver "docker"`:   func(_ *structs.Group, t *structs.Task) { t.Driver = "docker" },
+		`no root of its own`:       func(_ *structs.Group, t *structs.Task) { t.VolumeMounts = make([]structs.VolumeMount, 1) },
+		`needs a container engine`: func(g *structs.Group, _ *structs.Task) { g.Network.Mode = "bridge" },
+		`Template: `: func(_ *structs.Group, t *structs.Task) {
+			t.Templates = []structs.Template{{Data: "{{ nonesuch }}", Destination: "local/x"}}
+		},
+		`Failed Artifact Download: `: func(_ *structs.Group, t *structs.Task) {
+			t.Artifacts = []structs.Artifact{{Source: "s3::bucket/key", Destination: "local/"}}
+		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			h := newHarness(t)
@@ -87,7 +91,7 @@ func TestNothingStartsUnlessTheStartIsRecorded(t *testing.T) {
 	must.NoError(t, err)
 	must.NoError(t, os.Remove(filepath.Dir(dir.Record)))
 	report := h.outcome(h.start(allocOf("a", structs.JobTypeBatch, script("main", "say ran"))), structs.ClientFailed)
-	must.StrContains(t, story(report), "Setup Failure: recording the allocation's start")
+	must.StrContains(t, story(report), "Setup Failure: recording the task's start")
 	must.SliceEmpty(t, h.said())
 }
 

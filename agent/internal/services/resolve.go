@@ -40,6 +40,9 @@ func (r *resolver) service(declared structs.Service) (service, error) {
 		Name: name, Task: r.owner, Label: declared.Port, Address: host, Port: port,
 		Tags: r.expandList(tags), Meta: expandMap(r.Expand, meta, r.Expand),
 	}}
+	if err := resolved.endpoint.Validate(); err != nil { // The server would refuse the allocation's whole report.
+		return service{}, err
+	}
 	for _, c := range declared.Checks {
 		d := definition{Check: r.expandCheck(c), id: r.checkID(declared, c), owner: r.owner, service: name}
 		d.Name = cmp.Or(d.Name, fmt.Sprintf("service: %q check", name))

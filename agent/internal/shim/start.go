@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/backoff"
 )
 
 // shimEnv keeps a shim small. The task has an environment of its own.
@@ -21,6 +22,8 @@ func Start(ctx context.Context, task driver.Task, spec Spec) (*Handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	ctx, cancel := backoff.WithGrace(ctx) // A task that has begun is owed its kill signal, and its events.
+	defer cancel()
 	shim, link, err := spawn(task, spec)
 	if err != nil {
 		return nil, fmt.Errorf("starting the task's supervisor: %w", err)

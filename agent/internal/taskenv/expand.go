@@ -33,6 +33,9 @@ func (e Env) expand(text string, onUnknown func(reference string)) string {
 	})
 }
 
+// Value returns what "${name}" stands for.
+func (e Env) Value(name string) (string, bool) { return e.resolve("${" + name + "}") }
+
 func (e Env) resolve(reference string) (string, bool) {
 	if value, ok := e.host.Node.Resolve(reference); ok {
 		return value, true
@@ -45,7 +48,8 @@ func (e Env) resolve(reference string) (string, bool) {
 	return value, ok
 }
 
-func (e Env) expandAll(values map[string]string) map[string]string {
+// ExpandAll expands the values of a map.
+func (e Env) ExpandAll(values map[string]string) map[string]string {
 	expanded := make(map[string]string, len(values))
 	for name, value := range values {
 		expanded[name] = e.Expand(value)

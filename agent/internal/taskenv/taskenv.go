@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
 	"github.com/drover-sched/drover/structs"
 )
@@ -32,26 +33,54 @@ type Env struct {
 	host Host
 }
 
-// For returns a task's environment: what is inherited, then the NOMAD_
-// variables, then the task's own, each of which overrides those before.
-func (h Host) For(alloc *structs.Allocation, task *structs.Task, dir allocdir.Dir) Env {
+// IP returns the node's address.
+func (h Host) IP() string {
+	if len(h.Node.Addresses) == 0 {
+		return ""
+	}
+	return h.Node.Addresses[0].IP
+}
+
+// View is how a task sees the machine.
+type View struct {
+	Dir      allocdir.Dir
+	Confined bool // it has a root of its own, and inherits nothing
+}
+
+// ForGroup returns what the blocks of a group, outside any task, can refer to.
+func (h Host) ForGroup(alloc *structs.Allocation) Env {
 	e := Env{Vars: map[string]string{}, host: h}
-	for _, entry := range h.Inherited {
+	e.addAllocation(alloc)
+	e.addMeta(alloc.Job.Origin, alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta)
+	return e
+}
+
+// For returns a task's environment: what is inherited, the NOMAD_ variables, the
+// task's own, and then its templates', each of which overrides those before.
+func (h Host) For(alloc *structs.Allocation, task *structs.Task, view View, fromTemplates map[string]string) Env {
+	e := Env{Vars: map[string]string{}, host: h}
+	if !view.Confined {
+		e.inherit()
+	}
+	e.addAllocation(alloc)
+	e.addTask(task, view)
+	e.addLimits(alloc, task)
+	e.addMeta(alloc.Job.Origin, alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
+	maps.Copy(e.Vars, fromTemplates) // for the task's own to refer to
+	maps.Copy(e.Vars, e.ExpandAll(task.Env))
+	maps.Copy(e.Vars, fromTemplates)
+	return e
+}
+
+func (e Env) inherit() {
+	for _, entry := range e.host.Inherited {
 		if name, value, ok := strings.Cut(entry, "="); ok && name != "" && !slices.Contains(withheld, name) {
 			e.Vars[name] = value
 		}
 	}
-	e.addIdentity(alloc, task, dir)
-	e.addLimits(alloc, task)
-	if alloc.Claims != nil {
-		e.addPorts(alloc.Claims.Ports)
-	}
-	e.addMeta(alloc.Job.Origin, alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
-	maps.Copy(e.Vars, e.expandAll(task.Env))
-	return e
 }
 
-func (e Env) addIdentity(alloc *structs.Allocation, task *structs.Task, dir allocdir.Dir) {
+func (e Env) addAllocation(alloc *structs.Allocation) {
 	maps.Copy(e.Vars, map[string]string{
 		"NOMAD_ALLOC_ID":       alloc.ID,
 		"NOMAD_SHORT_ALLOC_ID": alloc.ID[:min(8, len(alloc.ID))],
@@ -61,37 +90,61 @@ func (e Env) addIdentity(alloc *structs.Allocation, task *structs.Task, dir allo
 		"NOMAD_JOB_NAME":       alloc.Job.Name,
 		"NOMAD_NAMESPACE":      alloc.Job.Namespace,
 		"NOMAD_GROUP_NAME":     alloc.Group,
-		"NOMAD_TASK_NAME":      task.Name,
 		"NOMAD_DC":             e.host.Node.Datacenter,
 		"NOMAD_REGION":         e.host.Region,
-		"NOMAD_ALLOC_DIR":      dir.Shared(),
-		"NOMAD_TASK_DIR":       dir.Task(task.Name).Local,
-		"NOMAD_SECRETS_DIR":    dir.Task(task.Name).Secrets,
 	})
 	if origin := alloc.Job.Origin; origin != nil {
 		e.Vars["NOMAD_JOB_PARENT_ID"] = origin.ParentID
 	}
+	if alloc.Claims != nil {
+		e.addPorts(alloc.Claims.Ports)
+	}
+}
+
+func (e Env) addTask(task *structs.Task, view View) {
+	own := view.Dir.Task(task.Name)
+	shared, local, secrets := view.Dir.Shared(), own.Local, own.Secrets
+	if view.Confined {
+		shared, local, secrets = driver.SharedPath, driver.LocalPath, driver.SecretsPath
+	}
+	maps.Copy(e.Vars, map[string]string{
+		"NOMAD_TASK_NAME": task.Name, "NOMAD_ALLOC_DIR": shared, "NOMAD_TASK_DIR": local, "NOMAD_SECRETS_DIR": secrets,
+	})
 }
 
 func (e Env) addLimits(alloc *structs.Allocation, task *structs.Task) {
+	limits := LimitsOf(alloc, task, e.host.Node)
+	e.Vars["NOMAD_CPU_LIMIT"] = strconv.Itoa(limits.CPU)
+	e.Vars["NOMAD_MEMORY_LIMIT"] = strconv.Itoa(limits.MemoryMB)
+	if limits.MemoryMaxMB > limits.MemoryMB {
+		e.Vars["NOMAD_MEMORY_MAX_LIMIT"] = strconv.Itoa(limits.MemoryMaxMB)
+	}
+	var ids []string
+	for _, id := range limits.Cores {
+		ids = append(ids, strconv.Itoa(id))
+	}
+	if ids != nil {
+		e.Vars["NOMAD_CPU_CORES"] = strings.Join(ids, ",")
+	}
+}
+
+// LimitsOf returns what a task of an allocation may use.
+func LimitsOf(alloc *structs.Allocation, task *structs.Task, node *structs.Node) driver.Limits {
 	asked := task.Resources
-	e.Vars["NOMAD_CPU_LIMIT"] = strconv.Itoa(asked.CPU + asked.Cores*e.host.Node.CoreMHz())
-	e.Vars["NOMAD_MEMORY_LIMIT"] = strconv.Itoa(asked.MemoryMB)
-	if alloc.MayBurst && asked.MemoryMaxMB > 0 {
-		e.Vars["NOMAD_MEMORY_MAX_LIMIT"] = strconv.Itoa(asked.MemoryMaxMB)
+	limits := driver.Limits{
+		CPU: asked.CPU + asked.Cores*node.CoreMHz(), TotalCPU: node.Capacity.CPU, MemoryMB: asked.MemoryMB, MemoryMaxMB: asked.MemoryMB,
 	}
-	if alloc.Claims == nil {
-		return
+	if alloc.MayBurst && asked.MemoryMaxMB != 0 {
+		limits.MemoryMaxMB = max(0, asked.MemoryMaxMB)
 	}
-	for _, claim := range alloc.Claims.Cores {
-		if claim.Task == task.Name {
-			var ids []string
-			for _, id := range claim.IDs {
-				ids = append(ids, strconv.Itoa(id))
+	if alloc.Claims != nil {
+		for _, claim := range alloc.Claims.Cores {
+			if claim.Task == task.Name {
+				limits.Cores = claim.IDs
 			}
-			e.Vars["NOMAD_CPU_CORES"] = strings.Join(ids, ",")
 		}
 	}
+	return limits
 }
 
 func (e Env) addPorts(ports []structs.PortClaim) {
@@ -117,7 +170,7 @@ func (e Env) addMeta(origin *structs.Origin, outermostFirst ...map[string]string
 		maps.Copy(merged, meta)
 	}
 	given := merged
-	if merged = e.expandAll(given); origin != nil {
+	if merged = e.ExpandAll(given); origin != nil {
 		for _, key := range origin.MetaKeys { // Whoever may dispatch a job may not read its environment.
 			if value, set := given[key]; set {
 				merged[key] = value

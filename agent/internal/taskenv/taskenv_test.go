@@ -32,7 +32,7 @@ func sampleEnv() Env {
 		Attributes: map[string]string{"kernel.name": "linux"}, Meta: map[string]string{"rack": `r"1`},
 	}}
 	host := Host{Node: node, Region: "eu", Inherited: []string{"PATH=/bin", "NOMAD_TOKEN=secret", "NOMAD_DC=outer"}}
-	return host.For(alloc, task, allocdir.Dir{Path: "a1"})
+	return host.For(alloc, task, View{Dir: allocdir.Dir{Path: "a1"}}, nil)
 }
 
 func TestVariables(t *testing.T) {
@@ -82,4 +82,13 @@ func TestExpandConfig(t *testing.T) {
 
 	_, err = env.ExpandConfig(json.RawMessage(`{"args": ["${meta.row}", "${attr.gpu}"]}`))
 	must.EqError(t, err, "config: this node has no value for ${attr.gpu}, ${meta.row}")
+}
+
+func TestConfinedTaskInheritsNothingAndTemplatesWin(t *testing.T) {
+	task := &structs.Task{Name: "web", Env: map[string]string{"COLOUR": "red", "URL": "db://${HOST}"}}
+	job := &structs.Job{Groups: []*structs.Group{{Name: "front", Tasks: []*structs.Task{task}}}}
+	host := Host{Node: &structs.Node{}, Inherited: []string{"PATH=/bin"}}
+	vars := host.For(&structs.Allocation{Job: job, Group: "front"}, task, View{Confined: true}, map[string]string{"COLOUR": "blue", "HOST": "h"}).Vars
+	must.MapNotContainsKey(t, vars, "PATH")
+	must.Eq(t, []string{"/local", "blue", "db://h"}, []string{vars["NOMAD_TASK_DIR"], vars["COLOUR"], vars["URL"]})
 }

@@ -201,6 +201,7 @@ func TestSourcesAndFiles(t *testing.T) {
 		set := w.open(structs.Template{Source: "/local/in", Destination: "local/out", LeftDelimiter: "[[", RightDelimiter: "]]", Perms: "4750"})
 		w.blocks(set.Render, time.Minute)
 		must.Eq(t, []string{`Template "local/out" is waiting for file "alloc/x"`}, w.notes)
+		synctest.Wait() // so that no poll sees the file half written
 		files.Write(t, w.dirs.Shared+"/x", "1")
 		w.within(set.Render)
 		must.Eq(t, "1 {{ kept }}", w.out())

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 
 	"github.com/hashicorp/nomad/api"
@@ -41,9 +42,11 @@ type NodeAddress struct {
 
 // FromNode returns a node.
 func FromNode(n *structs.Node) *Node {
+	meta := map[string]string{} // never null, as tools index it
+	maps.Copy(meta, n.Meta)
 	return &Node{NodeResources: fromCapacity(n), Node: api.Node{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
-		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, fromDriver),
+		Attributes: n.Attributes, Meta: meta, Drivers: mappedValues(n.Drivers, fromDriver),
 		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs, HostNetworks: fromHostNetworks(n.Addresses),
 		HostVolumes: fromHostVolumes(n),
 		Status:      string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),

@@ -45,6 +45,7 @@ func toTaskState(s api.TaskState) structs.TaskState {
 			e := orZero(event)
 			return structs.TaskEvent{
 				Type: e.Type, Time: toTime(e.Time), Message: cmp.Or(e.DisplayMessage, e.Message), ExitCode: e.ExitCode, Signal: e.Signal,
+				OutOfMemory: e.Details["oom_killed"] == "true",
 			}
 		}),
 	}
@@ -62,7 +63,9 @@ func fromTaskEvent(e structs.TaskEvent) *api.TaskEvent {
 		Type: e.Type, Time: fromTime(e.Time), DisplayMessage: e.Message, Message: e.Message, ExitCode: e.ExitCode, Signal: e.Signal,
 	}
 	if e.Type == api.TaskTerminated {
-		out.Details = map[string]string{"exit_code": strconv.Itoa(e.ExitCode), "signal": strconv.Itoa(e.Signal)}
+		out.Details = map[string]string{
+			"exit_code": strconv.Itoa(e.ExitCode), "signal": strconv.Itoa(e.Signal), "oom_killed": strconv.FormatBool(e.OutOfMemory),
+		}
 	}
 	return out
 }

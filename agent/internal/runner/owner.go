@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/taskenv"
+	"github.com/drover-sched/drover/agent/internal/taskfs"
+)
+
+// owner returns who is given the files that are made for the task. Nil means the agent.
+func (t *task) owner(env taskenv.Env) *taskfs.Owner {
+	name := env.Expand(t.spec().User)
+	if chooser, chooses := t.driver().(driver.UserChooser); chooses && name == "" {
+		name = chooser.DefaultUser()
+	}
+	if name == "" || os.Geteuid() != 0 {
+		return nil
+	}
+	return lookUpOwner(name)
+}
+
+// lookUpOwner takes a name, UID or UID:GID. It returns nil for a user whom the host
+// does not know, as a container's may be.
+func lookUpOwner(name string) *taskfs.Owner {
+	owner, group, hasGroup := strings.Cut(name, ":")
+	if found, err := user.Lookup(name); err == nil {
+		owner, group = found.Uid, found.Gid
+	} else if !hasGroup {
+		group = owner
+	}
+	uid, badUser := strconv.Atoi(owner)
+	gid, badGroup := strconv.Atoi(group)
+	if badUser != nil || badGroup != nil {
+		return nil
+	}
+	return &taskfs.Owner{UID: uid, GID: gid}
+}

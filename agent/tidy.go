@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/disk"
+
+	"github.com/drover-sched/drover/agent/internal/allocdir"
+	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/agent/internal/runner"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Tidying says when the folder of a finished allocation is removed, before the
+// server has forgotten it. A zero field means its default.
+type Tidying struct {
+	Keep        int           // how many of the latest are kept; 50
+	DiskPercent float64       // how full the disk may get before those go too, oldest first; 90
+	Interval    time.Duration // between looks, and the least that a folder is kept; 1 minute
+}
+
+func (t Tidying) orDefaults() Tidying {
+	return Tidying{cmp.Or(t.Keep, 50), cmp.Or(t.DiskPercent, 90), cmp.Or(t.Interval, time.Minute)}
+}
+
+func (s *allocSet) keepTidy(ctx context.Context, policy Tidying) {
+	for backoff.Sleep(ctx, policy.Interval) {
+		s.tidy(policy, time.Now())
+	}
+}
+
+// tidy leaves the records, which are small, until the server forgets the allocations.
+func (s *allocSet) tidy(policy Tidying, now time.Time) {
+	finished := slices.DeleteFunc(s.all(), func(r *runner.Runner) bool {
+		_, err := os.Lstat(r.Dir().Path)
+		return err != nil || !r.Ended() || !r.Alloc().Finished()
+	})
+	slices.SortFunc(finished, func(a, b *runner.Runner) int { return cmp.Compare(a.Alloc().FinishIndex, b.Alloc().FinishIndex) })
+	for i, r := range finished {
+		alloc, path := r.Alloc(), r.Dir().Path
+		surplus := len(finished)-i > policy.Keep && !s.diskIsWanted(alloc)
+		if now.Sub(alloc.FinishTime) < policy.Interval || !surplus && !isFullerThan(path, policy.DiskPercent) {
+			continue
+		}
+		if err := allocdir.RemoveTree(path); err != nil {
+			s.cfg.Logger.Warn("cannot remove an allocation's folder", "error", err)
+		}
+	}
+}
+
+// diskIsWanted reports whether a replacement may yet take over a sticky disk.
+func (s *allocSet) diskIsWanted(alloc *structs.Allocation) bool {
+	if disk := alloc.Job.Group(alloc.Group).Disk; !disk.Sticky && !disk.Migrate {
+		return false
+	}
+	if next := s.find(alloc.Next); next != nil {
+		return next.Status() == structs.ClientPending
+	}
+	return alloc.Next == ""
+}
+
+func isFullerThan(path string, percent float64) bool {
+	usage, err := disk.Usage(path)
+	return err == nil && max(usage.UsedPercent, usage.InodesUsedPercent) > percent
+}
