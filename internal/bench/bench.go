@@ -49,6 +49,7 @@ func Workloads() []Workload {
 		{"tall", "place, deploy and update one group of 50,000", noHeartbeats, (*trial).tall},
 		{"churn", "pass 500,000 short batch jobs through, with garbage collection on", noHeartbeats + eagerGC, (*trial).churn},
 		{"queries", "read pages, prefixes and a job's status among 1,000,000 allocations on 50,000 nodes", noHeartbeats, (*trial).queries},
+		{"tasks", "start `agent -dev` and run a real task on it, and then 200 that sleep", "", (*trial).tasks},
 	}
 }
 
@@ -65,6 +66,7 @@ func (w Workload) Run(ctx context.Context, options Options) (Result, error) {
 type trial struct {
 	Options
 	settings string
+	dev      bool // the server is a real node too, and keeps nothing
 	result   Result
 }
 

@@ -39,6 +39,7 @@ func TestEveryWorkloadPassesItsAuditAndGivesFigures(t *testing.T) {
 		"tall":       {"25 allocations", "healthy"},
 		"churn":      {"100%", "disk"},
 		"queries":    {"pending evaluations", "middle page"},
+		"tasks":      {"", "memory of all processes"},
 	}
 	for _, w := range Workloads() {
 		t.Run(w.Name, func(t *testing.T) {

@@ -49,7 +49,7 @@ func startCluster(ctx context.Context, t *trial) (*cluster, error) {
 }
 
 func (c *cluster) startServer(done *atomic.Int64) error {
-	started, err := startServer(c.ctx, c.Options, c.folder, c.fail)
+	started, err := startServer(c.ctx, c.trial, c.folder, c.fail)
 	if err != nil {
 		return err
 	}

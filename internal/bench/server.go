@@ -29,6 +29,11 @@ server {
   enabled = true
 %s
 }
+client {
+  cpu_total_compute = 1000000
+  memory_total_mb   = 1000000
+  options { "driver.allowlist" = "raw_exec" }
+}
 `
 
 // makeFolder returns a new folder with a server's configuration in it.
@@ -54,7 +59,7 @@ type server struct {
 
 // startServer returns once the server listens. It is killed when ctx ends, and
 // died is called if it exits unasked.
-func startServer(ctx context.Context, options Options, folder string, died func(error)) (*server, error) {
+func startServer(ctx context.Context, t *trial, folder string, died func(error)) (*server, error) {
 	log, err := os.Create(filepath.Join(folder, logFile))
 	if err != nil {
 		return nil, err
@@ -62,10 +67,9 @@ func startServer(ctx context.Context, options Options, folder string, died func(
 	defer log.Close()
 	ctx, stop := context.WithCancel(ctx)
 	s := &server{folder: folder, stop: stop, exited: make(chan struct{})}
-	cmd := exec.CommandContext(ctx, options.Executable, "agent",
-		"-config", filepath.Join(folder, configFile), "-data-dir", filepath.Join(folder, dataFolder))
+	cmd := t.command(ctx, folder)
 	banner, stdout := io.Pipe()
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = options.Env, stdout, log, dyingWithParent()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdout, log, dyingWithParent()
 	if err := cmd.Start(); err != nil {
 		stop()
 		return nil, fmt.Errorf("cannot start the server: %w", err)
@@ -85,6 +89,16 @@ func startServer(ctx context.Context, options Options, folder string, died func(
 		return nil, errors.New("the server did not say where it listens")
 	}
 	return s, nil
+}
+
+func (t *trial) command(ctx context.Context, folder string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, t.Executable, "agent", "-config", filepath.Join(folder, configFile))
+	if cmd.Env = t.Env; t.dev { // With no data folder, its tasks die with it.
+		cmd.Args, cmd.Env = append(cmd.Args, "-dev"), append(cmd.Environ(), "TMPDIR="+folder)
+	} else {
+		cmd.Args = append(cmd.Args, "-data-dir", filepath.Join(folder, dataFolder))
+	}
+	return cmd
 }
 
 // readAddresses finds the ports that the server chose.

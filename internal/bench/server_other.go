@@ -10,3 +10,5 @@ import (
 func dyingWithParent() *syscall.SysProcAttr { return nil }
 
 func peakResidentBytes(int) (uint64, error) { return 0, errors.ErrUnsupported }
+
+func proportionalBytes(int) (uint64, error) { return 0, errors.ErrUnsupported }
