@@ -59,6 +59,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command would take a second to exit
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			env.Values[backgroundKey{}] = map[string]*background{}
+			env.Defer(func() { stopLeftTasks(t, env.WorkDir) }) // which is after the script's agents have exited
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -125,7 +126,7 @@ func start(ts *testscript.TestScript, args []string) {
 	b := &background{cmd: exec.CommandContext(ctx, "drover", args[1:]...), changed: make(chan struct{}, 1), exited: make(chan struct{})}
 	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, b
 	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(os.Interrupt) }, patience
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DROVER_ADDR"} {
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DROVER_ADDR", "DOCKER_HOST"} {
 		b.cmd.Env = append(b.cmd.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Defer(cancel) // in case it does not start
