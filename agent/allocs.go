@@ -114,7 +114,7 @@ func (s *allocSet) start(alloc *structs.Allocation) {
 	case s.strays[alloc.ID] != nil:
 		r, err = runner.Abandon(s.cfg, alloc, dir)
 	default:
-		r, err = runner.Start(s.cfg, alloc, dir, runner.Queue{After: s.inTheWayOf(alloc), Previous: s.runners[alloc.Previous]})
+		r, err = runner.Start(s.cfg, alloc, dir, runner.Queue{After: s.inTheWayOf(alloc), Previous: s.predecessorsOf(alloc)})
 	}
 	if err != nil {
 		s.cfg.Logger.Error("cannot run an allocation", "alloc", alloc.ID, "error", err)
@@ -137,6 +137,14 @@ func (s *allocSet) inTheWayOf(newcomer *structs.Allocation) []*runner.Runner {
 		}
 	}
 	return found
+}
+
+// predecessorsOf returns the line of allocations on this node that ends in a newcomer, latest first.
+func (s *allocSet) predecessorsOf(newcomer *structs.Allocation) (line []*runner.Runner) {
+	for r := s.runners[newcomer.Previous]; r != nil && !slices.Contains(line, r); r = s.runners[r.Alloc().Previous] {
+		line = append(line, r)
+	}
+	return line
 }
 
 // drop stops an allocation, then removes every trace of it. s.mu is held.

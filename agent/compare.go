@@ -15,7 +15,7 @@ type accounts struct {
 	runner *runner.Runner      // nil if the node has none
 	folder bool                // the node has that much, though no runner
 	broken error               // why its record cannot be read
-	runs   []foundRun          // what the drivers have of it
+	runs   []foundRun          // what the drivers have of it, and nothing supervises
 }
 
 // gather returns the accounts of every allocation that either side knows.
@@ -63,20 +63,12 @@ func compare(all map[string]*accounts, ids []string) (findings []structs.Finding
 
 func (a *accounts) active() bool { return a.runner != nil && !a.runner.Ended() }
 
-// strayRuns returns the runs that nothing supervises.
-func (a *accounts) strayRuns() []foundRun {
-	if a.active() {
-		return nil
-	}
-	return a.runs
-}
-
 func (a *accounts) judge() (_ structs.Verdict, action string) {
 	awaited := a.server != nil && !a.server.Finished() // The server expects to hear of it.
 	switch {
 	case awaited && a.runner == nil && (a.broken != nil || runner.KnownToHaveStarted(a.server)):
 		return structs.VerdictMissing, "report it lost"
-	case len(a.strayRuns()) > 0:
+	case len(a.runs) > 0:
 		return structs.VerdictOrphan, "remove its containers"
 	case a.active() && (!awaited || !a.server.Live() && !a.runner.Stopping()):
 		return structs.VerdictOrphan, "stop it"
@@ -124,7 +116,7 @@ func (a *accounts) nodeView() string {
 	case a.folder:
 		view = "only a folder"
 	}
-	if strays := len(a.strayRuns()); strays > 0 {
+	if strays := len(a.runs); strays > 0 {
 		view += fmt.Sprintf(", and containers: %d", strays)
 	}
 	return view

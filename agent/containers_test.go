@@ -47,6 +47,39 @@ func TestBridgeGroupSharesOneNetworkWithMappedPorts(t *testing.T) {
 	must.Zero(t, c.containersOf(a.NodeID()))
 }
 
+// An engine that restarts takes the group's network with it, but not the tasks of other drivers.
+func TestSurvivingTaskFollowsItsGroupIntoANewNetwork(t *testing.T) {
+	c := newCluster(t)
+	job := shellJob(structs.JobTypeService, "readlink /proc/self/ns/net; exec sleep 600")
+	group := job.Groups[0]
+	group.Network.Mode = "bridge"
+	peer := shellJob(structs.JobTypeService, "readlink /proc/self/ns/net >/alloc/data/network; exec sleep 600").Groups[0].Tasks[0]
+	peer.Name, peer.KillSignal, peer.Restart.Attempts = "peer", "SIGKILL", 5
+	group.Tasks = append(group.Tasks, peer)
+	c.useDriver("docker")(peer)
+	c.startAgent()
+	c.submit(job)
+	alloc := c.allocThat(func(a *structs.Allocation) bool {
+		return a.Tasks["main"].Phase == structs.TaskRunning && a.Tasks["peer"].Phase == structs.TaskRunning
+	})
+	c.until(func() bool { return c.stdout(alloc) != "" })
+	before := c.stdout(alloc)
+
+	for _, name := range []string{"network-", "peer-"} {
+		containers := engine.Shared(t).Client
+		found, err := containers.ContainerList(t.Context(), docker.ContainerListOptions{Filters: docker.Filters{}.Add("name", name+alloc.ID)})
+		must.NoError(t, err)
+		must.Len(t, 1, found.Items)
+		_, err = containers.ContainerStop(t.Context(), found.Items[0].ID, docker.ContainerStopOptions{Signal: "SIGKILL"})
+		must.NoError(t, err)
+	}
+	c.allocThat(func(a *structs.Allocation) bool { return a.Tasks["main"].Restarts == 1 })
+	c.until(func() bool {
+		peers, _ := os.ReadFile(filepath.Join(c.folderOf(alloc), "alloc/data/network"))
+		return len(peers) > 0 && c.stdout(alloc) == before+string(peers)
+	})
+}
+
 func (c *cluster) containersOf(nodeID string) (count int) {
 	all, err := engine.Shared(c).Client.ContainerList(c.Context(), docker.ContainerListOptions{All: true})
 	must.NoError(c, err)

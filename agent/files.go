@@ -13,8 +13,17 @@ import (
 
 func folderOf(r *runner.Runner) allocfs.Folder { return allocfs.Folder(r.Dir().Path) }
 
-func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.FileInfo, error) {
+// runnerWithFolder keeps logs and files that have been tidied away from passing for empty ones.
+func (a *Agent) runnerWithFolder(allocID string) (*runner.Runner, error) {
 	r, err := a.runner(allocID)
+	if err == nil && r.Ended() && runner.KnownToHaveStarted(r.Alloc()) && !r.Dir().Exists() {
+		return nil, structs.ErrNotFound.Withf("allocation %s has ended, and the node has removed its logs and files", allocID)
+	}
+	return r, err
+}
+
+func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.FileInfo, error) {
+	r, err := a.runnerWithFolder(allocID)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +36,7 @@ func (a *Agent) listFiles(_ context.Context, allocID, path string) ([]structs.Fi
 }
 
 func (a *Agent) statFile(_ context.Context, allocID, path string) (structs.FileInfo, error) {
-	r, err := a.runner(allocID)
+	r, err := a.runnerWithFolder(allocID)
 	if err != nil {
 		return structs.FileInfo{}, err
 	}
@@ -57,7 +66,7 @@ func contentType(folder allocfs.Folder, path string) string {
 }
 
 func (a *Agent) readFile(ctx context.Context, allocID string, request structs.FileRequest) (io.ReadCloser, error) {
-	r, err := a.runner(allocID)
+	r, err := a.runnerWithFolder(allocID)
 	if err != nil {
 		return nil, err
 	}

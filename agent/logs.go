@@ -20,7 +20,7 @@ func (a *Agent) readLogs(ctx context.Context, allocID string, request structs.Lo
 	case request.Task == "":
 		return nil, structs.ErrInvalid.Withf("a task's name is required")
 	}
-	r, err := a.runner(allocID)
+	r, err := a.runnerWithFolder(allocID)
 	if err != nil {
 		return nil, err
 	}

@@ -128,7 +128,7 @@ func (w *watcher) routineRound(ctx context.Context, ids []string) error {
 }
 
 func (w *watcher) round(ctx context.Context, request structs.ReconcileRequest) ([]structs.Finding, error) {
-	runs := w.findRuns(ctx) // first, so that each has its runner by the time that those are read
+	runs := w.findStrayRuns(ctx)
 	latest := w.list(ctx, structs.Wait{})
 	if latest.err != nil {
 		return nil, latest.err
@@ -150,7 +150,7 @@ func (w *watcher) round(ctx context.Context, request structs.ReconcileRequest) (
 // mend does what applying the list would not. Stray runs go before the server
 // hears that their allocation is lost, and replaces it.
 func (w *watcher) mend(ctx context.Context, a *accounts) {
-	for _, run := range a.strayRuns() {
+	for _, run := range a.runs {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		if err := run.owner.Destroy(ctx, run.Run); err != nil {
 			w.log.Warn("cannot remove a stray run", "alloc", run.AllocID, "task", run.Task, "error", err)
@@ -166,6 +166,16 @@ func (w *watcher) mend(ctx context.Context, a *accounts) {
 type foundRun struct {
 	driver.Run
 	owner driver.Sweeper
+}
+
+// findStrayRuns returns the runs that nothing supervises. It looks at the runners
+// first, as one that ends while the drivers answer has cleared away its own.
+func (s *session) findStrayRuns(ctx context.Context) []foundRun {
+	supervised := map[string]bool{}
+	for _, r := range s.allocs.all() {
+		supervised[r.Dir().ID()] = !r.Ended()
+	}
+	return slices.DeleteFunc(s.findRuns(ctx), func(run foundRun) bool { return supervised[run.AllocID] })
 }
 
 // findRuns leaves out those of a driver that cannot say.

@@ -116,6 +116,22 @@ func TestTasksOutliveAKilledAgent(t *testing.T) {
 	}
 }
 
+// progress counts the visible steps that the job's allocations have taken, and those that have finished.
+func (c *cluster) progress() (steps, finished int) {
+	allocs, _, _ := c.server.JobAllocations(c.Context(), jobKey, structs.Wait{})
+	for _, alloc := range allocs {
+		for _, sign := range []bool{exists(c.folderOf(alloc)), exists(filepath.Join(c.folderOf(alloc), "alloc/data/runs")), alloc.Finished()} {
+			if sign {
+				steps++
+			}
+		}
+		if alloc.Finished() {
+			finished++
+		}
+	}
+	return steps, finished
+}
+
 // The agent is killed each time that it has got a little further, so the kills
 // fall among the steps of starting and of ending.
 func TestNothingRunsTwiceHoweverOftenTheAgentIsKilled(t *testing.T) {
@@ -127,26 +143,13 @@ func TestNothingRunsTwiceHoweverOftenTheAgentIsKilled(t *testing.T) {
 			job.Groups[0].Count = count
 			c.useDriver(driver)(job.Groups[0].Tasks[0])
 			c.submit(job)
-			var allocs []*structs.Allocation
-			progress := func() (steps, finished int) {
-				allocs, _, _ = c.server.JobAllocations(t.Context(), jobKey, structs.Wait{})
-				for _, alloc := range allocs {
-					for _, sign := range []bool{exists(c.folderOf(alloc)), exists(filepath.Join(c.folderOf(alloc), "alloc/data/runs")), alloc.Finished()} {
-						if sign {
-							steps++
-						}
-					}
-					if alloc.Finished() {
-						finished++
-					}
-				}
-				return steps, finished
-			}
-			for before, finished := 0, 0; finished < count; before, finished = progress() {
+			for before, finished := 0, 0; finished < count; before, finished = c.progress() {
 				kill := c.spawnAgent()
-				c.until(func() bool { now, _ := progress(); return now > before })
+				c.until(func() bool { now, _ := c.progress(); return now > before })
 				kill()
 			}
+			allocs, _, err := c.server.JobAllocations(t.Context(), jobKey, structs.Wait{})
+			must.NoError(t, err)
 			must.Len(t, count, allocs)
 			for _, alloc := range allocs {
 				must.Eq(t, structs.ClientComplete, alloc.Client, must.Sprintf("%+v", alloc.Tasks))

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"time"
 
@@ -36,8 +35,7 @@ func (s *allocSet) keepTidy(ctx context.Context, policy Tidying) {
 // tidy leaves the records, which are small, until the server forgets the allocations.
 func (s *allocSet) tidy(policy Tidying, now time.Time) {
 	finished := slices.DeleteFunc(s.all(), func(r *runner.Runner) bool {
-		_, err := os.Lstat(r.Dir().Path)
-		return err != nil || !r.Ended() || !r.Alloc().Finished()
+		return !r.Ended() || !r.Alloc().Finished() || !r.Dir().Exists()
 	})
 	slices.SortFunc(finished, func(a, b *runner.Runner) int { return cmp.Compare(a.Alloc().FinishIndex, b.Alloc().FinishIndex) })
 	for i, r := range finished {
@@ -57,10 +55,14 @@ func (s *allocSet) diskIsWanted(alloc *structs.Allocation) bool {
 	if disk := alloc.Job.Group(alloc.Group).Disk; !disk.Sticky && !disk.Migrate {
 		return false
 	}
-	if next := s.find(alloc.Next); next != nil {
+	switch next := s.find(alloc.Next); {
+	case next == nil:
+		return alloc.Next == ""
+	case next.Ended() && !next.Dir().Exists(): // It may have ended before it took the disk.
+		return s.diskIsWanted(next.Alloc())
+	default:
 		return next.Status() == structs.ClientPending
 	}
-	return alloc.Next == ""
 }
 
 func isFullerThan(path string, percent float64) bool {

@@ -67,6 +67,12 @@ type Dir struct {
 // ID returns the allocation's.
 func (d Dir) ID() string { return filepath.Base(d.Path) }
 
+// Exists reports whether the allocation's folder has been built, and not yet removed.
+func (d Dir) Exists() bool {
+	_, err := os.Lstat(d.Path)
+	return err == nil
+}
+
 // TaskDir is the folders of one task.
 type TaskDir struct {
 	Path, Local, Secrets, Tmp string

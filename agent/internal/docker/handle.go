@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
@@ -25,7 +26,8 @@ type handle struct {
 	stopSignal string
 	ip         string
 	ports      map[string]int
-	release    func() // lets go of the image, once
+	release    func()      // lets go of the image, once
+	killOwed   atomic.Bool // it is being repeated until the engine answers
 
 	ctx     context.Context // ended by Detach
 	detach  context.CancelFunc
@@ -134,7 +136,7 @@ func (h *handle) Signal(name string) error {
 func (h *handle) Kill() error {
 	kill := func(*engine) error { return h.Signal("SIGKILL") }
 	err := kill(nil)
-	if isUnreachable(err) {
+	if isUnreachable(err) && !h.killOwed.Swap(true) {
 		h.driver.spawn(func() { _ = h.driver.persist(h.ctx, kill) })
 	}
 	return err

@@ -101,7 +101,7 @@ func TestStickyDiskPassesToTheReplacement(t *testing.T) {
 	h.outcome(old, structs.ClientComplete)
 	next := sticky("next", "say $(cat ../alloc/data/f); say $(cat local/f)")
 	next.Previous = "old"
-	r := h.enqueue(next, Queue{Previous: old})
+	r := h.enqueue(next, Queue{Previous: []*Runner{old}})
 	h.outcome(r, structs.ClientComplete)
 	must.Eq(t, []string{"shared", "own"}, h.said())
 	_, err := os.Stat(filepath.Join(r.Dir().Task("main").Secrets, "f"))

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"slices"
+	"time"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -83,16 +84,28 @@ func (r *Runner) rewind() {
 func (r *Runner) windDown() {
 	reason := reasonOf(r.halted)
 	r.serve(false)
-	if delay := r.group().ShutdownDelay; delay > 0 && reason.Event == eventStopping {
-		running := r.tasksThat((*task).isRunning)
-		for _, t := range running {
-			t.noteShutdownDelay(delay)
-		}
-		if len(running) > 0 {
-			pause(r.patient, delay)
-		}
+	if r.stopAt.IsZero() && reason.Event == eventStopping {
+		r.beginShutdownDelay()
+	}
+	if wait := time.Until(r.stopAt); wait > 0 {
+		pause(r.patient, wait)
 	}
 	r.stopInOrder(reason)
+}
+
+func (r *Runner) beginShutdownDelay() {
+	delay := r.group().ShutdownDelay
+	running := r.tasksThat(func(t *task) bool { return t.isRunning() && !t.isPoststop() })
+	if delay == 0 || len(running) == 0 {
+		return
+	}
+	r.mu.Lock()
+	r.stopAt = time.Now().Add(delay)
+	r.mu.Unlock()
+	for _, t := range running {
+		t.noteShutdownDelay(delay)
+	}
+	r.saveOrWarn()
 }
 
 // stopInOrder stops the leader first and the sidecars last, as each may need

@@ -40,8 +40,14 @@ func (r *Runner) openNetwork(ctx context.Context) (*driver.Network, error) {
 	}
 	network.Driver = maker
 	r.mu.Lock()
+	old := r.network
 	r.network = &network
 	r.mu.Unlock()
+	if old != nil && old.Namespace != network.Namespace { // Whatever still runs is cut off, in the old one.
+		for _, t := range r.tasksThat((*task).isRunning) {
+			offer(t.interrupts, networkRemade)
+		}
+	}
 	r.advertise()
 	return &network, nil
 }
@@ -70,12 +76,15 @@ func (r *Runner) currentNetwork() *driver.Network {
 	return r.network
 }
 
+// closeNetwork does not go by whether one was opened: an opening that was cut
+// short may have left it, and it would keep the ports from their next owner.
 func (r *Runner) closeNetwork() {
-	network := r.currentNetwork()
-	if network == nil || r.left() {
+	group := r.group()
+	if !hasOwnNetwork(group) || r.left() {
 		return
 	}
-	maker, known := r.cfg.Drivers[network.Driver].(driver.Networker)
+	name, _ := r.networker(group, r.cfg.Host().Node) // With no such driver, none was made.
+	maker, known := r.cfg.Drivers[name].(driver.Networker)
 	if !known {
 		return
 	}

@@ -18,7 +18,7 @@ func (t *task) settle(exit driver.Exit, ending *stopReason) {
 		ending = stop // A stop overtakes a restart.
 	}
 	t.change(func(p *progress) {
-		p.Open, p.Ending = false, nil
+		p.Open, p.Ending, p.SignalAt, p.KillAt = false, nil, time.Time{}, time.Time{}
 		t.r.settling = false
 		t.addEvent(exitEvent(exit))
 		switch {
@@ -54,8 +54,11 @@ func (t *task) retry(policy structs.RestartPolicy) {
 		t.countRestart(delay)
 		return
 	}
-	t.addEvent(structs.TaskEvent{Type: eventNotRestarting, Message: fmt.Sprintf(
-		"Exceeded allowed attempts %d in interval %s and mode is %q", policy.Attempts, policy.Interval, structs.RestartModeFail)})
+	message := fmt.Sprintf("Exceeded allowed attempts %d in interval %s and mode is %q", policy.Attempts, policy.Interval, structs.RestartModeFail)
+	if t.isPoststop() {
+		message = fmt.Sprintf("Exceeded allowed attempts %d, which a poststop task has only once", policy.Attempts)
+	}
+	t.addEvent(structs.TaskEvent{Type: eventNotRestarting, Message: message})
 	t.die(true)
 }
 
@@ -121,9 +124,14 @@ func (t *task) failedToStart(event string, err error) {
 	t.r.saveOrWarn()
 }
 
-func (t *task) restartPolicy() structs.RestartPolicy {
-	if policy := t.spec().Restart; policy != nil {
-		return *policy
+// restartPolicy never renews the attempts of a poststop task. Nothing can stop
+// that, so it would hold the allocation's room, and its replacement, for ever.
+func (t *task) restartPolicy() (policy structs.RestartPolicy) {
+	if given := t.spec().Restart; given != nil {
+		policy = *given
 	}
-	return structs.RestartPolicy{}
+	if t.isPoststop() {
+		policy.Mode, policy.Interval = structs.RestartModeFail, 0
+	}
+	return policy
 }

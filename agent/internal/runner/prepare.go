@@ -16,7 +16,7 @@ import (
 
 // prepare checks every task before any starts, builds the folders, and reports
 // whether the allocation can run.
-func (r *Runner) prepare(previous *Runner) bool {
+func (r *Runner) prepare(previous []*Runner) bool {
 	group := r.group()
 	for _, t := range r.tasks {
 		if problems := checkDriver(r.cfg.Drivers, t.spec()); len(problems) > 0 {
@@ -40,15 +40,17 @@ func (r *Runner) prepare(previous *Runner) bool {
 	return err == nil
 }
 
-// inherit takes over a sticky disk. It is ephemeral all the same, so the tasks
-// run whether or not that works.
-func (r *Runner) inherit(previous *Runner) {
+// inherit takes over a sticky disk, passing over predecessors that ended before
+// they took it. It is ephemeral all the same, so the tasks run whether or not that works.
+func (r *Runner) inherit(predecessors []*Runner) {
 	group := r.group()
 	if !group.Disk.Sticky && !group.Disk.Migrate || r.Alloc().Previous == "" {
 		return
 	}
 	message := "Starting with an empty disk, as the previous allocation's is not on this node, or is still in use"
-	if previous != nil && previous.Ended() {
+	holder := slices.IndexFunc(predecessors, func(p *Runner) bool { return !p.Ended() || p.dir.Exists() })
+	if holder >= 0 && predecessors[holder].Ended() {
+		previous := predecessors[holder]
 		message = "Took over the disk of the previous allocation, " + previous.dir.ID()
 		if err := r.dir.Inherit(previous.dir, group.Tasks); err != nil {
 			message = "Cannot take over all of the previous allocation's disk: " + err.Error()

@@ -16,10 +16,10 @@ type stopReason struct {
 }
 
 // stopKind says what becomes of a task that is made to end. It is kept in records.
+// With none, the task is dead and has not failed.
 type stopKind string
 
 const (
-	stopOrderly stopKind = "" // it is dead, and has not failed
 	// stopForced is the agent's own stop of work that may still be wanted. That
 	// work has failed however it exits, and there is no time for shutdown delays.
 	stopForced  stopKind = "forced"
@@ -38,6 +38,7 @@ var (
 	leaderDead    = &stopReason{Event: eventLeaderDead, Message: "Leader Task in Group dead"}
 	mainDead      = &stopReason{Event: eventMainDead, Message: "Main tasks in the group died"}
 	userRestart   = &stopReason{eventRestartSignaled, "User requested task to restart", stopRestart}
+	networkRemade = &stopReason{eventRestartSignaled, "The group's network was lost, and has been made again", stopRestart}
 	userRewind    = &stopReason{eventRestartSignaled, "User requested all tasks to restart", stopRewind}
 )
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -22,6 +23,7 @@ type record struct {
 	Tasks   map[string]progress
 	Network *driver.Network      `json:",omitempty"`
 	Halt    *stopReason          `json:",omitempty"` // why the tasks must end, once they must
+	StopAt  time.Time            `json:",omitzero"`  // the end of the group's shutdown delay, once that has begun
 	Outcome structs.ClientStatus `json:",omitempty"` // empty until it has ended
 }
 
@@ -33,7 +35,9 @@ type progress struct {
 
 	Runs      int         // how many have been begun
 	Open      bool        // the end of the latest is yet to be seen
-	Ending    *stopReason `json:",omitempty"` // why the open run has been told to end
+	Ending    *stopReason `json:",omitempty"` // why the open run is to end
+	SignalAt  time.Time   `json:",omitzero"`  // while that is in its shutdown delay
+	KillAt    time.Time   `json:",omitzero"`  // once it has had its kill signal
 	NextStart time.Time   `json:",omitzero"`  // while it waits to restart
 	Budget    restartBudget
 }
@@ -41,8 +45,9 @@ type progress struct {
 // disk is what has been written of the record. Its lock orders the writes.
 type disk struct {
 	sync.Mutex
-	alloc  *structs.Allocation
-	closed bool
+	alloc   *structs.Allocation
+	outcome structs.ClientStatus // that is to be written, or has been
+	closed  bool                 // nothing more is
 }
 
 var errLeft = errors.New("the agent has left the allocation")
@@ -59,27 +64,29 @@ func (r *Runner) saveOrWarn() {
 func (r *Runner) saveWith(outcome structs.ClientStatus) error {
 	r.disk.Lock()
 	defer r.disk.Unlock()
-	alloc, now := r.snapshot(outcome)
+	r.disk.outcome = cmp.Or(r.disk.outcome, outcome)
+	alloc, now := r.snapshot(r.disk.outcome)
 	switch {
 	case r.left():
 		return errLeft
 	case r.disk.closed:
 		return nil
 	}
-	r.disk.closed = outcome != ""
 	if r.disk.alloc == nil || !samePlan(r.disk.alloc, alloc) {
 		if err := saveAlloc(r.dir, *alloc); err != nil {
 			return err
 		}
 		r.disk.alloc = alloc
 	}
-	return atomicfile.Save(r.dir.ProgressFile(), now)
+	err := atomicfile.Save(r.dir.ProgressFile(), now)
+	r.disk.closed = err == nil && now.Outcome != ""
+	return err
 }
 
 func (r *Runner) snapshot(outcome structs.ClientStatus) (*structs.Allocation, record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := record{Format: recordFormat, Tasks: map[string]progress{}, Network: r.network, Halt: reasonOf(r.halted), Outcome: outcome}
+	now := record{Format: recordFormat, Tasks: map[string]progress{}, Network: r.network, Halt: reasonOf(r.halted), StopAt: r.stopAt, Outcome: outcome}
 	for _, t := range r.tasks {
 		now.Tasks[t.name] = t.state
 	}

@@ -52,6 +52,7 @@ func Resume(cfg Config, dir allocdir.Dir) (*Runner, error) {
 
 func (r *Runner) recall(past record) error {
 	r.final, r.network, r.settling = past.Outcome, past.Network, true
+	r.stopAt = past.StopAt
 	r.disk.alloc, r.disk.closed = r.alloc, r.final != ""
 	for _, t := range r.tasks {
 		if t.state = past.Tasks[t.name]; t.state.Phase == "" {

@@ -76,13 +76,14 @@ type Runner struct {
 	settling bool // see endpoints
 	seq      uint64
 	health   verdict
+	stopAt   time.Time            // see [record]; only the runner's goroutine sets it
 	final    structs.ClientStatus // empty until the end
 }
 
 // Queue is what stands between a new allocation and its start.
 type Queue struct {
 	After    []*Runner // those that may still have its room or ports
-	Previous *Runner   // the one that it replaces, if that is on this node
+	Previous []*Runner // the one that it replaces, the one that that replaced, and so on while they are on this node
 }
 
 // Start runs an allocation of which the node has no record.
@@ -173,6 +174,8 @@ func (r *Runner) Update(alloc *structs.Allocation) {
 			r.advertise()
 			r.saveOrWarn()
 		}()
+	} else if r.Ended() {
+		_ = r.save() // A full disk may have refused the outcome, which conclude has logged.
 	}
 	r.cleared.set()
 }

@@ -34,6 +34,7 @@ func (t *task) startRun() driver.Handle {
 			err = step.do(t.life.stopped)
 		}
 		if err != nil {
+			_ = os.Remove(launch.StateDir) // It may not have been made. Any notes in it are for ClearRuns.
 			t.failedToStart(step.failure, err)
 			return nil
 		}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
@@ -128,7 +127,7 @@ func (t *task) awaitTurn() {
 	if wait := time.Until(p.NextStart); wait > 0 {
 		select {
 		case <-time.After(wait):
-		case <-t.interrupts: // Whoever wants a restart gets it now.
+		case <-t.interrupts: //nolint:errcheck // Whoever wants a restart gets it now.
 		case <-t.life.stopped.Done():
 		}
 	}
@@ -149,6 +148,11 @@ func (t *task) seeThrough(run driver.Handle) {
 		run.Detach()
 		return
 	}
+	if !isClosed(run.Done()) {
+		run.Detach()
+		t.settle(driver.Exit{Lost: "it could not be killed before the agent shut down"}, ending)
+		return // Its folder stays, so that ClearRuns tries again.
+	}
 	t.settle(run.Exit(), ending)
 	if t.r.save() != nil {
 		run.Detach() // The driver's word on it is then the only one.
@@ -163,56 +167,4 @@ func (t *task) hold(run driver.Handle) {
 	t.run, t.sample = run, usageSample{}
 	t.r.mu.Unlock()
 	t.serve(run != nil)
-}
-
-// awaitEnd returns once the run has ended, and says why if it had to be made to.
-func (t *task) awaitEnd(run driver.Handle) *stopReason {
-	reason := t.progress().Ending // An earlier agent may have begun to end it.
-	if reason == nil {
-		select {
-		case <-run.Done():
-		case <-t.life.stopped.Done():
-			reason = reasonOf(t.life.stopped)
-		case reason = <-t.interrupts:
-		}
-		if isClosed(run.Done()) || !t.announceEnd(run, reason) {
-			return nil
-		}
-	}
-	t.kill(run)
-	return reason
-}
-
-// announceEnd waits out the shutdown delay, and reports whether the run is still there.
-func (t *task) announceEnd(run driver.Handle, reason *stopReason) bool {
-	t.note(reason.Event, reason.Message)
-	t.serve(false)
-	if delay := t.spec().ShutdownDelay; delay > 0 && reason.Kind != stopForced && t.r.patient.Err() == nil {
-		t.noteShutdownDelay(delay)
-		if endsWithin(t.r.patient, run, delay) {
-			return false
-		}
-	}
-	t.change(func(p *progress) { p.Ending = reason })
-	t.r.saveOrWarn() // so that no later agent takes the exit for the task's own
-	return true
-}
-
-// killRetry is the pause between attempts on a run that will not die.
-const killRetry = 5 * time.Second
-
-func (t *task) kill(run driver.Handle) {
-	if t.r.left() || isClosed(run.Done()) {
-		return
-	}
-	spec := t.spec()
-	t.note(eventKilling, fmt.Sprintf("Sent interrupt. Waiting %s before force killing", spec.KillTimeout))
-	if err := run.Signal(spec.KillSignal); err != nil && !isClosed(run.Done()) {
-		t.note(eventDriverFailure, "Sending the interrupt: "+err.Error())
-	}
-	for wait := spec.KillTimeout; !endsWithin(t.r.present, run, wait) && !t.r.left(); wait = killRetry {
-		if err := run.Kill(); err != nil && !isClosed(run.Done()) {
-			t.note(eventDriverFailure, "Force killing: "+err.Error())
-		}
-	}
 }
