@@ -101,6 +101,9 @@ func fetch(ctx context.Context, a structs.Artifact, src source, config Config) e
 	if got, err = j.narrow(got); err != nil {
 		return err
 	}
+	if err := j.stage.markProgram(got); err != nil {
+		return err
+	}
 	if err := j.inspect(ctx, got.path); err != nil {
 		return err
 	}

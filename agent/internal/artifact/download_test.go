@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/agent/internal/taskfs/taskfstest"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -30,6 +32,15 @@ func TestWhereAFileLands(t *testing.T) {
 		mustFetch(t, a, options{want: "hi"})
 	}
 	mustRefuse(t, structs.Artifact{Source: url + "/x", Destination: "../../outside"}, Limits{}, "leaves the allocation's folder")
+}
+
+func TestADownloadedProgramCanBeRun(t *testing.T) {
+	for content, want := range map[string]fs.FileMode{"#!/bin/sh": 0o755, "\x7fELF...": 0o755, "# text": 0o644, "": 0o644} {
+		for name, served := range map[string]string{"/tool": content, "/tool.gz": compress(t, "gz", content)} {
+			config := mustFetch(t, structs.Artifact{Source: serve(t, served) + name}, options{"web/local/tool": content})
+			must.Eq(t, want, taskfstest.Stat(t, config.Dirs.Local, "tool").Mode())
+		}
+	}
 }
 
 func TestChecksums(t *testing.T) {
