@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/url"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/structs"
 )
 
 func (a *app) eventStream() *cobra.Command {
@@ -18,8 +20,8 @@ func (a *app) eventStream() *cobra.Command {
 		Use: "stream [flags]", Short: "Print changes as they happen",
 		Long: `Print a line for each change, until interrupted.
 
-The topics are Job, Deployment, Evaluation, Allocation, Node and NodePool. A key is the whole ID
-of a record, or of its job or deployment.`,
+The topics are Job, Deployment, Evaluation, Allocation, Service, Node and NodePool. A key is the
+whole ID of a record or of its job or deployment, or a service's name.`,
 		Example: "  drover event stream\n  drover event stream -topic Deployment:web -topic Node -json",
 		Args:    takes(0, 0),
 	}
@@ -94,10 +96,22 @@ func (s *session) eventSummary(event wire.Event) string {
 		return fmt.Sprintf("%s (%s): %s, %s", id, p.Evaluation.JobID, p.Evaluation.TriggeredBy, p.Evaluation.Status)
 	case p.Deployment != nil:
 		return fmt.Sprintf("%s (%s): %s", id, p.Deployment.JobID, p.Deployment.StatusDescription)
+	case p.Service != nil:
+		return s.serviceEventSummary(event)
 	case p.Node != nil && p.Node.LastDrain != nil && event.Type == "NodeDrain":
 		return fmt.Sprintf("%s (%s): %s", id, p.Node.Name, p.Node.LastDrain.Status)
 	case p.Node != nil:
 		return fmt.Sprintf("%s (%s): %s, %s", id, p.Node.Name, p.Node.Status, p.Node.SchedulingEligibility)
 	}
 	return event.Key
+}
+
+func (s *session) serviceEventSummary(event wire.Event) string {
+	instance := event.Payload.Service
+	status := string(instance.Status)
+	if event.Type == structs.EventServiceDeregistered {
+		status = "withdrawn"
+	}
+	address := net.JoinHostPort(instance.Address, strconv.Itoa(instance.Port))
+	return fmt.Sprintf("%s (%s) at %s: %s", instance.ServiceName, s.id(instance.AllocID), address, status)
 }

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"net/http/httptest"
 	"regexp"
 	"strings"
@@ -55,4 +56,28 @@ func TestServiceCommandsShowChecks(t *testing.T) {
 		must.RegexMatch(t, regexp.MustCompile(want), out.String())
 		must.Zero(t, code)
 	}
+}
+
+// lineCatcher keeps what is written to it, and is done after so many lines.
+type lineCatcher struct {
+	text  strings.Builder
+	lines int
+	done  func()
+}
+
+func (l *lineCatcher) Write(p []byte) (int, error) {
+	if l.text.Write(p); strings.Count(l.text.String(), "\n") >= l.lines {
+		l.done()
+	}
+	return len(p), nil
+}
+
+func TestEventStreamDescribesServices(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	out := &lineCatcher{lines: 2, done: interrupt}
+	cli.Run(ctx, cli.Process{
+		Args: strings.Fields("event stream -topic Service:shop -index 1"), Env: []string{"DROVER_ADDR=" + serveShop(t)}, Stdout: out, Stderr: out,
+	})
+	must.RegexMatch(t, regexp.MustCompile(`ServiceRegistration +shop \(\w{8}\) at \[::1\]:80: success\n.*:81: failure\n`), out.text.String())
 }
