@@ -12,7 +12,7 @@ func (c *Client) PutNamespace(ctx context.Context, namespace structs.Namespace) 
 	return rpc.PutNamespace.Call(ctx, c.conn, namespace)
 }
 
-// DeleteNamespace deletes a namespace whose jobs are all dead.
+// DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (c *Client) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
 	return rpc.DeleteNamespace.Call(ctx, c.conn, name)
 }

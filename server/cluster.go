@@ -12,7 +12,7 @@ func (s *Server) PutNamespace(ctx context.Context, namespace structs.Namespace) 
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PutNamespace(namespace) })
 }
 
-// DeleteNamespace deletes a namespace whose jobs are all dead.
+// DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (s *Server) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
 	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteNamespace(name) })
 }
