@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/netip"
 	"os"
 	"slices"
@@ -50,6 +51,7 @@ type Config struct {
 
 	// IP is the address that allocations' ports are on. Empty means 127.0.0.1.
 	IP            string
+	HostNetworks  map[string]string // further IPs, by the names that ports give as their host_network
 	DynamicPorts  structs.PortRange // a zero bound means that of 20000 to 32000
 	ReservedPorts []structs.PortRange
 
@@ -107,13 +109,26 @@ func (c *Config) setDefaults() {
 	}
 }
 
+// addresses lists the default network's first.
+func (c *Config) addresses() []structs.NodeAddress {
+	addresses := []structs.NodeAddress{{IP: cmp.Or(c.HostNetworks[structs.DefaultHostNetwork], c.IP)}}
+	for _, name := range slices.Sorted(maps.Keys(c.HostNetworks)) {
+		if name != structs.DefaultHostNetwork {
+			addresses = append(addresses, structs.NodeAddress{Network: name, IP: c.HostNetworks[name]})
+		}
+	}
+	return addresses
+}
+
 // validate leaves to the server what it checks of every node.
 func (c *Config) validate() error {
 	if c.Server == nil {
 		return structs.ErrInvalid.Withf("agent: Config.Server is required")
 	}
-	if _, err := netip.ParseAddr(c.IP); err != nil {
-		return structs.ErrInvalid.Withf("agent: %q is not an IP address", c.IP)
+	for _, address := range c.addresses() {
+		if _, err := netip.ParseAddr(address.IP); err != nil {
+			return structs.ErrInvalid.Withf("agent: %q is not an IP address", address.IP)
+		}
 	}
 	if c.CPU < 0 || c.MemoryMB < 0 {
 		return structs.ErrInvalid.Withf("agent: total CPU (%d) and memory (%d) cannot be negative", c.CPU, c.MemoryMB)

@@ -25,7 +25,7 @@ func measureMachine(cfg Config, home *home) (*structs.Node, error) {
 	node := &structs.Node{ID: home.auth.ID, NodeSpec: structs.NodeSpec{
 		Name: cfg.Name, Datacenter: cfg.Datacenter, Pool: cfg.Pool, Class: cfg.Class, Meta: cfg.Meta, HTTPAddr: cfg.HTTPAddr,
 		HostVolumes: cfg.HostVolumes, Reserved: cfg.Reserved, MaxAllocs: cfg.MaxAllocs,
-		Addresses: []structs.NodeAddress{{IP: cfg.IP}}, DynamicPorts: cfg.DynamicPorts, ReservedPorts: cfg.ReservedPorts,
+		Addresses: cfg.addresses(), DynamicPorts: cfg.DynamicPorts, ReservedPorts: cfg.ReservedPorts,
 		Attributes: hostAttributes(cfg),
 	}}
 	measureCPU(node, cfg)

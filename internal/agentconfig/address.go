@@ -83,31 +83,44 @@ func parseServerAddr(text string) (string, error) {
 }
 
 // interfaceIP returns an address of a network interface, IPv4 if it has one.
-func interfaceIP(text string) (string, error) {
-	name, err := template.Parse(text)
-	if err != nil {
-		return "", err
+func interfaceIP(text string) (string, error) { return findIP(text, netip.Prefix{}) }
+
+func addressesOf(device string) ([]net.Addr, error) {
+	if device == "" {
+		return net.InterfaceAddrs()
 	}
-	device, err := net.InterfaceByName(name)
+	name, err := template.Parse(device)
 	if err != nil {
-		return "", fmt.Errorf("this machine has no network interface %q", name)
+		return nil, err
 	}
-	addresses, err := device.Addrs()
+	found, err := net.InterfaceByName(name)
+	if err != nil {
+		return nil, fmt.Errorf("this machine has no network interface %q", name)
+	}
+	return found.Addrs()
+}
+
+// findIP returns an address of an interface, within a range, or both. It prefers IPv4.
+func findIP(device string, within netip.Prefix) (string, error) {
+	addresses, err := addressesOf(device)
 	if err != nil {
 		return "", err
 	}
 	var v6 string
 	for _, address := range addresses {
 		switch prefix, err := netip.ParsePrefix(address.String()); {
-		case err != nil || prefix.Addr().IsLinkLocalUnicast():
+		case err != nil || prefix.Addr().IsLinkLocalUnicast() || within.IsValid() && !within.Contains(prefix.Addr()):
 		case prefix.Addr().Is4():
 			return prefix.Addr().String(), nil
 		default:
 			v6 = cmp.Or(v6, prefix.Addr().String())
 		}
 	}
-	if v6 == "" {
-		return "", fmt.Errorf("the network interface %q has no address", name)
+	switch {
+	case v6 != "":
+		return v6, nil
+	case within.IsValid():
+		return "", fmt.Errorf("this machine has no such address in %s", within)
 	}
-	return v6, nil
+	return "", fmt.Errorf("the network interface %q has no address", device)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/server"
+	"github.com/drover-sched/drover/structs"
 )
 
 // Config describes an agent. Whoever starts it fills in the addresses, folders
@@ -75,6 +76,7 @@ func Load(sources Sources) (*Config, []string, error) {
 		l.fail(schema(flagEntry(flag)))
 	}
 	l.chooseDrivers()
+	l.config.Node.ReservedPorts = append(l.config.Node.ReservedPorts, l.networkPorts...)
 	if len(l.faults) == 0 {
 		l.checkRoles(sources.Dev)
 		l.checkListeners()
@@ -106,7 +108,8 @@ type loader struct {
 	warnings []string
 	faults   []error
 
-	barred map[string]bool // drivers, by a list of them
+	barred       map[string]bool     // drivers, by a list of them
+	networkPorts []structs.PortRange // reserved by host networks
 }
 
 func (l *loader) fail(err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/structs"
 )
 
 func TestDriversAndHousekeepingAreConfigured(t *testing.T) {
@@ -68,4 +69,21 @@ func TestFaultyDriverSettingsAreNamed(t *testing.T) {
 		_, _, err := loadDev(t, text)
 		must.ErrorContains(t, err, want)
 	}
+}
+
+func TestHostNetworksAreFoundOnTheMachine(t *testing.T) {
+	config, warnings, err := loadDev(t, `
+client {
+  host_network "own" {
+    cidr           = "127.0.0.0/8"
+    reserved_ports = "53"
+  }
+  host_network "absent" { interface = "no-such-device" }
+  reserved { reserved_ports = "22" }
+}`)
+	must.NoError(t, err)
+	must.Eq(t, map[string]string{"own": "127.0.0.1"}, config.Node.HostNetworks)
+	must.Eq(t, []structs.PortRange{{Min: 22, Max: 22}, {Min: 53, Max: 53}}, config.Node.ReservedPorts)
+	must.Len(t, 1, warnings)
+	must.StrContains(t, warnings[0], `no network interface "no-such-device"`)
 }

@@ -1,6 +1,7 @@
 package agentconfig
 
 import (
+	"net/netip"
 	"strings"
 
 	"github.com/drover-sched/drover/structs"
@@ -13,11 +14,12 @@ func (l *loader) clientBlock() rule {
 		"servers":     l.servers,
 		"server_join": l.block(keys{"retry_join": l.servers}, "retry_interval retry_max"),
 
-		"node_class":  text(&n.Class),
-		"node_pool":   text(&n.Pool),
-		"meta":        eachKey(l.meta),
-		"options":     eachKey(l.option),
-		"host_volume": eachKey(l.hostVolume),
+		"node_class":   text(&n.Class),
+		"node_pool":    text(&n.Pool),
+		"meta":         eachKey(l.meta),
+		"options":      eachKey(l.option),
+		"host_volume":  eachKey(l.hostVolume),
+		"host_network": eachKey(l.hostNetwork),
 
 		"host_volumes_dir":    set(&n.VolumesDir, parseAbsolutePath),
 		"chroot_env":          eachKey(l.chrootEnv),
@@ -46,7 +48,7 @@ func (l *loader) clientBlock() rule {
 		bridge_network_name bridge_network_subnet bridge_network_subnet_ipv6 cgroup_parent client_max_port
 		client_min_port cni_config_dir cni_path cpu_disable_dmidecode disk_free_mb disk_total_mb
 		drain_on_shutdown fingerprint gc_inode_usage_threshold gc_parallel_destroys gc_volumes_on_node_gc
-		host_network host_volume_plugin_dir max_kill_timeout network_speed no_host_uuid nomad_service_discovery
+		host_volume_plugin_dir max_kill_timeout network_speed no_host_uuid nomad_service_discovery
 		preferred_address_family reservable_cores state_dir template users`)
 }
 
@@ -133,4 +135,29 @@ func (l *loader) hostVolume(e *entry) error {
 	}
 	n.HostVolumes[e.key] = volume
 	return err
+}
+
+// hostNetwork reserves its ports on every address, as a node has one list of them.
+func (l *loader) hostNetwork(e *entry) error {
+	n := &l.config.Node
+	var device string
+	var cidr netip.Prefix
+	var reserved []structs.PortRange
+	err := l.block(keys{"interface": text(&device), "cidr": set(&cidr, netip.ParsePrefix), "reserved_ports": set(&reserved, parsePortRanges)}, "")(e)
+	if err != nil {
+		return err
+	}
+	if device == "" && !cidr.IsValid() {
+		return e.faultf("needs a cidr or an interface")
+	}
+	ip, err := findIP(device, cidr)
+	if err != nil {
+		l.warnf(e, "left out, as %v", err) // One file often serves machines with different networks.
+		return nil
+	}
+	if n.HostNetworks == nil {
+		n.HostNetworks = map[string]string{}
+	}
+	n.HostNetworks[e.key], l.networkPorts = ip, append(l.networkPorts, reserved...)
+	return nil
 }

@@ -73,6 +73,9 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	c.printBanner(config, d)
 	err = c.serve(ctx, d, jobs)
 	c.out.linef("Shutting down")
+	if config.NodeEnabled && !config.Node.StopTasksOnClose {
+		c.out.linef("Tasks keep running, for the next agent on this data folder to take over. To stop them, drain the node first.")
+	}
 	return errors.Join(err, d.Close())
 }
 

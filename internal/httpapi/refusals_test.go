@@ -29,6 +29,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		text       string
 	}{
 		{"GET /v1/plugins", "", 404, `no route "/v1/plugins"`},
+		{"PUT /v1/job/web/versions/old/tag", "{}", 404, "no tags on job versions"},
 		{"GET /v1/node/n1/", "", 404, "no route"},
 		{"DELETE /v1/job/web/summary", "", 405, "takes GET"},
 		{"GET /v1/jobs?index=-1", "", 400, `index: "-1"`},

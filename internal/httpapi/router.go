@@ -32,6 +32,11 @@ type route struct {
 	handle  func(*call) error
 }
 
+// lacks answers a route of Nomad's that would otherwise pass for part of a job's ID.
+func lacks(feature string) func(*call) error {
+	return func(*call) error { return structs.ErrNotFound.Withf("drover has no %s", feature) }
+}
+
 // router holds the resources, the most specific first.
 type router []*resource
 

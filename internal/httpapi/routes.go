@@ -31,6 +31,9 @@ var clusterRoutes = []route{
 	{get, "/v1/job/{id...}/evaluations", listJobEvaluations},
 	{get, "/v1/job/{id...}/deployments", listJobDeployments},
 	{get, "/v1/job/{id...}/deployment", readJobDeployment},
+	{get, "/v1/job/{id...}/action", lacks("job actions; use alloc exec")},
+	{put, "/v1/job/{id...}/tag", lacks("tags on job versions")},
+	{del, "/v1/job/{id...}/tag", lacks("tags on job versions")},
 
 	{get, "/v1/evaluations", listEvaluations},
 	{get, "/v1/evaluations/count", countEvaluations},

@@ -132,7 +132,7 @@ func ToScaleRequest(job structs.JobKey, req *api.ScalingRequest) (structs.ScaleR
 	case out.Group == "":
 		return out, structs.ErrInvalid.Withf("Target.Group: missing; name the group to scale")
 	case req.Count == nil:
-		return out, structs.ErrInvalid.Withf("Count: missing; drover keeps no scaling events, so a request must set a count")
+		return out, structs.ErrInvalid.Withf("Count: missing; drover's scaling events are the job's versions, so a request must set a count")
 	case req.Error:
 		return out, structs.ErrInvalid.Withf("Error: a request that reports an error cannot set a count")
 	}
