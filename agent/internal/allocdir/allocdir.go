@@ -67,6 +67,9 @@ type Dir struct {
 // ID returns the allocation's.
 func (d Dir) ID() string { return filepath.Base(d.Path) }
 
+// TemplatesDir returns the folder of the agent's notes on a task's templates.
+func (d Dir) TemplatesDir(task string) string { return filepath.Join(d.Record, "templates", task) }
+
 // Exists reports whether the allocation's folder has been built, and not yet removed.
 func (d Dir) Exists() bool {
 	_, err := os.Lstat(d.Path)

@@ -19,7 +19,6 @@ func (t *task) settle(exit driver.Exit, ending *stopReason) {
 	}
 	t.change(func(p *progress) {
 		p.Open, p.Ending, p.SignalAt, p.KillAt = false, nil, time.Time{}, time.Time{}
-		t.r.settling = false
 		t.addEvent(exitEvent(exit))
 		switch {
 		case ending == nil && succeeded:

@@ -23,14 +23,22 @@ func (t *task) owner(env taskenv.Env) *taskfs.Owner {
 	return lookUpOwner(name)
 }
 
-// lookUpOwner takes a name, UID or UID:GID. It returns nil for a user whom the host
-// does not know, as a container's may be.
+// lookUpOwner takes USER or USER:GROUP, each a name or a number. It returns nil
+// for a name that the host does not know, as a container's may be.
 func lookUpOwner(name string) *taskfs.Owner {
 	owner, group, hasGroup := strings.Cut(name, ":")
-	if found, err := user.Lookup(name); err == nil {
-		owner, group = found.Uid, found.Gid
-	} else if !hasGroup {
-		group = owner
+	find := user.Lookup
+	if _, err := strconv.Atoi(owner); err == nil {
+		find = user.LookupId
+	}
+	usual := owner
+	if account, err := find(owner); err == nil {
+		owner, usual = account.Uid, account.Gid
+	}
+	if !hasGroup {
+		group = usual
+	} else if found, err := user.LookupGroup(group); err == nil {
+		group = found.Gid
 	}
 	uid, badUser := strconv.Atoi(owner)
 	gid, badGroup := strconv.Atoi(group)

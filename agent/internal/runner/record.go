@@ -30,8 +30,9 @@ type record struct {
 // progress is how far a task has come.
 type progress struct {
 	structs.TaskState
-	Fetched  bool // its artifacts are in place
-	Rendered bool // and its templates
+	Fetched  bool     // its artifacts are in place
+	Rendered bool     // and its templates
+	Unheeded []string `json:",omitempty"` // files rendered again, whose change_mode is still owed
 
 	Runs      int         // how many have been begun
 	Open      bool        // the end of the latest is yet to be seen

@@ -21,7 +21,7 @@ func (r *Runner) Report() (structs.AllocReport, bool) {
 	return structs.AllocReport{
 		ID: r.alloc.ID, Seq: r.seq,
 		Status: status, Description: descriptions[status], Tasks: r.taskStates(),
-		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version), Endpoints: r.endpoints(),
+		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version), Endpoints: r.services.Endpoints(),
 	}, r.confirmed.isSet() && !r.alloc.Finished() && !r.left()
 }
 

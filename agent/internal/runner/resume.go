@@ -51,13 +51,14 @@ func Resume(cfg Config, dir allocdir.Dir) (*Runner, error) {
 }
 
 func (r *Runner) recall(past record) error {
-	r.final, r.network, r.settling = past.Outcome, past.Network, true
+	r.final, r.network, r.serving = past.Outcome, past.Network, past.Halt == nil
 	r.stopAt = past.StopAt
 	r.disk.alloc, r.disk.closed = r.alloc, r.final != ""
 	for _, t := range r.tasks {
 		if t.state = past.Tasks[t.name]; t.state.Phase == "" {
 			return fmt.Errorf("it lacks task %q", t.name)
 		}
+		t.sought = t.state.Open && t.state.Phase == structs.TaskRunning
 		if t.state.Open && r.cfg.Drivers[r.alloc.Job.Group(r.alloc.Group).Task(t.name).Driver] == nil {
 			r.log.Warn("a task's driver is gone from this node, and the task may still be running", "task", t.name)
 		}
@@ -104,6 +105,7 @@ func (t *task) reattach() driver.Handle {
 		return t.whenWanted(run)
 	default:
 		t.noteReattach(before)
+		t.resumeRendering(run)
 		return run
 	}
 	return nil
@@ -140,7 +142,6 @@ func (t *task) noteReattach(before progress) {
 		t.noteStart()
 	}
 	t.note(eventReattached, "The node's agent has restarted, and found the task again")
-	t.resumeRendering()
 }
 
 // lostRun stands in for a run of which nothing is left.

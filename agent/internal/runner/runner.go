@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -67,17 +66,16 @@ type Runner struct {
 	networking    sync.Mutex // is held while the network is opened
 	advertising   sync.Mutex // orders the changes to services, and guards serviceFaults
 	serviceFaults map[string]string
-	advertised    atomic.Bool // it has had services, at some time
 
-	mu       sync.Mutex // also guards the state of each task
-	alloc    *structs.Allocation
-	network  *driver.Network
-	serving  bool // the group's services are wanted
-	settling bool // see endpoints
-	seq      uint64
-	health   verdict
-	stopAt   time.Time            // see [record]; only the runner's goroutine sets it
-	final    structs.ClientStatus // empty until the end
+	mu      sync.Mutex // also guards the state of each task
+	alloc   *structs.Allocation
+	network *driver.Network
+	serving bool                    // the group's services are wanted
+	listed  map[string]*structs.Job // the version whose services are registered, by task, or "" for the group
+	seq     uint64
+	health  verdict
+	stopAt  time.Time            // see [record]; only the runner's goroutine sets it
+	final   structs.ClientStatus // empty until the end
 }
 
 // Queue is what stands between a new allocation and its start.
@@ -116,7 +114,7 @@ func newRunner(cfg Config, alloc *structs.Allocation, dir allocdir.Dir) (*Runner
 	r := &Runner{
 		cfg: cfg, dir: dir, alloc: alloc, log: cfg.Logger.With("alloc", alloc.ID, "name", alloc.Name()),
 		rewinds: make(chan struct{}, 1), done: make(chan struct{}), confirmed: newEvent(), cleared: newEvent(),
-		serviceFaults: map[string]string{},
+		serviceFaults: map[string]string{}, listed: map[string]*structs.Job{},
 	}
 	r.present, r.leave = context.WithCancelCause(context.Background())
 	r.halted, r.halt = context.WithCancelCause(r.present)
@@ -191,6 +189,9 @@ func (r *Runner) adopt(alloc *structs.Allocation) (updated bool) {
 	r.alloc = &latest
 	if latest.Job.Version != previous.Job.Version || latest.DeploymentID != previous.DeploymentID {
 		r.judgeUpdated(previous)
+	}
+	if !r.confirmed.isSet() {
+		r.services.Recall(alloc.Endpoints)
 	}
 	if !r.confirmed.isSet() || r.serverIsBehind() {
 		r.confirmed.set()

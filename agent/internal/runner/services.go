@@ -38,21 +38,19 @@ func (r *Runner) serve(wanted bool) {
 	r.advertise()
 }
 
+// serve says whether the task's services are wanted. Those of a run that an
+// earlier agent began to end are not.
 func (t *task) serve(wanted bool) {
 	t.r.mu.Lock()
-	t.serving = wanted
+	t.serving, t.sought = wanted && t.state.Ending == nil, false
 	t.r.mu.Unlock()
 	t.r.advertise()
 }
 
 // advertise brings the services into line with the job and with what is running.
 func (r *Runner) advertise() {
-	if !hasServices(r.group()) && !r.advertised.Load() {
-		return
-	}
 	r.advertising.Lock()
 	defer r.advertising.Unlock()
-	r.advertised.Store(true)
 	r.mu.Lock()
 	alloc, network, serving := r.alloc, r.network, r.serving
 	r.mu.Unlock()
@@ -64,35 +62,51 @@ func (r *Runner) advertise() {
 		shared.NetworkIP = network.IP
 	}
 	group := alloc.Job.Group(alloc.Group)
-	if serving && (network != nil || !hasOwnNetwork(group)) {
+	if serving && len(group.Services) > 0 && (network != nil || !hasOwnNetwork(group)) {
 		spec := shared
 		spec.Services, spec.Expand = group.Services, r.cfg.Host().ForGroup(alloc).Expand
-		r.tasks[0].noteServiceFault("", r.services.Put("", spec))
+		r.tasks[0].noteServiceFault("", r.list("", spec, alloc.Job))
 	} else {
-		r.services.Remove("")
+		r.unlist("")
 	}
 	for _, t := range r.tasks {
-		t.advertise(shared, serving)
+		shared.Services = group.Task(t.name).Services
+		t.advertise(shared, alloc.Job, serving)
 	}
 }
 
-func hasServices(group *structs.Group) bool {
-	return len(group.Services) > 0 || slices.ContainsFunc(group.Tasks, func(t *structs.Task) bool { return len(t.Services) > 0 })
-}
-
-func (t *task) advertise(spec services.Spec, groupServes bool) {
+func (t *task) advertise(spec services.Spec, job *structs.Job, groupServes bool) {
 	t.r.mu.Lock()
-	run, wanted := t.run, t.serving && groupServes
+	run, wanted, sought := t.run, t.serving, t.sought
 	t.r.mu.Unlock()
-	if !wanted || run == nil || isClosed(run.Done()) {
-		t.r.services.Remove(t.name)
-		return
+	switch {
+	case sought && groupServes: // What was last reported stands meanwhile.
+	case !groupServes || !wanted || len(spec.Services) == 0 || run == nil || isClosed(run.Done()):
+		t.r.unlist(t.name)
+	default:
+		if own, has := run.(driver.Addresser); has {
+			spec.DriverIP, spec.DriverPorts = own.Address()
+		}
+		spec.Expand = t.runEnv().Expand
+		t.noteServiceFault(t.name, t.r.list(t.name, spec, job))
 	}
-	if own, has := run.(driver.Addresser); has {
-		spec.DriverIP, spec.DriverPorts = own.Address()
-	}
-	spec.Services, spec.Expand = t.spec().Services, t.env(nil).Expand
-	t.noteServiceFault(t.name, t.r.services.Put(t.name, spec))
+}
+
+// list registers the services that a version of the job gives a task, or with "" the group.
+func (r *Runner) list(owner string, spec services.Spec, job *structs.Job) error {
+	err := r.services.Put(owner, spec)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.listed[owner] = job
+	r.judge()
+	return err
+}
+
+func (r *Runner) unlist(owner string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.listed, owner)
+	r.services.Remove(owner)
 }
 
 // noteServiceFault tells of a fault in the services of a task or of the group,
@@ -104,34 +118,17 @@ func (t *task) noteServiceFault(owner string, err error) {
 	}
 }
 
-// checksPassing is a [checkRecord]. A running task whose services are yet to be
-// registered has checks that have not passed. r.mu is held.
+// checksPassing is a [checkRecord]. Services that are yet to be registered, as
+// the job has them now, have checks that have not passed. r.mu is held.
 func (r *Runner) checksPassing() (time.Time, bool) {
-	since, passing := r.services.Passing()
-	return since, passing && len(r.services.Endpoints()) >= r.servicesDue()
-}
-
-// servicesDue counts the services that the running tasks should have. r.mu is held.
-func (r *Runner) servicesDue() int {
 	group := r.alloc.Job.Group(r.alloc.Group)
-	due := len(group.Services)
-	for _, t := range r.tasks {
-		if t.state.Phase == structs.TaskRunning {
-			due += len(group.Task(t.name).Services)
-		}
+	lags := func(owner string, declared []structs.Service) bool {
+		return len(declared) > 0 && (r.listed[owner] == nil || r.listed[owner].Version != r.alloc.Job.Version)
 	}
-	return due
-}
-
-// endpoints returns what the allocation serves. After a restart of the agent it
-// repeats what the server has until every check has run again, so that nobody's
-// traffic or templates are disturbed. r.mu is held.
-func (r *Runner) endpoints() []structs.Endpoint {
-	now := r.services.Endpoints()
-	pending := func(e structs.Endpoint) bool { return e.Status() == structs.CheckPending }
-	unsure := len(now) < r.servicesDue() || slices.ContainsFunc(now, pending)
-	if r.settling = r.settling && unsure && r.halted.Err() == nil; r.settling {
-		return r.alloc.Endpoints
+	if lags("", group.Services) || slices.ContainsFunc(r.tasks, func(t *task) bool {
+		return t.state.Phase == structs.TaskRunning && lags(t.name, group.Task(t.name).Services)
+	}) {
+		return time.Time{}, false
 	}
-	return now
+	return r.services.Passing()
 }

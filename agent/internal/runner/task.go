@@ -24,7 +24,10 @@ type task struct {
 	silent  event         // it is dead, and so writes no more output
 	run     driver.Handle // while it runs
 	serving bool          // its services are wanted
+	sought  bool          // an earlier agent left it running, and it is yet to be found again
 	sample  usageSample
+
+	fromTemplates map[string]string // what they added to the environment of its latest run
 }
 
 // life is a task's time from its launch until it is dead, or is rewound.

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/agent/internal/taskenv"
 	"github.com/drover-sched/drover/agent/internal/templates"
 	"github.com/drover-sched/drover/structs"
 )
@@ -47,28 +49,41 @@ func (t *task) renderTemplates(ctx context.Context) error {
 			return err
 		}
 		t.change(func(p *progress) { p.Rendered = true })
+	} else {
+		set.Resume(nil)
 	}
-	t.watchTemplates(set, !fresh)
+	t.watchTemplates(set)
 	return nil
 }
 
 // resumeRendering takes over the templates of a task that is running already.
-func (t *task) resumeRendering() {
+func (t *task) resumeRendering(run driver.Handle) {
 	if len(t.spec().Templates) == 0 {
 		return
 	}
-	if set, err := t.newTemplates(); err != nil {
+	set, err := t.newTemplates()
+	if err != nil {
 		t.note(eventTemplate, err.Error())
-	} else {
-		t.watchTemplates(set, true)
+		return
 	}
+	if _, err := t.readTemplateEnv(set); err != nil {
+		t.note(eventTemplate, err.Error())
+	}
+	p := t.progress()
+	if p.Ending != nil { // The next start will heed them.
+		p.Unheeded = nil
+	}
+	set.Resume(p.Unheeded)
+	t.hold(run) // or a signal that is due at once would find no run
+	t.watchTemplates(set)
 }
 
 func (t *task) newTemplates() (*templates.Set, error) {
 	spec, env := t.spec(), t.env(nil)
 	config := templates.Config{
-		Templates: slices.Clone(spec.Templates), Dirs: dirsOf(t.r.dir, t.name), Env: env.Vars, Resolve: env.Value,
-		AllocID: t.r.dir.ID(), Owner: t.owner(env), Lookup: t.r.cfg.Lookup, Note: func(message string) { t.note(eventTemplate, message) },
+		Templates: slices.Clone(spec.Templates), Dirs: dirsOf(t.r.dir, t.name), StateDir: t.r.dir.TemplatesDir(t.name),
+		Env: env.Vars, Resolve: env.Value, AllocID: t.r.dir.ID(), Owner: t.owner(env), Lookup: t.r.cfg.Lookup,
+		Note: func(message string) { t.note(eventTemplate, message) }, Changing: t.oweChange,
 	}
 	for i := range config.Templates {
 		template := &config.Templates[i]
@@ -77,22 +92,17 @@ func (t *task) newTemplates() (*templates.Set, error) {
 	return templates.New(config)
 }
 
-// watchTemplates acts on each change. If the files are an earlier rendering's,
-// the first thing to find out is whether they are out of date.
-func (t *task) watchTemplates(set *templates.Set, inherited bool) {
+// watchTemplates acts on each change.
+func (t *task) watchTemplates(set *templates.Set) {
 	ctx, cancel := context.WithCancel(t.life.stopped)
 	t.life.templates = &renderer{set: set, cancel: cancel}
-	next := set.Next
-	if inherited {
-		next = set.Render
-	}
 	t.life.templates.watching.Go(func() {
 		for told := ""; ; {
-			switch change, err := next(ctx); {
+			switch change, err := set.Next(ctx); {
 			case ctx.Err() != nil:
 				return
 			case err == nil:
-				next, told = set.Next, ""
+				told = ""
 				t.applyChange(ctx, change)
 			case err.Error() != told:
 				// One bad variable would otherwise take down every copy of a service at once.
@@ -114,11 +124,38 @@ func (t *task) stopRendering() {
 	}
 }
 
+// templateEnv returns what the templates add to the environment of a run that is
+// about to start, and that will therefore see every change so far.
 func (t *task) templateEnv() (map[string]string, error) {
 	if t.life.templates == nil {
 		return nil, nil
 	}
-	return t.life.templates.set.Env()
+	t.change(func(p *progress) { p.Unheeded = nil })
+	return t.readTemplateEnv(t.life.templates.set)
+}
+
+func (t *task) readTemplateEnv(set *templates.Set) (map[string]string, error) {
+	added, err := set.Env()
+	t.r.mu.Lock()
+	defer t.r.mu.Unlock()
+	t.fromTemplates = added
+	return added, err
+}
+
+// runEnv returns the environment of the task's present run.
+func (t *task) runEnv() taskenv.Env {
+	t.r.mu.Lock()
+	added := t.fromTemplates
+	t.r.mu.Unlock()
+	return t.env(added)
+}
+
+// oweChange records that a file is about to change. The file alone would tell the
+// next agent that all is well, though the task may not have been told.
+func (t *task) oweChange(file string) {
+	if !slices.Contains(t.progress().Unheeded, file) {
+		t.record(func(p *progress) { p.Unheeded = slices.Concat(p.Unheeded, []string{file}) })
+	}
 }
 
 func (t *task) applyChange(ctx context.Context, change templates.Change) {
@@ -127,9 +164,17 @@ func (t *task) applyChange(ctx context.Context, change templates.Change) {
 		offer(t.interrupts, &stopReason{eventRestartSignaled, cause + ", and its change_mode is restart", stopRestart})
 		return
 	}
-	if t.current() == nil { // It will read the new files when it starts.
+	// A task that is not running will read the new files when it starts.
+	if len(change.Signals)+len(change.Scripts) == 0 || t.current() == nil {
 		return
 	}
+	t.tellOfChange(ctx, change, cause)
+	t.record(func(p *progress) {
+		p.Unheeded = slices.DeleteFunc(slices.Clone(p.Unheeded), func(file string) bool { return slices.Contains(change.Files, file) })
+	})
+}
+
+func (t *task) tellOfChange(ctx context.Context, change templates.Change, cause string) {
 	for _, signal := range change.Signals {
 		if err := t.signal(signal, cause+"; sent "+signal); err != nil {
 			t.note(eventTemplate, err.Error())
@@ -152,7 +197,7 @@ func (t *task) runScript(ctx context.Context, script structs.ChangeScript) error
 	timeout := cmp.Or(script.Timeout, defaultScriptTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	env, command := t.env(nil), structs.Command{}
+	env, command := t.runEnv(), structs.Command{}
 	for _, arg := range slices.Concat([]string{script.Command}, script.Args) {
 		command.Args = append(command.Args, env.Expand(arg))
 	}

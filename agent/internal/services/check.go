@@ -33,6 +33,7 @@ type check struct {
 	wakeUp chan struct{}
 
 	status          structs.CheckStatus
+	judged          bool // its own runs have set the status
 	acceptableSince time.Time
 	latest          outcome
 	latestAt        time.Time
@@ -79,17 +80,17 @@ func (c *check) count(verdict structs.CheckStatus, now time.Time) {
 	if verdict != structs.CheckFailing {
 		c.successes, c.failures = c.successes+1, 0
 		if c.successes >= c.SuccessBeforePassing {
-			c.status = verdict
+			c.status, c.judged = verdict, true
 		}
 		return
 	}
 	c.successes, c.failures = 0, c.failures+1
 	switch {
 	case c.failures >= c.FailuresBeforeCritical:
-		c.status = structs.CheckFailing
+		c.status, c.judged = structs.CheckFailing, true
 	// A warning still gets traffic, so a failure must never raise a check to one.
 	case c.status == structs.CheckPassing && c.FailuresBeforeWarning > 0 && c.failures >= c.FailuresBeforeWarning:
-		c.status = structs.CheckWarning
+		c.status, c.judged = structs.CheckWarning, true
 	}
 }
 

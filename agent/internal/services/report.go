@@ -19,6 +19,7 @@ func (s *Set) Endpoints() (all []structs.Endpoint) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.registrations() {
+		all = append(all, r.recalled...)
 		for _, service := range r.services {
 			endpoint := service.endpoint
 			endpoint.Tags, endpoint.Meta = slices.Clone(endpoint.Tags), maps.Clone(endpoint.Meta)

@@ -57,7 +57,8 @@ type Set struct {
 // registration is what one Put made.
 type registration struct {
 	services []service
-	faults   []string // why services that deployments wait on are missing
+	faults   []string           // why services that deployments wait on are missing
+	recalled []structs.Endpoint // in place of both, until the first Put; see [Set.Recall]
 }
 
 type service struct {
@@ -133,8 +134,9 @@ func (s *Set) replace(owner string, next *registration) {
 	for _, c := range leftover {
 		c.stop()
 	}
+	next.inherit(previous.recalled)
 	s.owners[owner] = next
-	if !slices.Equal(previous.faults, next.faults) || !slices.EqualFunc(previous.services, next.services, service.equal) {
+	if previous.recalled != nil || !slices.Equal(previous.faults, next.faults) || !slices.EqualFunc(previous.services, next.services, service.equal) {
 		s.announce()
 	}
 }

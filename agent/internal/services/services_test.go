@@ -91,6 +91,31 @@ func TestABadServiceSparesTheOthersAndHoldsHealthBack(t *testing.T) {
 	})
 }
 
+func TestWhatWasReportedStandsUntilThereIsBetter(t *testing.T) {
+	reported := []structs.Endpoint{{Name: "web", Task: "main", Address: "192.0.2.1", Checks: []structs.CheckState{{Name: "alive", Status: passing}}}}
+	spec := web(script(func(c *structs.Check) { c.InitialStatus, c.FailuresBeforeCritical = "critical", 2 }))
+	for _, recallFirst := range []bool{true, false} {
+		inBubble(t, func(t *testing.T, a *alloc) {
+			a.exitWith(2)
+			if !recallFirst {
+				a.put("main", spec)
+			}
+			a.Recall(reported)
+			must.Eq(t, reported, a.Endpoints())
+			a.put("main", spec)
+			a.pass(interval)
+			must.Eq(t, reported, a.Endpoints())
+			a.pass(interval)
+			a.Recall(reported)
+			must.Eq(t, structs.CheckFailing, a.status())
+
+			a.Remove("main")
+			a.Recall(reported)
+			must.SliceEmpty(t, a.Endpoints())
+		})
+	}
+}
+
 func TestPromotionChangesTagsAndLeavesChecksAlone(t *testing.T) {
 	inBubble(t, func(t *testing.T, a *alloc) {
 		spec := Spec{Expand: expand, Ports: ports, Canary: true, Services: []structs.Service{{

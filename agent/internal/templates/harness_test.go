@@ -19,8 +19,9 @@ import (
 
 // world is a task's folders, and a server in memory that answers blocking queries.
 type world struct {
-	t    *testing.T
-	dirs driver.Dirs
+	t     *testing.T
+	dirs  driver.Dirs
+	state string
 
 	mu        sync.Mutex
 	index     uint64
@@ -30,6 +31,7 @@ type world struct {
 	err       error
 	blocked   map[string]int // queries under way, by name
 	notes     []string
+	changing  []string
 }
 
 // inWorld runs a test on a virtual clock.
@@ -40,7 +42,7 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 
 func newWorld(t *testing.T) *world {
 	return &world{
-		t: t, dirs: files.Dirs(t), index: 10, changed: make(chan struct{}),
+		t: t, dirs: files.Dirs(t), state: t.TempDir(), index: 10, changed: make(chan struct{}),
 		variables: map[string]map[string]string{}, blocked: map[string]int{},
 	}
 }
@@ -109,10 +111,11 @@ func (w *world) find(q structs.Lookup) (found structs.Found) {
 
 func (w *world) config(specs ...structs.Template) Config {
 	return Config{
-		Templates: specs, Dirs: w.dirs, AllocID: "id", Lookup: w.lookup,
-		Env:     map[string]string{"NOMAD_PORT_http": "8080", "EMPTY": ""},
-		Resolve: func(name string) (string, bool) { return "r1", name == "meta.rack" },
-		Note:    func(message string) { w.notes = append(w.notes, message) },
+		Templates: specs, Dirs: w.dirs, StateDir: w.state, AllocID: "id", Lookup: w.lookup,
+		Env:      map[string]string{"NOMAD_PORT_http": "8080", "EMPTY": ""},
+		Resolve:  func(name string) (string, bool) { return "r1", name == "meta.rack" },
+		Note:     func(message string) { w.notes = append(w.notes, message) },
+		Changing: func(destination string) { w.changing = append(w.changing, destination) },
 	}
 }
 
@@ -129,6 +132,14 @@ func (w *world) start(specs ...structs.Template) (*Set, Change) {
 	w.t.Helper()
 	set := w.open(specs...)
 	return set, w.within(set.Render)
+}
+
+// resume opens a set as the next agent would.
+func (w *world) resume(unheeded []string, specs ...structs.Template) *Set {
+	w.t.Helper()
+	set := w.open(specs...)
+	set.Resume(unheeded)
+	return set
 }
 
 // within calls Render or Next, which must return within an hour.

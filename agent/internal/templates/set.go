@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
@@ -33,14 +34,18 @@ type Config struct {
 	Dirs      driver.Dirs
 	Env       map[string]string // the task's
 	// Resolve gives attr.x, meta.x and node.x to the function env. It may be nil.
-	Resolve func(name string) (string, bool)
-	AllocID string
-	Owner   *Owner // of files with no uid or gid of their own; nil means the agent
+	Resolve  func(name string) (string, bool)
+	AllocID  string
+	StateDir string // the agent's own folder for this task's templates, which need not exist
+	Owner    *Owner // of files with no uid or gid of their own; nil means the agent
 	// Lookup is a blocking query. It is called from many goroutines, and must
 	// return when its context ends.
 	Lookup func(context.Context, structs.Lookup, structs.Wait) (structs.Found, uint64, error)
 	// Note adds an event to the task. Only Render and Next call it. It may be nil.
 	Note func(message string)
+	// Changing is called by Next before it replaces a file whose change_mode calls
+	// for an action, so that the action can outlast the agent. It may be nil.
+	Changing func(destination string)
 }
 
 // Set is the templates of one task. Only one call of Render or Next may be under
@@ -52,6 +57,7 @@ type Set struct {
 	watches *watches
 	noted   map[string]bool // the causes of waiting that have been told, and still hold
 	changed changes         // written, and not yet reported
+	inUse   bool            // the task may have read the files
 }
 
 // New checks the templates. It reads no file, so a source may be downloaded later.
@@ -69,8 +75,8 @@ func New(config Config) (*Set, error) {
 }
 
 // Render blocks until every template is on disk, and notes what it is waiting for.
-// An error is permanent. Files that are already right, as after a restart of the
-// agent, are left alone and are no part of the change.
+// An error is permanent. Files that are already right are left alone, and are no
+// part of the change.
 func (s *Set) Render(ctx context.Context) (Change, error) {
 	for {
 		done := true
@@ -84,6 +90,7 @@ func (s *Set) Render(ctx context.Context) (Change, error) {
 		}
 		s.tidy()
 		if done {
+			s.inUse = true
 			return s.changed.take(s.targets), nil
 		}
 		if err := s.sleep(ctx, time.Time{}); err != nil {
@@ -92,7 +99,18 @@ func (s *Set) Render(ctx context.Context) (Change, error) {
 	}
 }
 
-// Next blocks, after Render has succeeded, until a file has changed and its splay
+// Resume takes over an earlier Set's files, in place of Render. Next then finds
+// out which are out of date, and reports them with those that were left unheeded.
+func (s *Set) Resume(unheeded []string) {
+	s.inUse = true
+	for _, t := range s.targets {
+		if t.due = time.Now(); slices.Contains(unheeded, t.Destination) {
+			s.changed.add(t)
+		}
+	}
+}
+
+// Next blocks, after Render or Resume, until a file has changed and its splay
 // has passed. After an error the template's file is as it was and no change is
 // lost, so the caller may either fail the task or call Next again.
 func (s *Set) Next(ctx context.Context) (Change, error) {

@@ -169,18 +169,60 @@ func TestAfterARestartOfTheAgent(t *testing.T) {
 		w.blocks(set.Next, time.Minute)
 		set.Close()
 
-		set, change := w.start(specs...)
-		must.Eq(t, Change{}, change)
+		files.Write(t, w.dirs.Task+"/plain", "as the task has edited it")
+		set = w.resume(nil, specs...)
+		w.blocks(set.Next, time.Minute)
+		must.Eq(t, "as the task has edited it", files.Read(t, w.dirs.Task, "plain"))
 		must.Eq(t, random, files.Read(t, w.dirs.Task, "random"))
 		w.put("app", "a=2")
 		must.Eq(t, []string{"plain", "random"}, w.within(set.Next).Files)
 		set.Close()
 
-		w.put("app", "a=3")
 		must.NoError(t, os.Remove(w.dirs.Task+"/fixed"))
-		_, change = w.start(specs...)
-		must.Eq(t, Change{Restart: true, Files: []string{"fixed", "plain", "random"}}, change)
+		set = w.resume(nil, specs...)
+		must.Eq(t, []string{"fixed"}, w.within(set.Next).Files)
+		set.Close()
+
+		w.put("app", "a=3")
+		must.Eq(t, Change{Restart: true, Files: []string{"plain", "random"}}, w.within(w.resume(nil, specs...).Next))
 		must.Eq(t, "1", files.Read(t, w.dirs.Task, "once"))
+	})
+}
+
+func TestAChangeOutlastsTheAgentThatWroteIt(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		slow := spec(readsApp)
+		slow.Splay = 1000 * time.Hour
+		w.put("app", "a=1")
+		set, _ := w.start(slow)
+		must.SliceEmpty(t, w.changing)
+		w.put("app", "a=2")
+		w.blocks(set.Next, time.Second)
+		set.Close()
+		must.Eq(t, "2", w.out())
+		must.Eq(t, restart, w.within(w.resume(w.changing, spec(readsApp)).Next))
+	})
+}
+
+func TestAResumedTemplateThatIsStuckHoldsBackNoOther(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		specs := []structs.Template{
+			{Destination: "waits", Data: `{{ key "gone/a" }}`},
+			{Destination: "fails", Data: `{{ key "bad/a" | parseInt }}`},
+			spec(readsApp),
+		}
+		w.put("gone", "a=1")
+		w.put("bad", "a=1")
+		w.put("app", "a=1")
+		set, _ := w.start(specs...)
+		set.Close()
+		w.put("gone")
+		w.put("bad", "a=x")
+		set = w.resume(nil, specs...)
+		_, err := set.Next(t.Context())
+		must.ErrorContains(t, err, `template "fails"`)
+		w.put("app", "a=2")
+		must.Eq(t, restart, w.within(set.Next))
 	})
 }
 

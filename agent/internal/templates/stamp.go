@@ -3,23 +3,22 @@ package templates
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/drover-sched/drover/agent/internal/taskfs"
 )
 
-// A stamp records what a file was rendered from, where rendering it again would
-// not tell: its template is rendered only once, or reads the clock or makes random
-// values. Stamps are on disk, so that a restart of the agent restarts no task.
-
-// stampFolder lies beside the tasks' folders. It is laid out as one of them, with
-// the stamps as its secrets, since they are digests of what variables hold.
-const stampFolder = ".templates"
+// A stamp records what a file was rendered from. The file itself cannot tell: the
+// task may have edited it, and its template may be rendered only once, read the
+// clock or make random values. Stamps are on disk, so that a restart of the agent
+// restarts no task.
 
 var onceStamp = []byte("once")
 
-// stamp returns nil if the output says all that there is to say.
 func (r *run) stamp(t *target) []byte {
 	switch {
 	case t.Once:
@@ -27,28 +26,30 @@ func (r *run) stamp(t *target) []byte {
 	case r.volatile:
 		return r.inputs.Sum(nil)
 	}
-	return nil
+	sum := sha256.Sum256(r.output.Bytes())
+	return sum[:]
 }
 
-func (s *Set) stampFile(t *target) (taskfs.FS, string) {
-	dirs := s.config.Dirs
-	name := sha256.Sum256([]byte(filepath.Base(dirs.Task) + "\x00" + t.Destination))
-	dirs.Task = filepath.Join(dirs.Alloc, stampFolder)
-	return taskfs.New(dirs), fmt.Sprintf("secrets/%x", name[:16])
+func (s *Set) stampFile(t *target) string {
+	return filepath.Join(s.config.StateDir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(t.Destination))))
 }
 
-// isStamped reports whether a template's file is there, and has that stamp.
+// isStamped reports whether a template has that stamp, and its file has not gone.
 func (s *Set) isStamped(t *target, stamp []byte) bool {
-	disk, name := s.stampFile(t)
-	saved, _, err := disk.ReadFile(name, sha256.Size)
+	saved, err := os.ReadFile(s.stampFile(t))
 	if err != nil || !bytes.Equal(saved, stamp) {
 		return false
 	}
-	_, _, err = s.disk.ReadFile(t.Destination, maxValueBytes)
-	return err == nil
+	if s.inUse && t.onDisk {
+		return true // A task may delete a secret once it has read it.
+	}
+	_, _, err = s.disk.ReadFile(t.Destination, 0)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (s *Set) saveStamp(t *target, stamp []byte) error {
-	disk, name := s.stampFile(t)
-	return disk.WriteFile(name, stamp, 0o600, nil)
+	if err := os.MkdirAll(s.config.StateDir, 0o700); err != nil {
+		return taskfs.Cause(err)
+	}
+	return taskfs.Cause(os.WriteFile(s.stampFile(t), stamp, 0o600))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -29,7 +28,6 @@ type target struct {
 	missing    []string // what it needs that does not exist
 
 	onDisk bool
-	output [sha256.Size]byte // of what was last rendered whole
 
 	staleSince, due time.Time // zero unless it is to be rendered again
 }
@@ -99,7 +97,7 @@ func (s *Set) update(ctx context.Context, t *target) error {
 
 func (s *Set) renderAndStore(ctx context.Context, t *target) error {
 	if t.Once && s.isStamped(t, onceStamp) {
-		t.onDisk = true
+		t.onDisk, t.due = true, time.Time{}
 		return nil
 	}
 	if err := s.load(t); err != nil {
@@ -167,15 +165,18 @@ func decodeText(data []byte) string {
 	return string(data)
 }
 
-// store writes a rendering, unless the file has nothing to gain from it.
+// store writes a rendering, unless the file has nothing to gain from it. What a
+// task has made of a file stays until there is something new to write.
 func (s *Set) store(t *target, r *run) error {
 	output, stamp := r.output.Bytes(), r.stamp(t)
-	sum := sha256.Sum256(output)
-	if t.onDisk && sum == t.output || stamp != nil && s.isStamped(t, stamp) {
+	if (s.inUse || r.volatile) && s.isStamped(t, stamp) {
 		return nil
 	}
 	old, mode, err := s.disk.ReadFile(t.Destination, len(output))
 	differs := err != nil || !bytes.Equal(old, output)
+	if differs && s.inUse && t.ChangeMode != "noop" && s.config.Changing != nil {
+		s.config.Changing(t.Destination)
+	}
 	if differs || mode != t.mode {
 		if err := s.disk.WriteFile(t.Destination, output, t.mode, t.owner); err != nil {
 			return err
@@ -183,10 +184,6 @@ func (s *Set) store(t *target, r *run) error {
 	}
 	if differs {
 		s.changed.add(t)
-	}
-	t.output = sum
-	if stamp == nil {
-		return nil
 	}
 	return s.saveStamp(t, stamp)
 }
