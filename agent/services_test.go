@@ -170,6 +170,7 @@ func TestRestartOfTheAgentLeavesTheCatalogAlone(t *testing.T) {
 	}
 	kill := c.spawnAgent()
 	c.submit(s.Job)
+	defer c.stopAndAwait()
 	c.allocThat((*structs.Allocation).Available)
 	before := c.instances()
 	must.Len(t, 2, before)
@@ -185,7 +186,6 @@ func TestRestartOfTheAgentLeavesTheCatalogAlone(t *testing.T) {
 
 	must.NoError(t, os.Remove(open))
 	c.instanceThat(hasStatus(structs.CheckFailing))
-	c.stopAndAwait()
 }
 
 // stopAndAwait leaves no task behind an agent that will be killed.

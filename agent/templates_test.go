@@ -177,6 +177,7 @@ func TestRestartOfTheAgentRepeatsNothingAndMissesNoChange(t *testing.T) {
 	kill := c.spawnAgent()
 	c.setColour("red")
 	c.submit(job)
+	defer c.stopAndAwait()
 	alloc := c.allocThat(isRunning)
 	c.untilStdout(alloc, "start red\n")
 
@@ -186,7 +187,6 @@ func TestRestartOfTheAgentRepeatsNothingAndMissesNoChange(t *testing.T) {
 	c.spawnAgent()
 	c.untilStdout(alloc, "start red\nsignal blue\n") // A restart would have taken the signal's place.
 	must.Eq(t, 1, downloads.Load())
-	c.stopAndAwait()
 }
 
 func TestChangeThatAKilledAgentHadNotActedOnIsLeftToTheNext(t *testing.T) {
@@ -197,6 +197,7 @@ func TestChangeThatAKilledAgentHadNotActedOnIsLeftToTheNext(t *testing.T) {
 	kill := c.spawnAgent()
 	c.setColour("red")
 	c.submit(job)
+	defer c.stopAndAwait()
 	alloc := c.allocThat(isRunning)
 	c.untilStdout(alloc, "start red\n")
 	c.setColour("blue")
@@ -206,5 +207,4 @@ func TestChangeThatAKilledAgentHadNotActedOnIsLeftToTheNext(t *testing.T) {
 	c.spawnAgent()
 	c.untilStdout(alloc, "start red\nscript\nscript\n")
 	c.release(alloc)
-	c.stopAndAwait()
 }

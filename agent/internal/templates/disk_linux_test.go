@@ -17,7 +17,7 @@ func TestAFullDisk(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		files.SmallDisk(t, w.dirs.Local)
 		w.put("app", "a=1")
-		set, _ := w.start(spec(readsApp))
+		set := w.start(spec(readsApp))
 		files.Write(t, w.dirs.Local+"/filler", strings.Repeat("x", 50<<10))
 		w.put("app", "a="+strings.Repeat("2", 30<<10))
 		_, err := set.Next(t.Context())

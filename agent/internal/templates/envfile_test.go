@@ -48,7 +48,7 @@ func TestEnvIsReadFromDisk(t *testing.T) {
 			{Destination: "secrets/c", Data: "C=3"},
 		}
 		w.put("app", "a=x\n#'\"")
-		set, _ := w.start(specs...)
+		set := w.start(specs...)
 		set.Close()
 		w.err = structs.ErrUnavailable
 		env, err := w.open(specs...).Env()

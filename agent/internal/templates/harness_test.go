@@ -128,10 +128,11 @@ func (w *world) open(specs ...structs.Template) *Set {
 }
 
 // start opens a set, and renders it.
-func (w *world) start(specs ...structs.Template) (*Set, Change) {
+func (w *world) start(specs ...structs.Template) *Set {
 	w.t.Helper()
 	set := w.open(specs...)
-	return set, w.within(set.Render)
+	w.within(set.Render)
+	return set
 }
 
 // resume opens a set as the next agent would.

@@ -42,7 +42,7 @@ func TestChangeModes(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		script := structs.ChangeScript{Command: "/reload"}
 		w.put("app", "a=1", "b=1")
-		set, _ := w.start(
+		set := w.start(
 			structs.Template{Data: readsApp, Destination: "a", ChangeMode: "signal", ChangeSignal: "SIGHUP"},
 			structs.Template{Data: readsApp, Destination: "b", ChangeMode: "signal", ChangeSignal: "SIGHUP"},
 			structs.Template{Data: readsApp, Destination: "c", ChangeMode: "script", ChangeScript: &script},
@@ -64,7 +64,7 @@ func TestQuiescence(t *testing.T) {
 		w.put("app", "a=0")
 		patient := spec(readsApp)
 		patient.WaitMin, patient.WaitMax = 5*time.Second, 11*time.Second
-		set, _ := w.start(patient)
+		set := w.start(patient)
 		w.blocks(set.Next, time.Second)
 
 		began := time.Now()
@@ -90,7 +90,7 @@ func TestSplayDelaysTheActionAndLosesNoChange(t *testing.T) {
 		w.put("app", "a=0")
 		splayed := spec(readsApp)
 		splayed.Splay = 100 * 365 * 24 * time.Hour
-		set, _ := w.start(splayed)
+		set := w.start(splayed)
 		began := time.Now()
 		w.put("app", "a=1")
 		w.blocks(set.Next, time.Second)
@@ -105,7 +105,7 @@ func TestSplayDelaysTheActionAndLosesNoChange(t *testing.T) {
 func TestFilesStayWhileTheServerOrAVariableIsAway(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.put("app", "a=1")
-		set, _ := w.start(spec(readsApp))
+		set := w.start(spec(readsApp))
 		w.put("app")
 		w.blocks(set.Next, time.Minute)
 		w.change(func() { w.err = structs.ErrUnavailable })
@@ -125,7 +125,7 @@ func TestWatchesFollowWhatIsRead(t *testing.T) {
 		w.put("which", "value=blue")
 		w.put("blue", "value=1")
 		w.put("green", "value=2")
-		set, _ := w.start(spec(`{{ key (key "which") }}`))
+		set := w.start(spec(`{{ key (key "which") }}`))
 		w.put("which", "value=green")
 		w.within(set.Next)
 		w.blocks(set.Next, time.Second)
@@ -143,7 +143,7 @@ func TestWatchesFollowWhatIsRead(t *testing.T) {
 func TestABadValueLeavesTheFileUntilItIsMended(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.put("app", "a=1")
-		set, _ := w.start(spec(`{{ key "app/a" | parseInt }}`))
+		set := w.start(spec(`{{ key "app/a" | parseInt }}`))
 		w.put("app", "a=one")
 		_, err := set.Next(t.Context())
 		must.EqError(t, err, `template "local/out": line 1: error calling parseInt: cannot parse the text: invalid syntax`)
@@ -163,7 +163,7 @@ func TestAfterARestartOfTheAgent(t *testing.T) {
 			{Destination: "once", Data: readsApp, Once: true},
 		}
 		w.put("app", "a=1")
-		set, _ := w.start(specs...)
+		set := w.start(specs...)
 		random := files.Read(t, w.dirs.Task, "random")
 		w.put("app", "a=1", "unread=1")
 		w.blocks(set.Next, time.Minute)
@@ -194,7 +194,7 @@ func TestAChangeOutlastsTheAgentThatWroteIt(t *testing.T) {
 		slow := spec(readsApp)
 		slow.Splay = 1000 * time.Hour
 		w.put("app", "a=1")
-		set, _ := w.start(slow)
+		set := w.start(slow)
 		must.SliceEmpty(t, w.changing)
 		w.put("app", "a=2")
 		w.blocks(set.Next, time.Second)
@@ -214,7 +214,7 @@ func TestAResumedTemplateThatIsStuckHoldsBackNoOther(t *testing.T) {
 		w.put("gone", "a=1")
 		w.put("bad", "a=1")
 		w.put("app", "a=1")
-		set, _ := w.start(specs...)
+		set := w.start(specs...)
 		set.Close()
 		w.put("gone")
 		w.put("bad", "a=x")
@@ -229,7 +229,7 @@ func TestAResumedTemplateThatIsStuckHoldsBackNoOther(t *testing.T) {
 func TestOnceStopsWatching(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.put("app", "a=1")
-		set, _ := w.start(structs.Template{Destination: "local/out", Data: readsApp, Once: true})
+		set := w.start(structs.Template{Destination: "local/out", Data: readsApp, Once: true})
 		w.put("app", "a=2")
 		w.blocks(set.Next, time.Minute)
 		must.Eq(t, "1", w.out())
