@@ -4,36 +4,49 @@ import (
 	"context"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
 
 // PutNamespace creates or updates a namespace.
 func (s *Server) PutNamespace(ctx context.Context, namespace structs.Namespace) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PutNamespace(namespace) })
+	return write(ctx, s, rpc.PutNamespace.Bind(namespace), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PutNamespace(namespace)
+	})
 }
 
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (s *Server) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteNamespace(name) })
+	return write(ctx, s, rpc.DeleteNamespace.Bind(name), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteNamespace(name)
+	})
 }
 
 // PutNodePool creates or updates a node pool.
 func (s *Server) PutNodePool(ctx context.Context, pool structs.NodePool) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PutNodePool(pool) })
+	return write(ctx, s, rpc.PutNodePool.Bind(pool), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PutNodePool(pool)
+	})
 }
 
 // DeleteNodePool deletes a pool that has no nodes, and whose jobs are all dead.
 func (s *Server) DeleteNodePool(ctx context.Context, name string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteNodePool(name) })
+	return write(ctx, s, rpc.DeleteNodePool.Bind(name), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteNodePool(name)
+	})
 }
 
 // SetSchedulerConfig replaces the scheduler configuration. If an index is given
 // and is not the current one's ModifyIndex, it fails with [structs.ErrConflict].
 func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetSchedulerConfig(config, ifModifyIndex) })
+	return write(ctx, s, rpc.SetSchedulerConfig.Bind(config, ifModifyIndex), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SetSchedulerConfig(config, ifModifyIndex)
+	})
 }
 
 // CollectGarbage forgets at once all that [Config.GC] would in time.
 func (s *Server) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.CollectGarbage(), nil })
+	return write(ctx, s, rpc.CollectGarbage.Bind(rpc.None{}), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.CollectGarbage(), nil
+	})
 }

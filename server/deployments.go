@@ -4,29 +4,38 @@ import (
 	"context"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
 
 // PromoteDeployment lets some groups, or with none all, roll on past their
 // canaries. It fails with [structs.ErrConflict] unless those are all healthy.
 func (s *Server) PromoteDeployment(ctx context.Context, id string, groups []string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PromoteDeployment(id, groups) })
+	return write(ctx, s, rpc.PromoteDeployment.Bind(id, groups), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PromoteDeployment(id, groups)
+	})
 }
 
 // PauseDeployment pauses or resumes a deployment. While paused it replaces
 // nothing, and its progress deadlines do not run.
 func (s *Server) PauseDeployment(ctx context.Context, id string, pause bool) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.PauseDeployment(id, pause) })
+	return write(ctx, s, rpc.PauseDeployment.Bind(id, pause), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PauseDeployment(id, pause)
+	})
 }
 
 // FailDeployment ends a deployment and stops its canaries. With auto_revert,
 // the job goes back to its latest stable version, which the receipt names.
 func (s *Server) FailDeployment(ctx context.Context, id string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.FailDeployment(id) })
+	return write(ctx, s, rpc.FailDeployment.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.FailDeployment(id)
+	})
 }
 
 // SetAllocationHealth judges members of a deployment in place of their nodes,
 // as health_check = "manual" requires.
 func (s *Server) SetAllocationHealth(ctx context.Context, id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetAllocationHealth(id, verdicts) })
+	return write(ctx, s, rpc.SetAllocationHealth.Bind(id, verdicts), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SetAllocationHealth(id, verdicts)
+	})
 }

@@ -23,7 +23,7 @@ func (s *Server) Events(ctx context.Context, filter structs.EventFilter, wait st
 			return nil, index, err
 		}
 		events, next, err := s.store.Events(filter, wait.After)
-		if wait = (structs.Wait{After: next, Timeout: time.Until(deadline)}); err != nil || len(events) > 0 || wait.Timeout <= 0 {
+		if wait = (structs.Wait{After: next, Timeout: time.Until(deadline), Stale: true}); err != nil || len(events) > 0 || wait.Timeout <= 0 {
 			return events, next, err
 		}
 	}

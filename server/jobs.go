@@ -2,8 +2,12 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -14,7 +18,13 @@ func (s *Server) SubmitJob(ctx context.Context, job *structs.Job, options struct
 	if err != nil {
 		return structs.Receipt{}, err
 	}
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SubmitJob(submission) })
+	if token := options.IdempotencyToken; token != "" {
+		slot := sha256.Sum256(fmt.Appendf(nil, "%q %q", job.Key().OrDefault(), token))
+		ctx = rpc.WithRequestID(ctx, rpc.RequestID{Slot: hex.EncodeToString(slot[:]), Seq: 1})
+	}
+	return write(ctx, s, rpc.SubmitJob.Bind(job, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SubmitJob(submission)
+	})
 }
 
 // ValidateJob returns the warnings that submitting a job would give, or the error.
@@ -23,7 +33,9 @@ func (s *Server) ValidateJob(ctx context.Context, job *structs.Job) ([]structs.P
 	if err != nil {
 		return nil, err
 	}
-	return write(ctx, s, func(e *engine.Engine) ([]structs.Problem, error) { return e.Check(submission) })
+	return write(ctx, s, rpc.ValidateJob.Bind(job), func(e *engine.Engine) ([]structs.Problem, error) {
+		return e.Check(submission)
+	})
 }
 
 // PlanJob says what submitting a job would do, and changes nothing.
@@ -32,56 +44,67 @@ func (s *Server) PlanJob(ctx context.Context, job *structs.Job, options structs.
 	if err != nil {
 		return nil, err
 	}
-	var report *structs.DryRun
-	err = s.try(ctx, func(e *engine.Engine) (func() error, error) {
+	return try(ctx, s, rpc.PlanJob.Bind(job, options), func(e *engine.Engine) (func() (*structs.DryRun, error), error) {
 		trial, err := e.NewDryRun(submission)
-		return func() (err error) { report, err = trial.Run(); return err }, err
+		return trial.Run, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return report, nil
 }
 
 // StopJob stops all of a job's allocations. Submitting it again starts it afresh.
 func (s *Server) StopJob(ctx context.Context, key structs.JobKey, options structs.StopOptions) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.StopJob(key, options) })
+	return write(ctx, s, rpc.StopJob.Bind(key, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.StopJob(key, options)
+	})
 }
 
 // ScaleJob makes a version of a job with the count of one group changed. It
 // fails with [structs.ErrConflict] while the job has an active deployment.
 func (s *Server) ScaleJob(ctx context.Context, req structs.ScaleRequest) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ScaleJob(req) })
+	return write(ctx, s, rpc.ScaleJob.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.ScaleJob(req)
+	})
 }
 
 // EvaluateJob has a job evaluated as it is. With retryFailed, its failed
 // allocations are rescheduled at once, unless their policy allows no attempt.
 func (s *Server) EvaluateJob(ctx context.Context, key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.EvaluateJob(key, retryFailed) })
+	return write(ctx, s, rpc.EvaluateJob.Bind(key, retryFailed), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.EvaluateJob(key, retryFailed)
+	})
 }
 
 // StopAllocation stops an allocation, and has it replaced.
 func (s *Server) StopAllocation(ctx context.Context, id string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.StopAllocation(id) })
+	return write(ctx, s, rpc.StopAllocation.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.StopAllocation(id)
+	})
 }
 
 // RevertJob makes an earlier version of a job its next. One that is stable is
 // rolled out without canaries.
 func (s *Server) RevertJob(ctx context.Context, req structs.RevertRequest) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.RevertJob(req) })
+	return write(ctx, s, rpc.RevertJob.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.RevertJob(req)
+	})
 }
 
 // SetJobStability says whether auto_revert may go back to a version.
 func (s *Server) SetJobStability(ctx context.Context, req structs.StabilityRequest) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.SetJobStability(req) })
+	return write(ctx, s, rpc.SetJobStability.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SetJobStability(req)
+	})
 }
 
 // DispatchJob starts a child of a parameterized job, which the receipt names.
 func (s *Server) DispatchJob(ctx context.Context, req structs.DispatchRequest) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DispatchJob(req) })
+	return write(ctx, s, rpc.DispatchJob.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DispatchJob(req)
+	})
 }
 
 // LaunchJob starts a child of a periodic job now, even if it prohibits overlap.
 func (s *Server) LaunchJob(ctx context.Context, key structs.JobKey) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.LaunchJob(key) })
+	return write(ctx, s, rpc.LaunchJob.Bind(key), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.LaunchJob(key)
+	})
 }

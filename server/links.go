@@ -13,11 +13,17 @@ import (
 // attachWait is how long a call waits for a node that may be reconnecting.
 const attachWait = 3 * time.Second
 
-var errClosing = structs.ErrUnavailable.Withf("the server is closing")
+// askPeersGap is how often it meanwhile asks the other servers.
+const askPeersGap = 250 * time.Millisecond
 
 func (s *Server) handleLinks(r *rpc.Server) {
 	rpc.ServeNode.Handle(r, s.ServeNode)
 	rpc.DialNode.Handle(r, s.DialNode)
+	rpc.DialOwnNode.Handle(r, s.dialOwnNode)
+	rpc.HasNode.Handle(r, func(_ context.Context, id string) (bool, error) {
+		calls, _ := s.callsTo(id)
+		return calls != nil, nil
+	})
 }
 
 // ServeNode attaches a registered node, so that [Server.DialNode] reaches it
@@ -27,7 +33,7 @@ func (s *Server) handleLinks(r *rpc.Server) {
 // It returns once the attachment has ended and so has every serve, always with
 // an error: [structs.ErrConflict] if a newer attachment of the node replaced it.
 func (s *Server) ServeNode(ctx context.Context, auth structs.NodeAuth, serve func(context.Context, structs.NodeCall, net.Conn)) error {
-	if _, err := s.store.Current().Authenticate(auth); err != nil {
+	if _, err := s.authenticate(ctx, auth); err != nil {
 		return err
 	}
 	var calls sync.WaitGroup
@@ -56,24 +62,29 @@ func (s *Server) ServeNode(ctx context.Context, auth structs.NodeAuth, serve fun
 // call that a server passes to a node comes through here. The context covers
 // only the dialling.
 //
-// The error is [structs.ErrUnavailable] if the node is not attached and either
-// is down or does not attach within 3 seconds.
+// The error is [structs.ErrUnavailable] if the node is attached to no server, and
+// either is down or does not attach within 3 seconds.
 func (s *Server) DialNode(ctx context.Context, call structs.NodeCall) (net.Conn, error) {
-	node, err := s.nodeFor(call)
+	node, err := s.nodeFor(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	call.NodeID = node.ID
-	near, far := net.Pipe()
 	for giveUp := time.After(attachWait); ; {
 		calls, changed := s.callsTo(node.ID)
-		if calls == nil && (node.Status == structs.NodeDown || node.Status == structs.NodeDisconnected) {
+		if calls == nil {
+			if peer := s.peerWith(ctx, node.ID); peer != nil {
+				return rpc.DialOwnNode.Dial(ctx, peer, call)
+			}
+		} else if conn, err := s.dialOwnNode(ctx, call); err == nil {
+			return conn, nil
+		}
+		if node.Status == structs.NodeDown || node.Status == structs.NodeDisconnected {
 			return nil, structs.ErrUnavailable.Withf("node %q (%s) is %s", node.Name, node.ID, node.Status)
 		}
 		select {
-		case calls <- linkCall{call, far}:
-			return near, nil
 		case <-changed:
+		case <-time.After(askPeersGap):
 		case <-giveUp:
 			return nil, structs.ErrUnavailable.Withf("node %q (%s) is not connected to the server", node.Name, node.ID)
 		case <-s.closing.Done():
@@ -84,12 +95,53 @@ func (s *Server) DialNode(ctx context.Context, call structs.NodeCall) (net.Conn,
 	}
 }
 
+// dialOwnNode opens a call to a node that is attached to this server.
+func (s *Server) dialOwnNode(ctx context.Context, call structs.NodeCall) (net.Conn, error) {
+	near, far := net.Pipe()
+	for calls, changed := s.callsTo(call.NodeID); calls != nil; calls, changed = s.callsTo(call.NodeID) {
+		select {
+		case calls <- linkCall{call, far}:
+			return near, nil
+		case <-changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return nil, structs.ErrUnavailable.Withf("node %s has just lost its connection", call.NodeID)
+}
+
+// peerWith returns the first other server to say that a node is attached to it, or nil.
+func (s *Server) peerWith(ctx context.Context, nodeID string) *rpc.Conn {
+	ctx, cancel := context.WithTimeout(ctx, attachWait/3)
+	defer cancel()
+	peers := s.replica.Peers()
+	answers := make(chan *rpc.Conn, len(peers))
+	for _, peer := range peers {
+		go func() {
+			if has, _ := rpc.HasNode.Call(ctx, peer, nodeID); !has {
+				peer = nil
+			}
+			answers <- peer
+		}()
+	}
+	for range peers {
+		if peer := <-answers; peer != nil {
+			return peer
+		}
+	}
+	return nil
+}
+
 // nodeFor returns the node that a call is for.
-func (s *Server) nodeFor(call structs.NodeCall) (*structs.Node, error) {
+func (s *Server) nodeFor(ctx context.Context, call structs.NodeCall) (*structs.Node, error) {
 	if err := call.Validate(); err != nil {
 		return nil, err
 	}
-	st, id := s.store.Current(), call.NodeID
+	st, err := s.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	id := call.NodeID
 	if call.AllocID != "" {
 		alloc, err := found(st.Allocation(call.AllocID), "allocation", call.AllocID)
 		if err != nil {

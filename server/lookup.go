@@ -12,6 +12,10 @@ import (
 // which must not have finished. A wait ends as it does for the query of that
 // kind, so it may be for a variable or service that does not exist yet.
 func (s *Server) Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return structs.Found{}, 0, err
+	}
+	wait.Stale = true
 	alloc, err := s.askingAllocation(auth, lookup.AllocID)
 	if err != nil {
 		return structs.Found{}, 0, err

@@ -18,7 +18,15 @@ const (
 // Read returns the whole committed state, once a topic has changed as the wait
 // asks, and the topic's index. It costs nothing to take or to keep consistent,
 // and serves any question that the other queries do not.
+//
+// Like every query it is linearizable, unless the wait allows a stale answer: it
+// shows each write that any server had acknowledged or shown when it was called.
 func (s *Server) Read(ctx context.Context, topic state.Topic, wait structs.Wait) (*state.Snapshot, uint64, error) {
+	if !wait.Stale {
+		if err := s.catchUp(ctx); err != nil {
+			return nil, 0, err
+		}
+	}
 	snapshot := s.store.Current()
 	index := snapshot.IndexOf(topic)
 	if index <= wait.After {
@@ -29,7 +37,7 @@ func (s *Server) Read(ctx context.Context, topic state.Topic, wait structs.Wait)
 		index = snapshot.IndexOf(topic)
 	}
 	if s.closing.Err() != nil {
-		return nil, 0, structs.ErrUnavailable.Withf("the server is closed")
+		return nil, 0, errClosing
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, 0, err

@@ -9,7 +9,7 @@ import (
 
 // rpcServer offers the server's methods over the network.
 func (s *Server) rpcServer() *rpc.Server {
-	r := rpc.NewServer(s.config.Logger.Named("rpc"))
+	r := rpc.NewServer(rpc.ServerConfig{Logger: s.config.Logger.Named("rpc"), TLS: s.config.TLS, Cluster: s.replica})
 	rpc.SubmitJob.Handle(r, s.SubmitJob)
 	rpc.ValidateJob.Handle(r, s.ValidateJob)
 	rpc.PlanJob.Handle(r, s.PlanJob)
@@ -63,6 +63,8 @@ func (s *Server) rpcServer() *rpc.Server {
 	s.handleServices(r)
 	s.handleVolumes(r)
 	s.handleLinks(r)
+	s.handleMembers(r)
+	s.replica.Handle(r)
 	return r
 }
 

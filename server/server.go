@@ -6,80 +6,35 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/internal/keyring"
+	"github.com/drover-sched/drover/internal/replica"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
-	"github.com/drover-sched/drover/structs"
 )
-
-// Config describes a server. The zero value is one that keeps its state in
-// memory, listens on nothing and logs nothing.
-type Config struct {
-	// DataDir is where the state is kept. A write is acknowledged only once it
-	// is fsynced there. Empty means memory, for tests and trials. The
-	// keys to the variables are in its keyring.json, and nowhere else.
-	DataDir string
-	// RPCAddr is the TCP address to serve RPC on, such as "127.0.0.1:4647".
-	// Whoever can reach it can run jobs.
-	RPCAddr string
-	// Region is the cluster's name in job files. The default is "global".
-	Region string
-	// Logger receives the server's log.
-	Logger hclog.Logger
-
-	// MinHeartbeatTTL is the least time within which a node is told to send its
-	// next heartbeat. The default is 10 seconds.
-	MinHeartbeatTTL time.Duration
-	// HeartbeatGrace is how late one may be before the node is down. The default is 10 seconds.
-	HeartbeatGrace time.Duration
-	// MaxHeartbeatsPerSecond lengthens the TTL in a large cluster. The default is 1,000.
-	MaxHeartbeatsPerSecond float64
-
-	// JobVersions is how many versions of each job are kept. The default is 6.
-	JobVersions int
-	// GC says how long what has ended is kept.
-	GC structs.GCConfig
-	// SchedulerConfig, if given, is applied to a cluster in which none has been set.
-	SchedulerConfig *structs.SchedulerConfig
-
-	// SnapshotBytes is how much log is written between snapshots, which bounds
-	// the time that a restart takes. The default is about the size of the state,
-	// and at least 64 MiB.
-	SnapshotBytes int
-}
-
-func (c Config) validate() error {
-	if c.MinHeartbeatTTL < 0 || c.HeartbeatGrace < 0 || c.MaxHeartbeatsPerSecond < 0 || c.JobVersions < 0 || c.SnapshotBytes < 0 {
-		return structs.ErrInvalid.Withf("a server's heartbeat, version and snapshot settings must not be negative")
-	}
-	if min(c.GC.JobAge, c.GC.EvalAge, c.GC.DeploymentAge, c.GC.NodeAge, c.GC.Interval) < 0 {
-		return structs.ErrInvalid.Withf("a server's garbage collection settings must not be negative")
-	}
-	return nil
-}
 
 // Server is a running server. Its methods are safe for concurrent use.
 //
-// A write returns once it is durable and visible to readers. If its context
-// ends first, or it fails with [structs.ErrUnavailable], it may yet take effect.
+// Any server of a cluster takes any request, and passes writes to the leader. A
+// write returns once it is durable on a majority and visible to readers. If its
+// context ends first, or it fails with [structs.ErrUnavailable], it may yet take effect.
 type Server struct {
 	config   Config
 	store    *state.Store
-	log      *raftLog
+	replica  *replica.Replica
 	keys     *keyring.Ring
 	listener net.Listener
 	links    linkTable
 	term     atomic.Pointer[term] // nil unless this server leads
+
+	slots       rpc.Slots
+	readIndexes *replica.Rounds[uint64]
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -87,16 +42,15 @@ type Server struct {
 	close   func() error
 }
 
-// New starts a server, and returns once it has read its data and can take writes.
+// New starts a server. One that is the whole cluster has read its data and can take
+// writes on return. Any other then looks for its peers: see [Server.AwaitLeader].
 func New(config Config) (*Server, error) {
+	config.setDefaults()
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	config.Region = cmp.Or(config.Region, "global")
-	if config.Logger == nil {
-		config.Logger = hclog.NewNullLogger()
-	}
 	s := &Server{config: config, store: state.NewStore()}
+	s.readIndexes = replica.NewRounds(s.askReadIndex)
 	s.closing, s.stop = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
 	if err := s.start(); err != nil {
@@ -111,45 +65,44 @@ func (s *Server) start() (err error) {
 			return fmt.Errorf("cannot serve RPC: %w", err)
 		}
 	}
-	if s.log, err = openRaftLog(s.config, s.store); err != nil {
+	if s.replica, err = replica.Open(s.config.forReplica(s.RPCAddr()), s.store); err != nil {
 		return err
 	}
-	if s.keys, err = openKeyring(s.config.DataDir); err != nil {
-		return err
-	}
-	first, err := s.takeOffice()
-	if err != nil {
-		return err
-	}
-	if err := s.checkKeys(); err != nil { // Jobs that need no variable are no reason to stay down.
-		s.config.Logger.Error("some variables cannot be read", "cause", err)
-	}
-	s.running.Go(func() { s.lead(first) })
-	s.running.Go(func() { s.log.snapshotAsItGrows(s.closing) })
-	if config := s.config.SchedulerConfig; config != nil && s.store.Current().SchedulerConfig().ModifyIndex == 0 {
-		if _, err := s.SetSchedulerConfig(s.closing, *config, nil); err != nil {
+	s.keys = s.replica.Keys()
+	var first *term
+	if s.replica.Lone() {
+		if first, err = s.takeOffice(); err != nil {
 			return err
 		}
 	}
+	s.running.Go(func() { s.lead(first) })
 	if s.listener != nil {
 		s.running.Go(func() { s.rpcServer().Serve(s.closing, s.listener) })
 	}
-	return nil
+	if first == nil {
+		return nil
+	}
+	return first.awaitCommit(s.closing, first.opening)
 }
 
-// Close stops the server. What it acknowledged is safe whether or not it is called.
+// Close stops the server, after handing over the leadership if it has it. It stays
+// a member of its cluster: see [Server.Leave]. What it acknowledged is safe whether
+// or not Close is called.
 func (s *Server) Close() error { return s.close() }
 
-func (s *Server) shutDown() error {
+func (s *Server) shutDown() (err error) {
+	if s.replica != nil {
+		s.replica.StepDown()
+	}
 	s.stop()
 	if s.listener != nil {
 		_ = s.listener.Close() // Serve may have closed it already.
 	}
-	s.running.Wait()
-	if s.log == nil {
-		return nil
+	if s.replica != nil {
+		err = s.replica.Close()
 	}
-	return s.log.close()
+	s.running.Wait()
+	return err
 }
 
 // RPCAddr returns the address that RPC is served on, or "" if it is not.
@@ -161,10 +114,10 @@ func (s *Server) RPCAddr() string {
 }
 
 // ID returns the server's identity in raft, which its data folder fixes.
-func (s *Server) ID() string { return s.log.id }
+func (s *Server) ID() string { return s.replica.ID() }
 
 // Region returns the cluster's name.
 func (s *Server) Region() string { return s.config.Region }
 
-// Leads reports whether the server can take writes.
+// Leads reports whether this server is the leader, and is taking writes.
 func (s *Server) Leads() bool { return s.term.Load() != nil }

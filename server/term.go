@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/replica"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -18,12 +19,15 @@ import (
 // overlap: requests are decided, the next evaluation is planned, and the last
 // batch is fsynced. Only the first holds the engine's lock for its work.
 //
-// A failed commit or a panic in the engine ends the term, which discards every
-// write that is not yet committed and fails those who wait on one.
+// The loss of leadership, a failed commit or a panic in the engine ends the term,
+// which discards every write that is not yet proposed and fails those who wait on one.
 type term struct {
 	ctx    context.Context
 	end    context.CancelCauseFunc
+	office *replica.Office
 	commit func(*state.Batch) error
+	// opening is the index of what the server itself wrote as it took office.
+	opening uint64
 
 	planning sync.Mutex // held from making a task until it has run; taken before mu
 
@@ -33,6 +37,7 @@ type term struct {
 	ringAt time.Time // zero while the alarm is off
 
 	progress atomic.Pointer[progress]
+	proposed atomic.Uint64 // the index of the last batch that was given to raft
 	backlog  atomic.Int64
 	writes   chan struct{}
 	evals    chan struct{}
@@ -47,10 +52,11 @@ type progress struct {
 // maxBacklog is the number of full batches at which writers wait for the disk.
 const maxBacklog = 8
 
-func newTerm(ctx context.Context, e *engine.Engine, commit func(*state.Batch) error) *term {
-	t := &term{engine: e, commit: commit, writes: make(chan struct{}, 1), evals: make(chan struct{}, 1)}
-	t.ctx, t.end = context.WithCancelCause(ctx)
+func newTerm(office *replica.Office, e *engine.Engine) *term {
+	t := &term{engine: e, office: office, commit: office.Commit, writes: make(chan struct{}, 1), evals: make(chan struct{}, 1)}
+	t.ctx, t.end = context.WithCancelCause(office.Context)
 	t.progress.Store(&progress{e.Index(), make(chan struct{})})
+	t.proposed.Store(e.Index())
 	t.alarm = time.NewTimer(0)
 	return t
 }
@@ -76,21 +82,6 @@ func (t *term) decide(ctx context.Context, do func(*engine.Engine)) error {
 	return t.step(do)
 }
 
-// try runs a trial between tasks, and returns the index that its answer rests on.
-func (t *term) try(ctx context.Context, decide func(*engine.Engine) (func() error, error)) (index uint64, refusal error) {
-	t.planning.Lock()
-	defer t.planning.Unlock()
-	var trial func() error
-	err := t.decide(ctx, func(e *engine.Engine) {
-		trial, refusal = decide(e)
-		index = e.Index()
-	})
-	if err = cmp.Or(err, refusal); err != nil {
-		return index, err
-	}
-	return index, trial()
-}
-
 // step uses the engine, and then wakes whichever loops it now has work for.
 func (t *term) step(do func(*engine.Engine)) (err error) {
 	t.mu.Lock()
@@ -101,7 +92,7 @@ func (t *term) step(do func(*engine.Engine)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.end(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
-			err = t.ended()
+			err = structs.ErrUnavailable.Withf("the server failed as it decided the request; see its log") // It must not be repeated.
 		}
 	}()
 	e, before := t.engine, t.engine.Index()
@@ -123,7 +114,7 @@ func (t *term) step(do func(*engine.Engine)) (err error) {
 }
 
 func (t *term) ended() error {
-	return structs.ErrUnavailable.Withf("the server stopped taking writes before this one was known to be durable; see its log")
+	return rpc.Elsewhere(structs.ErrUnavailable.Withf("the server stopped taking writes before this one was known to be durable; see its log"))
 }
 
 func (t *term) awaitCommit(ctx context.Context, index uint64) error {
@@ -148,8 +139,9 @@ func (t *term) commitBatches() {
 	for awaitNudge(t.ctx, t.writes) {
 		var batch *state.Batch
 		for t.step(func(e *engine.Engine) { batch = e.NextBatch() }) == nil && batch != nil {
+			t.proposed.Store(batch.Index())
 			if err := t.commit(batch); err != nil {
-				t.end(fmt.Errorf("cannot commit to the log: %w", err))
+				t.end(err)
 				return
 			}
 			close(t.progress.Swap(&progress{batch.Index(), make(chan struct{})}).superseded)
@@ -185,5 +177,23 @@ func (t *term) keepTime() {
 				e.Tick()
 			})
 		}
+	}
+}
+
+// nudge wakes the goroutine that waits on a channel of capacity 1, now or when it next waits.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// awaitNudge returns false once the context has ended.
+func awaitNudge(ctx context.Context, signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
 	}
 }

@@ -24,7 +24,7 @@ func TestAFailedTermIsDiscardedAndAnotherBegins(t *testing.T) {
 				must.NoError(t, err)
 				defer s.Close()
 
-				_, err = write(t.Context(), s, func(e *engine.Engine) (structs.Receipt, error) {
+				_, err = write(t.Context(), s, nil, func(e *engine.Engine) (structs.Receipt, error) {
 					defer fault(s.term.Load())
 					return e.PutNamespace(structs.Namespace{Name: "lost"})
 				})

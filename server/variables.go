@@ -24,16 +24,18 @@ func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, ifM
 	if err := variable.Validate(); err != nil {
 		return structs.VariableInfo{}, err
 	}
-	sealed, err := s.seal(variable)
-	if err != nil {
-		return structs.VariableInfo{}, err
-	}
-	return write(ctx, s, func(e *engine.Engine) (structs.VariableInfo, error) { return e.PutVariable(sealed, ifModifyIndex) })
+	return asOneRequest(ctx, s, rpc.PutVariable.Bind(variable, ifModifyIndex), func(ctx context.Context, t *term) (structs.VariableInfo, error) {
+		sealed, err := s.seal(ctx, variable)
+		if err != nil {
+			return structs.VariableInfo{}, err
+		}
+		return applyOnce(ctx, t, func(e *engine.Engine) (structs.VariableInfo, error) { return e.PutVariable(sealed, ifModifyIndex) })
+	})
 }
 
 // DeleteVariable deletes a variable, if it exists. An index is checked as by [Server.PutVariable].
 func (s *Server) DeleteVariable(ctx context.Context, key structs.VariableKey, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.DeleteVariable.Bind(key, ifModifyIndex), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.DeleteVariable(key.OrDefault(), ifModifyIndex)
 	})
 }
@@ -46,7 +48,7 @@ func (s *Server) Variable(ctx context.Context, key structs.VariableKey, wait str
 		if err != nil {
 			return nil, err
 		}
-		return s.unseal(sealed)
+		return s.unseal(ctx, sealed)
 	})
 }
 

@@ -15,35 +15,47 @@ import (
 // changes one if it has an ID. The volume is pending until its node has done the
 // work: see [Server.AwaitVolume].
 func (s *Server) PutVolume(ctx context.Context, spec structs.VolumeSpec) (*structs.DynamicVolume, error) {
-	return write(ctx, s, func(e *engine.Engine) (*structs.DynamicVolume, error) { return e.PutVolume(spec) })
+	return write(ctx, s, rpc.PutVolume.Bind(spec), func(e *engine.Engine) (*structs.DynamicVolume, error) {
+		return e.PutVolume(spec)
+	})
 }
 
 // DeleteVolume has a volume's node delete it and its data, but not its snapshots.
 // A registered volume is only forgotten, and with force so is one whose node is
 // down, disconnected or purged. One that is in use is refused.
 func (s *Server) DeleteVolume(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteVolume(id, force) })
+	return write(ctx, s, rpc.DeleteVolume.Bind(id, force), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVolume(id, force)
+	})
 }
 
 // RestoreVolume has a node replace all that a volume holds with one of its
 // snapshots. If that fails, the volume is as it was, and has a Cause.
 func (s *Server) RestoreVolume(ctx context.Context, snapshotID string) (*structs.DynamicVolume, error) {
-	return write(ctx, s, func(e *engine.Engine) (*structs.DynamicVolume, error) { return e.RestoreVolume(snapshotID) })
+	return write(ctx, s, rpc.RestoreVolume.Bind(snapshotID), func(e *engine.Engine) (*structs.DynamicVolume, error) {
+		return e.RestoreVolume(snapshotID)
+	})
 }
 
 // SnapshotVolume has a volume's node copy it. The name is optional.
 func (s *Server) SnapshotVolume(ctx context.Context, volumeID, name string) (*structs.VolumeSnapshot, error) {
-	return write(ctx, s, func(e *engine.Engine) (*structs.VolumeSnapshot, error) { return e.SnapshotVolume(volumeID, name) })
+	return write(ctx, s, rpc.SnapshotVolume.Bind(volumeID, name), func(e *engine.Engine) (*structs.VolumeSnapshot, error) {
+		return e.SnapshotVolume(volumeID, name)
+	})
 }
 
 // DeleteVolumeSnapshot is [Server.DeleteVolume] for a snapshot.
 func (s *Server) DeleteVolumeSnapshot(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.DeleteVolumeSnapshot(id, force) })
+	return write(ctx, s, rpc.DeleteVolumeSnapshot.Bind(id, force), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVolumeSnapshot(id, force)
+	})
 }
 
 // ReleaseVolumeClaim lets the next allocation of a claim's name take any volume that suits.
 func (s *Server) ReleaseVolumeClaim(ctx context.Context, id string) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ReleaseVolumeClaim(id) })
+	return write(ctx, s, rpc.ReleaseVolumeClaim.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.ReleaseVolumeClaim(id)
+	})
 }
 
 // AwaitVolume returns a volume once its node has no work left on it, or nil if
@@ -118,21 +130,15 @@ func chosenFrom[T any](all iter.Seq[T], chosen func(T) bool) (records []T) {
 // AssignedVolumes returns a node its volumes and snapshots. It should do what the
 // state of each calls for, and must keep the data of any that are not listed.
 func (s *Server) AssignedVolumes(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) (structs.NodeVolumes, uint64, error) {
-	if _, err := s.store.Current().Authenticate(auth); err != nil {
-		return structs.NodeVolumes{}, 0, err
-	}
-	return query(ctx, s, state.TopicNodeVolumes(auth.ID), wait, func(st *state.Snapshot) (structs.NodeVolumes, error) {
-		if _, err := st.Authenticate(auth); err != nil { // It may have been purged during the wait.
-			return structs.NodeVolumes{}, err
-		}
-		return st.NodeVolumes(auth.ID), nil
-	})
+	return nodeQuery(ctx, s, auth, state.TopicNodeVolumes(auth.ID), wait, (*state.Snapshot).NodeVolumes)
 }
 
 // ReportVolume stores what a node says of one of its volumes or snapshots. An
 // answer to any but the last request is dropped, so repeats are harmless.
 func (s *Server) ReportVolume(ctx context.Context, auth structs.NodeAuth, report structs.VolumeReport) (structs.Receipt, error) {
-	return write(ctx, s, func(e *engine.Engine) (structs.Receipt, error) { return e.ReportVolume(auth, report) })
+	return writeRepeatable(ctx, s, rpc.ReportVolume.Bind(auth, report), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.ReportVolume(auth, report)
+	})
 }
 
 func (s *Server) handleVolumes(r *rpc.Server) {

@@ -31,6 +31,7 @@ var commandTypes = []Command{
 	SetDrain{}, MarkUnknown{}, SetLaunched{}, Forget{},
 	PutVariable{}, DeleteVariable{},
 	PutVolume{}, ForgetVolume{}, PutVolumeSnapshot{}, ForgetVolumeSnapshot{}, SetVolumeClaims{},
+	PutAnswer{}, ForgetAnswers{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

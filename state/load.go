@@ -105,6 +105,9 @@ func (l *loader) load(s *section) error {
 	for _, saved := range s.Storage {
 		l.storage.load(saved)
 	}
+	for _, answer := range s.Answers {
+		*l.answers.edit(answer.Slot) = answer
+	}
 	l.loadCatalogIndexes(s)
 	return nil
 }

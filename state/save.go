@@ -34,6 +34,7 @@ type section struct {
 	Services    []savedService
 	Instances   []savedInstance
 	Storage     []storageRow
+	Answers     []*Answer
 	End         *savedEnd
 }
 
@@ -147,6 +148,9 @@ func (sv *saver) addAll(s *Snapshot) {
 	}
 	for r := range s.storage.byNode.all() {
 		add(sv, &sv.section.Storage, *r)
+	}
+	for answer := range s.Answers() {
+		add(sv, &sv.section.Answers, answer)
 	}
 	sv.addCatalog(&s.catalog)
 }

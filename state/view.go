@@ -26,6 +26,7 @@ type View struct {
 	catalog     catalog
 	scopes      table[string, scope]
 	storage     volumeTables
+	answers     table[string, *Answer]
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -51,6 +52,7 @@ func newView() View {
 	v.pools.tableSpec = &tableSpec[string, *structs.NodePool]{name: "pools", encode: encodeName}
 	v.variables.tableSpec = &tableSpec[structs.VariableKey, *structs.SealedVariable]{name: "variables", encode: encodeVariableKey}
 	v.scopes.tableSpec = &tableSpec[string, scope]{name: "scopes", encode: encodeName}
+	v.answers.tableSpec = &tableSpec[string, *Answer]{name: "answers", encode: encodeName}
 	return v
 }
 
@@ -60,7 +62,7 @@ func (v *View) tables() []anyTable {
 		&v.allocs.pages, &v.allocs.ids.shelves, &v.evals.pages, &v.evals.ids.shelves,
 		&v.deployments.pages, &v.deployments.ids.shelves,
 		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
-		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots,
+		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots, &v.answers,
 	}
 }
 

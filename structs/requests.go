@@ -15,6 +15,9 @@ type SubmitOptions struct {
 	EvalPriority int
 	// Source is kept with the version, for people to read.
 	Source *JobSource
+	// IdempotencyToken, if given, makes a repeat of the submission within an hour
+	// change nothing and return the same receipt, whatever was submitted in between.
+	IdempotencyToken string
 }
 
 // StopOptions qualifies the stopping of a job.
@@ -79,4 +82,7 @@ func (r Receipt) EvalID() string {
 type Wait struct {
 	After   uint64
 	Timeout time.Duration // 0 means 5 minutes, and 10 is the most
+	// Stale lets a server answer from what it has, without asking the leader. It
+	// then answers even if there is none, and may lack writes that were acknowledged.
+	Stale bool
 }

@@ -57,6 +57,7 @@ type Engine struct {
 	drains     pqueue.Timers[string] // by node
 	launches   pqueue.Timers[structs.JobKey]
 	revisits   pqueue.Timers[structs.JobKey]
+	answersDue time.Time // when old ones are next forgotten; zero while there are none
 
 	perNode []structs.JobKey // the system and sysbatch jobs, in order
 	movers  drain.Index
@@ -105,6 +106,9 @@ func (e *Engine) restore(committed *state.Snapshot) {
 	for _, alloc := range committed.Allocations("", 0) {
 		e.noteRevisit(alloc)
 	}
+	for answer := range committed.Answers() {
+		e.noteAnswer(answer.Time)
+	}
 	var alive []string
 	for node := range committed.Nodes("") {
 		if inTouch(node) {
@@ -135,6 +139,7 @@ func (e *Engine) NextTick() time.Time {
 	next := e.collector.NextTick()
 	for _, other := range [...]time.Time{
 		e.heartbeats.NextTick(), e.broker.NextTick(), e.deadlines.Next(), e.drains.Next(), e.launches.Next(), e.revisits.Next(),
+		e.answersDue,
 	} {
 		next = pqueue.Earliest(next, other)
 	}
@@ -161,6 +166,7 @@ func (e *Engine) Tick() {
 	for key := range e.revisits.Due(e.now) {
 		e.revisit(key)
 	}
+	e.forgetAnswers()
 	if !e.collector.NextTick().After(e.now) {
 		e.forget(e.collector.Step(e.queue.Snapshot(), e.now))
 	}

@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
+	"math/rand/v2"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
 	"github.com/drover-sched/drover/structs"
 )
 
-// Conn is a connection to a server, made when first needed and again whenever
-// it has broken. It is safe for concurrent use.
+// Conn is a connection to any of a cluster's servers, made when first needed and
+// again whenever it has broken. It is safe for concurrent use.
 type Conn struct {
-	address string
+	config  Config
+	servers *serverList
+	slots   Slots
 	dialing chan struct{} // a lock that a context can give up on
 
 	mu      sync.Mutex
@@ -23,8 +26,19 @@ type Conn struct {
 	closed  bool
 }
 
-// NewConn returns a connection to a TCP address.
-func NewConn(address string) *Conn { return &Conn{address: address, dialing: make(chan struct{}, 1)} }
+// Config describes a [Conn].
+type Config struct {
+	Addresses []string
+	Token     string // is sent with each call
+	Dialer    Dialer
+	// Pinned keeps it to the one server at Addresses, and leaves any repeats to the caller.
+	Pinned bool
+}
+
+// NewConn does not connect yet.
+func NewConn(config Config) *Conn {
+	return &Conn{config: config, servers: newServerList(config.Addresses, !config.Pinned), dialing: make(chan struct{}, 1)}
+}
 
 // Close ends the connection, and with it every call.
 func (c *Conn) Close() error {
@@ -36,59 +50,97 @@ func (c *Conn) Close() error {
 	return nil
 }
 
-// call sends a request once. It is for the caller to say whether another try is safe.
+// retryFor is how long a call goes on trying a cluster's servers, from its first failure.
+const retryFor = 15 * time.Second
+
+// call tries a lone server once. Among several it repeats the request under one ID,
+// by which they apply it once.
 func (c *Conn) call(ctx context.Context, method string, request, reply any) error {
+	header := requestHeader{Method: method, ID: RequestIDOf(ctx)}
+	if !c.hasChoice() {
+		return c.attempt(ctx, header, request, reply)
+	}
+	if header.ID == (RequestID{}) {
+		header.ID = c.slots.Take()
+		defer c.slots.Release(header.ID)
+	}
+	err := c.attempt(ctx, header, request, reply)
+	for began := time.Now(); IsElsewhere(err) && time.Since(began) < retryFor; {
+		pause := min(10*time.Millisecond+time.Since(began)/4, time.Second)
+		select {
+		case <-time.After(pause - rand.N(pause/2)): // so that callers do not come back in step
+			err = c.attempt(ctx, header, request, reply)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return err
+}
+
+func (c *Conn) hasChoice() bool { return c.servers.count() > 1 }
+
+func (c *Conn) attempt(ctx context.Context, header requestHeader, request, reply any) error {
 	stream, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	return c.exchange(ctx, stream, method, request, reply)
+	return c.exchange(ctx, stream, header, request, reply)
 }
 
 func (c *Conn) open(ctx context.Context) (*stream, error) {
 	session, err := c.connect(ctx)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	stream, err := session.open()
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, cmp.Or(ctx.Err(), unreachable(session.address, err))
 	}
 	return stream, nil
 }
 
-func (c *Conn) exchange(ctx context.Context, stream *stream, method string, request, reply any) error {
+func (c *Conn) exchange(ctx context.Context, stream *stream, header requestHeader, request, reply any) error {
 	defer context.AfterFunc(ctx, stream.interrupt)()
-	failure, err := roundTrip(stream, method, request, reply)
-	switch {
-	case err != nil:
-		return c.unreachable(ctx, err)
-	case failure != nil:
-		return failure
+	session, hasChoice := stream.session, c.hasChoice()
+	answered := func() bool { return true }
+	if hasChoice || c.config.Pinned {
+		answered = time.AfterFunc(pingAfter, session.probe).Stop // A caller that gives up leaves the doubt.
 	}
-	return nil
+	header.Token, header.Servers = c.config.Token, c.servers.digest()
+	answer, err := roundTrip(stream, header, request, reply)
+	if err != nil {
+		return cmp.Or(ctx.Err(), unreachable(session.address, err))
+	}
+	answered()
+	if answer.Servers != nil {
+		c.servers.learn(answer.Servers)
+	}
+	if answer.Elsewhere && hasChoice {
+		_ = session.Close() // Its other calls move on too.
+	}
+	return answer.err()
 }
 
-func (c *Conn) unreachable(ctx context.Context, cause error) error {
-	return cmp.Or(ctx.Err(), structs.ErrUnavailable.Withf("cannot reach the server at %s: %v", c.address, cause))
+func unreachable(address string, cause error) error {
+	return Elsewhere(structs.ErrUnavailable.Withf("cannot reach the server at %s: %v", address, cause))
 }
 
-func roundTrip(stream *stream, method string, request, reply any) (failure *structs.Error, err error) {
-	if err := Send(stream, method, request); err != nil {
-		return nil, err
+func roundTrip(stream *stream, header requestHeader, request, reply any) (answer replyHeader, err error) {
+	if err := Send(stream, &header, request); err != nil {
+		return answer, err
 	}
 	decoder, err := Receive(stream, maxFrameBytes)
 	if err != nil {
 		if stream.session.ending.Load() {
 			err = errors.New("the connection was closed")
 		}
-		return nil, err
+		return answer, err
 	}
-	if err := decoder.Decode(&failure); err != nil {
-		return nil, err
+	if err := decoder.Decode(&answer); err != nil {
+		return answer, err
 	}
-	return failure, decoder.Decode(reply)
+	return answer, decoder.Decode(reply)
 }
 
 func (c *Conn) connect(ctx context.Context) (*session, error) {
@@ -104,7 +156,7 @@ func (c *Conn) connect(ctx context.Context) (*session, error) {
 	if session, err := c.current(nil); session != nil || err != nil {
 		return session, err
 	}
-	session, err := dial(ctx, c.address)
+	session, err := c.dialAny(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +172,7 @@ func (c *Conn) current(fresh *session) (*session, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
-		return nil, net.ErrClosed
+		return nil, structs.ErrUnavailable.Withf("the connection to the server has been closed")
 	}
 	if c.session = cmp.Or(fresh, c.session); c.session != nil && c.session.ending.Load() {
 		c.session = nil
@@ -128,15 +180,23 @@ func (c *Conn) current(fresh *session) (*session, error) {
 	return c.session, nil
 }
 
-func dial(ctx context.Context, address string) (*session, error) {
-	conn, err := (&net.Dialer{Timeout: greetingTimeout}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
+// choosyTimeout is how long a server has to admit a caller that could try another.
+const choosyTimeout = 2 * time.Second
+
+// dialAny tries each server once.
+func (c *Conn) dialAny(ctx context.Context) (*session, error) {
+	timeout, count := greetingTimeout, c.servers.count()
+	if count > 1 {
+		timeout = choosyTimeout
 	}
-	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if err = greet(conn); !stop() || err != nil {
-		_ = conn.Close()
-		return nil, cmp.Or(ctx.Err(), err)
+	failure := structs.ErrInvalid.Withf("no server's address was given")
+	for ; count > 0 && ctx.Err() == nil; count-- {
+		address := c.servers.next()
+		conn, err := c.config.Dialer.Dial(ctx, address, timeout)
+		if err == nil {
+			return multiplex(conn, address, yamux.Client)
+		}
+		failure = unreachable(address, err)
 	}
-	return multiplex(conn, yamux.Client)
+	return nil, failure
 }

@@ -1,12 +1,14 @@
 // Package rpc is drover's protocol between programs and servers.
 //
-// A connection opens with a greeting from each side, and is then multiplexed
-// by yamux. Each call has a stream of its own, so a blocking query holds up
-// nothing, and closing the stream cancels the call. On it, each side sends one
-// frame: a length (4 bytes), and then in MessagePack:
+// A connection, in TLS if that is configured, opens with a greeting from each
+// side. The one that dialled then says [Hello], and is admitted or refused. Unless
+// it is for raft, the connection is then multiplexed by yamux. Each call has a
+// stream of its own, so a blocking query holds up nothing, and closing the stream
+// cancels the call. On it, each side sends one frame: a length (4 bytes), and then
+// in MessagePack:
 //
-//	caller: the method's name, the request
-//	server: a failure or nil, the reply
+//	caller: a requestHeader, the request
+//	server: a replyHeader, the reply
 //
 // After the reply to a [Tunnel], its stream goes on to carry bytes. While a
 // [Standby] call lasts, the server may open streams too, each with one frame first:
@@ -16,9 +18,6 @@ package rpc
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"net"
 	"time"
 
 	"github.com/drover-sched/drover/structs"
@@ -34,22 +33,39 @@ const (
 	maxRequestBytes = 32 << 20
 )
 
-// greet checks that the other side speaks this protocol.
-func greet(conn net.Conn) error {
-	theirs := make([]byte, len(greeting))
-	_ = conn.SetDeadline(time.Now().Add(greetingTimeout)) // A broken connection shows below.
-	_, err := io.WriteString(conn, greeting)
-	if err == nil {
-		_, err = io.ReadFull(conn, theirs)
-	}
-	switch name := len(greeting) - 1; {
-	case err != nil || string(theirs[:name]) != greeting[:name]:
-		return errors.Join(errors.New("the other side does not speak drover's RPC protocol"), err)
-	case theirs[name] != greeting[name]:
-		return fmt.Errorf("the other side speaks version %d of the RPC protocol, and this side version %d", theirs[name], greeting[name])
-	}
-	return conn.SetDeadline(time.Time{})
+type requestHeader struct {
+	Method  string
+	Token   string
+	ID      RequestID
+	Servers uint32 // the digest of the last list of them that the caller was given
 }
+
+type replyHeader struct {
+	Failure   *structs.Error
+	Elsewhere bool
+	Servers   []string // if the caller's list is out of date
+}
+
+func (h replyHeader) err() error {
+	switch {
+	case h.Failure == nil:
+		return nil
+	case h.Elsewhere:
+		return Elsewhere(h.Failure)
+	}
+	return h.Failure
+}
+
+// Elsewhere marks an error as the trouble of one server at one moment, so that the
+// same call may yet succeed at another.
+func Elsewhere(err error) error { return elsewhere{err} }
+
+// IsElsewhere reports whether an error is so marked. One that failed to reach a server is.
+func IsElsewhere(err error) bool { return errors.As(err, new(elsewhere)) }
+
+type elsewhere struct{ error }
+
+func (e elsewhere) Unwrap() error { return e.error }
 
 // toFailure keeps an error's kind and problems across the wire.
 func toFailure(err error) *structs.Error {

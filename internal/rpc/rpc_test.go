@@ -37,12 +37,16 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
+func connTo(listener net.Listener) *Conn {
+	return NewConn(Config{Addresses: []string{listener.Addr().String()}})
+}
+
 func newRig(t *testing.T) *rig {
 	var serving sync.WaitGroup
 	t.Cleanup(serving.Wait)
-	listener, s := listen(t), NewServer(hclog.NewNullLogger())
+	listener, s := listen(t), NewServer(ServerConfig{Logger: hclog.NewNullLogger()})
 	ctx, stop := context.WithCancel(t.Context())
-	r := &rig{NewConn(listener.Addr().String()), t, make(chan context.Context), stop}
+	r := &rig{connTo(listener), t, make(chan context.Context), stop}
 	t.Cleanup(func() { _ = r.Close() })
 
 	echo.Handle(s, func(_ context.Context, text string) (string, error) { return text, nil })
@@ -141,13 +145,13 @@ func TestUnknownFieldsAreSkipped(t *testing.T) {
 
 func TestMalformedRequestsAreRefused(t *testing.T) {
 	r := newRig(t)
-	const unknownField = "\xa6Record\x81\xa1?"
+	const unknownField = "\x81\xa6Method\xa6Record\x81\xa1?"
 	framed := func(body string) string { return string(binary.BigEndian.AppendUint32(nil, uint32(len(body)))) + body }
 	for request, cause := range map[string]string{
-		"\xff\xff\xff\xff":                                   "over the limit", // before any of it comes
-		framed(unknownField)[:8]:                             "EOF",
-		framed(unknownField):                                 "too few bytes",
-		framed("\xa4Echo\xdb\x7f\xff\xff\xff"):               "too few bytes", // a text that claims 2 GiB
+		"\xff\xff\xff\xff":       "over the limit", // before any of it comes
+		framed(unknownField)[:8]: "EOF",
+		framed(unknownField):     "too few bytes",
+		framed("\x81\xa6Method\xa4Echo\xdb\x7f\xff\xff\xff"): "too few bytes", // a text that claims 2 GiB
 		framed(unknownField + strings.Repeat("\x91", 8<<20)): "recursion limit",
 	} {
 		session, err := r.connect(t.Context())
@@ -159,10 +163,10 @@ func TestMalformedRequestsAreRefused(t *testing.T) {
 
 		reply, err := Receive(stream, maxFrameBytes)
 		must.NoError(t, err)
-		var failure *structs.Error
-		must.NoError(t, reply.Decode(&failure))
-		must.ErrorIs(t, failure, structs.ErrInvalid)
-		must.ErrorContains(t, failure, cause)
+		var header replyHeader
+		must.NoError(t, reply.Decode(&header))
+		must.ErrorIs(t, header.err(), structs.ErrInvalid)
+		must.ErrorContains(t, header.err(), cause)
 		r.stillServes()
 	}
 }
@@ -175,7 +179,7 @@ var strangers = map[string]string{
 func TestTheServerHangsUpOnAnotherProtocol(t *testing.T) {
 	r := newRig(t)
 	for _, theirs := range strangers {
-		conn, err := net.Dial("tcp", r.address)
+		conn, err := net.Dial("tcp", r.config.Addresses[0])
 		must.NoError(t, err)
 		_, err = io.WriteString(conn, theirs)
 		must.NoError(t, err)
@@ -197,7 +201,7 @@ func pretend(t *testing.T, theirs string, greeted func()) *Conn {
 			_, _ = io.Copy(io.Discard, conn)
 		}
 	}()
-	return NewConn(listener.Addr().String())
+	return connTo(listener)
 }
 
 func TestTheCallerNamesAnotherProtocol(t *testing.T) {

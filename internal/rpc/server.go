@@ -6,36 +6,53 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/hashicorp/yamux"
 
+	"github.com/drover-sched/drover/client/mtls"
 	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/structs"
 )
 
 // Server answers calls with the handlers that were added before it serves.
 type Server struct {
-	logger   hclog.Logger
+	config   ServerConfig
 	handlers map[string]handler
+}
+
+// ServerConfig describes a [Server]. Only Logger is required.
+type ServerConfig struct {
+	Logger  hclog.Logger
+	TLS     *mtls.Identity
+	Cluster Cluster // nil refuses every peer
+}
+
+// Cluster is what the protocol needs of a server's place among its peers.
+type Cluster interface {
+	// Admit judges a connection that claims to be a peer's.
+	Admit(Hello, mtls.Role) error
+	// ServeRaft returns when a peer's connection for raft has ended.
+	ServeRaft(context.Context, net.Conn)
+	// Addresses lists the servers, unless there is only one.
+	Addresses() []string
 }
 
 // A handler reads a request, and returns the call that answers it.
 type handler func(*codec.Decoder) (call, error)
 
-type call func(context.Context, caller) (reply any, err error)
+type call func(context.Context, line) (reply any, err error)
 
-// caller is the other end of a call.
-type caller struct {
+// line leads to the other end of a call.
+type line struct {
 	*stream
 	hangUp context.CancelFunc
 }
 
 // watch cancels the call once the caller closes its side, which it does only
 // when it no longer waits. Nothing else may read the stream afterwards.
-func (c caller) watch() {
+func (c line) watch() {
 	go func() {
 		_, _ = io.Copy(io.Discard, c.stream)
 		c.hangUp()
@@ -43,106 +60,77 @@ func (c caller) watch() {
 }
 
 // NewServer returns a server with no methods.
-func NewServer(logger hclog.Logger) *Server { return &Server{logger, map[string]handler{}} }
+func NewServer(config ServerConfig) *Server { return &Server{config, map[string]handler{}} }
 
-// acceptRetry is the pause after a failure such as running out of file descriptors.
-const acceptRetry = 100 * time.Millisecond
-
-// Serve returns once the listener is closed, the context has ended and so has every call.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) {
-	var conns sync.WaitGroup
-	defer conns.Wait()
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			s.logger.Error("cannot accept a connection", "error", err)
-			time.Sleep(acceptRetry)
-		default:
-			conns.Go(func() { s.serveConn(ctx, conn) })
-		}
-	}
-}
-
-func (s *Server) serveConn(ctx context.Context, conn net.Conn) {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err := greet(conn); err != nil {
-		s.logger.Debug("connection refused", "from", conn.RemoteAddr(), "error", err)
-		return
-	}
-	session, err := multiplex(conn, yamux.Server)
-	if err != nil {
-		return
-	}
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	defer session.Close()
-	for stream, err := session.accept(); err == nil; stream, err = session.accept() {
-		calls.Go(func() { s.serveCall(ctx, stream) })
-	}
-}
-
-func (s *Server) serveCall(ctx context.Context, stream *stream) {
+func (s *Server) serveCall(ctx context.Context, stream *stream, from Caller) {
 	defer stream.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answer, err := s.readRequest(stream)
+	header, answer, err := s.readRequest(stream, from)
 	if err != nil {
-		s.reply(stream, nil, err)
+		s.reply(stream, header, nil, err)
 		_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 		_, _ = io.Copy(io.Discard, stream) // The caller reads nothing until it has sent all.
 		return
 	}
-	reply, err := s.run(ctx, answer, caller{stream, cancel})
+	from.Token = header.Token
+	reply, err := s.run(WithRequestID(withCaller(ctx, from), header.ID), answer, line{stream, cancel})
 	if far, ok := reply.(farEnd); ok {
-		s.reply(stream, nil, nil)
+		s.reply(stream, header, nil, nil)
 		splice(stream, far)
 	} else {
-		s.reply(stream, reply, err)
+		s.reply(stream, header, reply, err)
 	}
 }
 
-func (s *Server) reply(stream net.Conn, reply any, err error) {
+func (s *Server) reply(stream net.Conn, to requestHeader, reply any, err error) {
 	if errors.Is(err, context.Canceled) { // If the caller still listens, it was the server that gave up.
-		err = structs.ErrUnavailable.Withf("the server is closing")
+		err = Elsewhere(structs.ErrUnavailable.Withf("the server is closing"))
+	}
+	header := replyHeader{Failure: toFailure(err), Elsewhere: IsElsewhere(err)}
+	if cluster := s.config.Cluster; cluster != nil {
+		if servers := cluster.Addresses(); digestOf(servers) != to.Servers {
+			header.Servers = servers
+		}
 	}
 	_ = stream.SetWriteDeadline(time.Now().Add(requestTimeout))
-	if err := Send(stream, toFailure(err), reply); err != nil {
-		s.logger.Debug("cannot send a reply", "error", err)
+	if err := Send(stream, &header, reply); err != nil {
+		s.config.Logger.Debug("cannot send a reply", "error", err)
 	}
 	_ = stream.SetWriteDeadline(time.Time{})
 }
 
-func (s *Server) readRequest(stream net.Conn) (answer call, err error) {
+func (s *Server) readRequest(stream net.Conn, from Caller) (header requestHeader, answer call, err error) {
 	_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 	defer func() { _ = stream.SetReadDeadline(time.Time{}) }()
 	decoder, err := Receive(stream, maxRequestBytes)
-	var method string
 	if err == nil {
 		decoder.Distrust()
-		err = decoder.Decode(&method)
+		err = decoder.Decode(&header)
 	}
-	if err == nil {
-		read := s.handlers[method]
-		if read == nil {
-			return nil, structs.ErrInvalid.Withf("this server has no method %.80q; it may be older than the caller", method)
-		}
+	read := s.handlers[header.Method]
+	switch {
+	case err != nil:
+	case read == nil:
+		return header, nil, structs.ErrInvalid.Withf("this server has no method %.80q; it may be older than the caller", header.Method)
+	case strings.HasPrefix(header.Method, PeerPrefix) && !from.Peer:
+		return header, nil, structs.ErrDenied.Withf("only the cluster's servers may call %s", header.Method)
+	case len(header.ID.Slot) > maxSlotBytes:
+		err = errors.New("its ID is too long")
+	default:
 		answer, err = read(decoder)
 	}
 	if err != nil {
-		return nil, structs.ErrInvalid.Withf("the request cannot be read: %v", err)
+		return header, nil, structs.ErrInvalid.Withf("the request cannot be read: %v", err)
 	}
-	return answer, nil
+	return header, answer, nil
 }
 
 // run keeps a panic in one call from ending the process that embeds the server.
-func (s *Server) run(ctx context.Context, answer call, from caller) (reply any, err error) {
+func (s *Server) run(ctx context.Context, answer call, from line) (reply any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.logger.Error("a call panicked", "panic", cause, "stack", hclog.Stacktrace())
+			s.config.Logger.Error("a call panicked", "panic", cause, "stack", hclog.Stacktrace())
 			err = fmt.Errorf("the server panicked: %v", cause)
 		}
 	}()

@@ -17,23 +17,49 @@ import (
 // So their deadlines are ended first.
 type session struct {
 	*yamux.Session
+	address string   // of the other side
 	streams sync.Map // of *yamux.Stream
 	ending  atomic.Bool
+	reads   atomic.Uint64
+	probing atomic.Bool
 
 	callbacks callbacks // on the side that dialled
 }
 
 // multiplex starts one side of a session: yamux.Client or yamux.Server.
-func multiplex(conn net.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (s *session, err error) {
+func multiplex(conn net.Conn, address string, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (s *session, err error) {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard // Its errors also reach the callers.
-	s = &session{}
+	s = &session{address: address}
 	s.Session, err = side(sessionConn{conn, s}, config)
 	return s, err
 }
 
 func (s *session) open() (*stream, error)   { return s.hold(s.OpenStream()) }
 func (s *session) accept() (*stream, error) { return s.hold(s.AcceptStream()) }
+
+// A server that has lost power, or is paused or cut off, closes nothing. These
+// bound how long it keeps a caller that could go elsewhere.
+const (
+	pingAfter   = 400 * time.Millisecond
+	pingTimeout = 1500 * time.Millisecond
+)
+
+// probe closes the session unless something soon arrives on it, be it only the answer to a ping.
+func (s *session) probe() {
+	if s.probing.Swap(true) {
+		return
+	}
+	defer s.probing.Store(false)
+	before := s.reads.Load()
+	verdict := time.AfterFunc(pingTimeout, func() {
+		if s.reads.Load() == before {
+			_ = s.Close()
+		}
+	})
+	defer verdict.Stop()
+	_, _ = s.Ping()
+}
 
 func (s *session) hold(raw *yamux.Stream, err error) (*stream, error) {
 	if err != nil {
@@ -80,6 +106,7 @@ type sessionConn struct {
 
 func (c sessionConn) Read(into []byte) (int, error) {
 	n, err := c.Conn.Read(into)
+	c.session.reads.Add(1)
 	if err != nil {
 		c.session.endReads()
 	}

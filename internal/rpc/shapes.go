@@ -19,19 +19,27 @@ func (m Method[Request, Reply]) Call(ctx context.Context, c *Conn, request Reque
 	return reply, err
 }
 
+// Bound is a call that lacks only its connection.
+type Bound[Reply any] func(context.Context, *Conn) (Reply, error)
+
+// Bind returns the call with its request.
+func (m Method[Request, Reply]) Bind(request Request) Bound[Reply] {
+	return func(ctx context.Context, c *Conn) (Reply, error) { return m.Call(ctx, c, request) }
+}
+
 // Handle makes a server answer the method.
 func (m Method[Request, Reply]) Handle(s *Server, answer func(context.Context, Request) (Reply, error)) {
-	handle(s, string(m), func(ctx context.Context, request Request, from caller) (any, error) {
+	handle(s, string(m), func(ctx context.Context, request Request, from line) (any, error) {
 		from.watch()
 		return answer(ctx, request)
 	})
 }
 
-func handle[Request any](s *Server, method string, answer func(context.Context, Request, caller) (any, error)) {
+func handle[Request any](s *Server, method string, answer func(context.Context, Request, line) (any, error)) {
 	s.handlers[method] = func(decoder *codec.Decoder) (call, error) {
 		var request Request
 		err := decoder.Decode(&request)
-		return func(ctx context.Context, from caller) (any, error) { return answer(ctx, request, from) }, err
+		return func(ctx context.Context, from line) (any, error) { return answer(ctx, request, from) }, err
 	}
 }
 
@@ -46,6 +54,11 @@ type qualified[Subject, With any] struct {
 // Call calls the method.
 func (m MethodWith[Subject, With, Reply]) Call(ctx context.Context, c *Conn, subject Subject, with With) (Reply, error) {
 	return Method[qualified[Subject, With], Reply](m).Call(ctx, c, qualified[Subject, With]{subject, with})
+}
+
+// Bind returns the call with its request.
+func (m MethodWith[Subject, With, Reply]) Bind(subject Subject, with With) Bound[Reply] {
+	return func(ctx context.Context, c *Conn) (Reply, error) { return m.Call(ctx, c, subject, with) }
 }
 
 // Handle makes a server answer the method.

@@ -50,7 +50,7 @@ func (m Standby[Request, Header]) Call(ctx context.Context, c *Conn, request Req
 			}
 		}
 	})
-	return c.exchange(ctx, stream, string(m), standbyRequest[Request]{number, request}, &struct{}{})
+	return c.exchange(ctx, stream, requestHeader{Method: string(m)}, standbyRequest[Request]{number, request}, &struct{}{})
 }
 
 func answerCallback[Header any](ctx context.Context, c callback, serve ServeFunc[Header]) {
@@ -65,7 +65,7 @@ func answerCallback[Header any](ctx context.Context, c callback, serve ServeFunc
 // Handle makes a server answer the method. The function that attend is given
 // joins a connection to the caller's own serve.
 func (m Standby[Request, Header]) Handle(s *Server, attend func(context.Context, Request, ServeFunc[Header]) error) {
-	handle(s, string(m), func(ctx context.Context, r standbyRequest[Request], from caller) (any, error) {
+	handle(s, string(m), func(ctx context.Context, r standbyRequest[Request], from line) (any, error) {
 		from.watch()
 		return nil, attend(ctx, r.Request, func(ctx context.Context, header Header, conn net.Conn) {
 			back, err := from.session.open()

@@ -18,7 +18,7 @@ func (t Tunnel[Request]) Dial(ctx context.Context, c *Conn, request Request) (ne
 	if err != nil {
 		return nil, err
 	}
-	if err = c.exchange(ctx, stream, string(t), request, &struct{}{}); err == nil {
+	if err = c.exchange(ctx, stream, requestHeader{Method: string(t)}, request, &struct{}{}); err == nil {
 		err = ctx.Err() // If it has just ended, it may have interrupted the stream.
 	}
 	if err != nil {
@@ -31,7 +31,7 @@ func (t Tunnel[Request]) Dial(ctx context.Context, c *Conn, request Request) (ne
 // Handle makes a server answer the method. A caller that gives up is noticed
 // only after dial returns, so dial must not wait for long.
 func (t Tunnel[Request]) Handle(s *Server, dial func(context.Context, Request) (net.Conn, error)) {
-	handle(s, string(t), func(ctx context.Context, request Request, _ caller) (any, error) {
+	handle(s, string(t), func(ctx context.Context, request Request, _ line) (any, error) {
 		conn, err := dial(ctx, request)
 		if err != nil {
 			return nil, err

@@ -1,14 +1,17 @@
-package server
+package replica
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/drover-sched/drover/state"
 )
 
 // A batch goes into raft's log in one part or, if it is large, in several:
@@ -61,11 +64,11 @@ func (f *partsFSM) ApplyBatch(parts []*raft.Log) []any {
 	var lastParts []int
 	responses := make([]any, len(parts))
 	for i, part := range parts {
-		if entry := f.join(part); entry != nil {
+		entry, err := f.join(part)
+		if responses[i] = err; entry != nil {
 			entries, lastParts = append(entries, &raft.Log{Type: raft.LogCommand, Data: entry}), append(lastParts, i)
 			f.applied(len(entry))
 		}
-		responses[i] = f.err()
 	}
 	if entries == nil {
 		return responses
@@ -78,28 +81,37 @@ func (f *partsFSM) ApplyBatch(parts []*raft.Log) []any {
 
 // join returns the entry that a part completes, or nil. One whose writer never
 // finished it was not acknowledged, and is dropped when the next begins.
-func (f *partsFSM) join(part *raft.Log) []byte {
+func (f *partsFSM) join(part *raft.Log) ([]byte, error) {
 	if part.Type != raft.LogCommand || f.err() != nil {
-		return nil
+		return nil, f.err()
 	}
 	header := part.Extensions
 	if len(header) < partHeaderBytes || binary.BigEndian.Uint32(header[8:]) != checksum(header[:8], part.Data) {
 		f.damage.Store(new(fmt.Errorf("record %d of the log is damaged: it fails its checksum", part.Index)))
-		return nil
+		return nil, f.err()
 	}
 	number, count := binary.BigEndian.Uint32(header), binary.BigEndian.Uint32(header[4:])
 	if number == 0 {
 		f.pending = nil
 	}
-	if count == 1 {
-		return part.Data
+	switch {
+	case int(number) != len(f.pending): // Another leader has written since its first part.
+		return nil, state.ErrOutOfOrder
+	case count == 1:
+		return part.Data, nil
 	}
 	if f.pending = append(f.pending, part.Data); len(f.pending) < int(count) {
-		return nil
+		return nil, nil
 	}
 	entry := slices.Concat(f.pending...)
 	f.pending = nil
-	return entry
+	return entry, nil
+}
+
+// Restore forgets a half-written entry, which the snapshot is past.
+func (f *partsFSM) Restore(snapshot io.ReadCloser) error {
+	f.pending = nil
+	return f.BatchingFSM.Restore(snapshot)
 }
 
 const halfWritten = "a large entry is half written"

@@ -1,0 +1,115 @@
+package replica
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/drover-sched/drover/internal/ids"
+	"github.com/drover-sched/drover/state"
+)
+
+// A data folder holds its identity, a lock, the keys to its variables, and raft's log and snapshots.
+const (
+	identityFile = "drover.json"
+	keyringFile  = "keyring.json"
+	lockFile     = "lock"
+	walFolder    = "wal"
+)
+
+type identity struct {
+	FormatVersion int
+	ServerID      string
+	ClusterID     string `json:",omitempty"` // empty until the server has founded or joined one
+}
+
+func newIdentity() identity { return identity{FormatVersion: state.FormatVersion, ServerID: newID()} }
+
+func newID() string { return ids.Seeded(rand.Uint64(), rand.Uint64()).New() }
+
+// claimDataDir locks a data folder, which it creates if need be, and says whose it is.
+func claimDataDir(dir string) (self identity, unlock func() error, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return self, nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return self, nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	}
+	if !locked {
+		return self, nil, fmt.Errorf("the data folder %s is in use by another server", dir)
+	}
+	if self, err = readIdentity(dir); errors.Is(err, fs.ErrNotExist) {
+		self, err = makeIdentity(dir)
+	}
+	if err != nil {
+		return self, nil, errors.Join(err, lock.Unlock())
+	}
+	return self, lock.Unlock, nil
+}
+
+func readIdentity(dir string) (found identity, _ error) {
+	path := filepath.Join(dir, identityFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return found, err
+	}
+	if err := json.Unmarshal(text, &found); err != nil || found.ServerID == "" {
+		return found, errors.Join(fmt.Errorf("%s is damaged", path), err)
+	}
+	if found.FormatVersion > state.FormatVersion {
+		return found, fmt.Errorf("the data in %s has format version %d, and this release of drover reads up to %d",
+			dir, found.FormatVersion, state.FormatVersion)
+	}
+	return found, nil
+}
+
+func makeIdentity(dir string) (identity, error) {
+	self := newIdentity()
+	for _, foreign := range []string{walFolder, "raft"} {
+		if _, err := os.Stat(filepath.Join(dir, foreign)); err == nil {
+			return self, fmt.Errorf("%s holds a raft log but no %s: give drover a data folder of its own", dir, identityFile)
+		}
+	}
+	return self, self.save(dir)
+}
+
+// save does nothing for a server that has no data folder.
+func (i identity) save(dir string) error {
+	text, err := json.Marshal(i)
+	if err != nil || dir == "" {
+		return err
+	}
+	return writeDurably(filepath.Join(dir, identityFile), append(text, '\n'))
+}
+
+// writeDurably leaves either the whole file or none, even after a power cut.
+func writeDurably(path string, text []byte) error {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
