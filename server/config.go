@@ -32,6 +32,10 @@ type Config struct {
 	Logger hclog.Logger
 	// Cluster says how it finds and works with other servers.
 	Cluster ClusterConfig
+	// ACL turns on access control, for callers over RPC and HTTP.
+	ACL ACLConfig
+	// Limits bounds what callers can make the server hold.
+	Limits Limits
 
 	// MinHeartbeatTTL is the least time within which a node is told to send its
 	// next heartbeat. The default is 10 seconds.
@@ -106,7 +110,7 @@ func (c *Config) validate() error {
 			return err
 		}
 	}
-	return c.Cluster.validate(c.RPCAddr)
+	return cmp.Or(c.Cluster.validate(c.RPCAddr), c.ACL.validate(), c.Limits.validate())
 }
 
 func (c *ClusterConfig) validate(rpcAddr string) error {
@@ -148,7 +152,7 @@ func (c *Config) forReplica(listensOn string) replica.Config {
 	return replica.Config{
 		DataDir: c.DataDir, Address: cmp.Or(peers.Advertise, listensOn), Logger: c.Logger, TLS: c.TLS,
 		Name: peers.Name, Region: c.Region, Datacenter: peers.Datacenter, Version: peers.Version,
-		Expect: peers.BootstrapExpect, Join: peers.Join, JoinToken: peers.JoinToken,
+		Expect: peers.BootstrapExpect, Join: peers.Join, JoinToken: peers.JoinToken, DemandProof: c.ACL.Enabled,
 		ElectionTimeout: peers.ElectionTimeout, Autopilot: peers.Autopilot, SnapshotBytes: c.SnapshotBytes,
 	}
 }

@@ -42,6 +42,7 @@ const retryOffice = time.Second
 
 // lead runs a term whenever the server leads, until it closes. It may be given the first.
 func (s *Server) lead(t *term) {
+	defer s.term.Store(nil)
 	for ; s.closing.Err() == nil; t = nil {
 		var err error
 		if t == nil {

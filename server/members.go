@@ -25,7 +25,7 @@ func answerless[T any](do func(context.Context, T) error) func(context.Context, 
 // A server that listens on nothing goes by its ID.
 func (s *Server) Leader() string {
 	leader := s.replica.Leadership()
-	if leader.ID == "" || s.replica.Lone() && !s.Leads() {
+	if leader.ID == "" || s.closing.Err() != nil || s.replica.Lone() && !s.Leads() {
 		return ""
 	}
 	return s.replica.AddressOf(leader)

@@ -9,7 +9,9 @@ import (
 
 // rpcServer offers the server's methods over the network.
 func (s *Server) rpcServer() *rpc.Server {
-	r := rpc.NewServer(rpc.ServerConfig{Logger: s.config.Logger.Named("rpc"), TLS: s.config.TLS, Cluster: s.replica})
+	r := rpc.NewServer(rpc.ServerConfig{
+		Logger: s.config.Logger.Named("rpc"), TLS: s.config.TLS, Cluster: s.replica, Limits: s.config.Limits.forRPC(),
+	})
 	rpc.SubmitJob.Handle(r, s.SubmitJob)
 	rpc.ValidateJob.Handle(r, s.ValidateJob)
 	rpc.PlanJob.Handle(r, s.PlanJob)
@@ -64,16 +66,9 @@ func (s *Server) rpcServer() *rpc.Server {
 	s.handleVolumes(r)
 	s.handleLinks(r)
 	s.handleMembers(r)
+	s.handleSnapshots(r)
 	s.replica.Handle(r)
 	return r
-}
-
-func (s *Server) assignedChanges(ctx context.Context, req rpc.AssignedRequest, wait structs.Wait) (rpc.Assigned, uint64, error) {
-	allocs, index, err := s.AssignedAllocations(ctx, req.Auth, wait)
-	if index < req.Have { // The caller's list is from some other history.
-		req.Have = 0
-	}
-	return rpc.PackAssigned(allocs, req.Have), index, err
 }
 
 // packed sends a query's allocations with their jobs.

@@ -108,6 +108,7 @@ func (l *loader) load(s *section) error {
 	for _, answer := range s.Answers {
 		*l.answers.edit(answer.Slot) = answer
 	}
+	l.loadAccess(s.Access)
 	l.loadCatalogIndexes(s)
 	return nil
 }

@@ -35,6 +35,7 @@ type section struct {
 	Instances   []savedInstance
 	Storage     []storageRow
 	Answers     []*Answer
+	Access      savedAccess
 	End         *savedEnd
 }
 

@@ -94,7 +94,9 @@ func TopicService(key structs.ServiceKey) Topic {
 
 // IndexOf returns the index of a topic's last change. For a record that does
 // not exist it is that of its list, so that a deletion counts as a change.
-func (v *View) IndexOf(topic Topic) uint64 {
+func (v *View) IndexOf(topic Topic) uint64 { return max(v.Floor, v.lastChange(topic)) }
+
+func (v *View) lastChange(topic Topic) uint64 {
 	list := topic.kind
 	switch id := topic.key.ID; topic.kind {
 	case topicJob:

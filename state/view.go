@@ -33,6 +33,7 @@ type View struct {
 // in snapshots by name.
 type counters struct {
 	LastIndex uint64
+	Floor     uint64 // the index at which a backup was last restored, which changed every topic
 	ListIndex [listCount]uint64
 	Config    structs.SchedulerConfig
 }

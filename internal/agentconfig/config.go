@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/internal/httpapi"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
@@ -25,13 +26,18 @@ type Config struct {
 	BindAddr       string
 	HTTP, RPC      Endpoint
 	InsecureListen bool
+	TLS            TLSConfig
+	ACL            ACLConfig
+	API            httpapi.Options
 
 	ServerEnabled bool
 	Server        server.Config
+	// These have a server leave its cluster, and not just stop, on SIGINT or SIGTERM.
+	LeaveOnInterrupt, LeaveOnTerminate bool
 
 	NodeEnabled bool
 	Node        agent.Config // its name, region and datacenter are the agent's
-	ServerAddr  string       // where a node without a server of its own finds one
+	Servers     []string     // where a node without a server of its own finds one
 }
 
 // Endpoint is where one protocol is served.
@@ -79,6 +85,9 @@ func Load(sources Sources) (*Config, []string, error) {
 	l.config.Node.ReservedPorts = append(l.config.Node.ReservedPorts, l.networkPorts...)
 	if len(l.faults) == 0 {
 		l.checkRoles(sources.Dev)
+		l.checkCluster()
+		l.checkTLS()
+		l.checkACL()
 		l.checkListeners()
 	}
 	if err := errors.Join(l.faults...); err != nil {
@@ -129,7 +138,7 @@ func (l *loader) checkRoles(dev bool) {
 		l.fail(errors.New("the agent has nothing to do: give -dev to try drover, or -server, -client or both"))
 	case c.DataDir == "" && !dev:
 		l.fail(errors.New("the agent needs a folder for its data: give -data-dir or set data_dir, or give -dev to keep nothing"))
-	case !c.ServerEnabled && c.ServerAddr == "":
+	case !c.ServerEnabled && len(c.Servers) == 0:
 		l.fail(fmt.Errorf("the client needs a server: give -servers HOST:%d or set client.servers", defaultRPCPort))
 	}
 }

@@ -65,7 +65,7 @@ const fullJSON = `{
   "ports": [{"http": 1}, {"rpc": 2}],
   "addresses": {"rpc": "::1"},
   "advertise": {"http": "192.0.2.1"},
-  "server": {"enabled": true, "min_heartbeat_ttl": "2s", "retry_join": [],
+  "server": {"enabled": true, "bootstrap_expect": 1, "min_heartbeat_ttl": "2s", "retry_join": [],
     "default_scheduler_config": {"scheduler_algorithm": "spread", "preemption_config": {"batch_scheduler_enabled": true}}},
   "client": {"enabled": true, "servers": ["server.example:4647"], "node_pool": "gpu",
     "meta": {"rack.row": "7", "home": "${HOME}"},
@@ -108,8 +108,8 @@ func TestEveryFormReadsAlike(t *testing.T) {
 	want := &Config{
 		DataDir: "/data", LogLevel: hclog.Warn, BindAddr: "127.0.0.1",
 		HTTP: Endpoint{Port: 1, Advertise: "192.0.2.1"}, RPC: Endpoint{Host: "::1", Port: 2},
-		ServerEnabled: true, NodeEnabled: true, ServerAddr: "server.example:4647",
-		Server: server.Config{MinHeartbeatTTL: 2 * time.Second, SchedulerConfig: &structs.SchedulerConfig{
+		ServerEnabled: true, NodeEnabled: true, Servers: []string{"server.example:4647"},
+		Server: server.Config{Cluster: server.ClusterConfig{BootstrapExpect: 1}, MinHeartbeatTTL: 2 * time.Second, SchedulerConfig: &structs.SchedulerConfig{
 			Algorithm: structs.AlgorithmSpread, Preemption: structs.Preemption{System: true, Batch: true},
 		}},
 		Node: agent.Config{
@@ -147,7 +147,7 @@ func TestLaterSourcesOverrideEarlierOnes(t *testing.T) {
 	must.NoError(t, err)
 	must.Eq(t, []string{"flag", "2", "1"}, []string{c.Node.Name, c.Node.Region, c.Node.Datacenter})
 	must.Eq(t, map[string]string{"a": "1", "b": "2"}, c.Node.Meta)
-	must.Eq(t, "[::1]:4647", c.ServerAddr)
+	must.Eq(t, []string{"[::1]:4647", "b:4647"}, c.Servers)
 	must.False(t, c.ServerEnabled)
 }
 
@@ -192,13 +192,13 @@ func TestFaults(t *testing.T) {
 		`client { reserved { reserved_ports = "9-1" } }`: `"9-1" is not a port or a range`,
 
 		// Ignoring these would be unsafe.
-		`acl { enabled = true }`:                                  "a:1: acl.enabled: drover has no access control",
-		`tls { rpc = true }`:                                      "tls.rpc: drover has no TLS",
-		`tls { http = "true" }`:                                   "tls.http: drover has no TLS",
-		`server { bootstrap_expect = 3 }`:                         "one server",
-		`server { server_join { retry_join = ["a"] } }`:           "one server",
-		`client { options { "user.denylist" = "root" } }`:         "cannot enforce",
-		`plugin "raw_exec" { config { denied_host_uids = "0" } }`: "cannot enforce",
+		`acl { enabled = true }`:                                   "a:1: acl.enabled: drover has no access control",
+		`tls { rpc = true }`:                                       "tls.rpc: drover has no TLS",
+		`tls { http = "true" }`:                                    "tls.http: drover has no TLS",
+		`server { raft_multiplier = 11 }`:                          "at most 10",
+		`server { server_join { retry_join = ["provider=aws"] } }`: "must be a host and RPC port",
+		`client { options { "user.denylist" = "root" } }`:          "cannot enforce",
+		`plugin "raw_exec" { config { denied_host_uids = "0" } }`:  "cannot enforce",
 
 		`bind_addr = "0.0.0.0"`:               "refusing to serve HTTP on 0.0.0.0:4646",
 		`addresses { rpc = "::" }`:            "refusing to serve RPC on [::]:4647",

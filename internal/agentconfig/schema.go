@@ -1,10 +1,6 @@
 package agentconfig
 
-const (
-	noACL    = "drover has no access control yet, and will not run without it where it was asked for; remove this to run unprotected"
-	noTLS    = "drover has no TLS yet, and will not send in the clear what was meant to be encrypted; remove this to run unprotected"
-	noDenial = "drover cannot enforce this yet, and tasks would get what it denies; remove it to allow that"
-)
+const noDenial = "drover cannot enforce this yet, and tasks would get what it denies; remove it to allow that"
 
 func (l *loader) schema() rule {
 	c := l.config
@@ -31,20 +27,24 @@ func (l *loader) schema() rule {
 		}, "serf"),
 		"advertise": l.block(keys{
 			"http": set(&c.HTTP.Advertise, parseAddress),
-		}, "rpc serf"),
+			"rpc":  set(&c.RPC.Advertise, parseAddress),
+		}, "serf"),
 
 		"server": l.serverBlock(),
 		"client": l.clientBlock(),
 		"plugin": eachKey(l.plugin),
 
-		"acl": l.block(keys{"enabled": refuseTrue(noACL)},
-			"token_ttl policy_ttl role_ttl replication_token token_min_expiration_ttl token_max_expiration_ttl"),
-		"tls": l.block(keys{"http": refuseTrue(noTLS), "rpc": refuseTrue(noTLS)},
-			`ca_file cert_file key_file rpc_upgrade_mode tls_cipher_suites tls_min_version
-			tls_prefer_server_cipher_suites verify_https_client verify_server_hostname`),
+		"autopilot":          l.autopilotBlock(),
+		"leave_on_interrupt": boolean(&c.LeaveOnInterrupt),
+		"leave_on_terminate": boolean(&c.LeaveOnTerminate),
+
+		"acl":          l.aclBlock(),
+		"tls":          l.tlsBlock(),
+		"limits":       l.limitsBlock(),
+		"telemetry":    l.telemetryBlock(),
+		"enable_debug": l.enableDebug,
 		"audit": l.block(keys{"enabled": refuseTrue("drover keeps no audit log yet; remove this to run without one")},
 			"sink filter"),
-	}, `autopilot consul disable_anonymous_signature enable_debug enable_syslog eventlog http_api_response_headers keyring
-		leave_on_interrupt leave_on_terminate limits log_file log_rotate_bytes log_rotate_duration log_rotate_max_files
-		plugin_dir reporting rpc sentinel syslog_facility telemetry ui vault`)
+	}, `consul disable_anonymous_signature enable_syslog eventlog http_api_response_headers keyring log_file log_rotate_bytes
+		log_rotate_duration log_rotate_max_files plugin_dir reporting rpc sentinel syslog_facility ui vault`)
 }

@@ -2,7 +2,6 @@ package agentconfig
 
 import (
 	"net/netip"
-	"strings"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -61,33 +60,6 @@ func (l *loader) artifactBlock() rule {
 		"decompression_file_count_limit": set(&limits.MaxFiles, parsePositive),
 	}, `disable_artifact_inspection disable_filesystem_isolation filesystem_isolation_extra_paths gcs_timeout git_timeout
 		hg_timeout s3_timeout set_environment_variables`)
-}
-
-// servers takes a list, or the addresses between commas that the flag gives.
-func (l *loader) servers(e *entry) error {
-	var addresses []string
-	collect := scalar(parseText, func(joined string) error {
-		for text := range strings.SplitSeq(joined, ",") {
-			address, err := parseServerAddr(text)
-			if err != nil {
-				return err
-			}
-			addresses = append(addresses, address)
-		}
-		return nil
-	})
-	for _, item := range e.items() {
-		if err := collect(item); err != nil {
-			return err
-		}
-	}
-	if len(addresses) > 0 {
-		l.config.ServerAddr = addresses[0]
-	}
-	if len(addresses) > 1 {
-		l.warnf(e, "only %s is used, as a drover cluster has one server for now", addresses[0])
-	}
-	return nil
 }
 
 func (l *loader) meta(e *entry) error {

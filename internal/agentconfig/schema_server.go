@@ -1,12 +1,6 @@
 package agentconfig
 
-import (
-	"errors"
-
-	"github.com/drover-sched/drover/structs"
-)
-
-const noPeers = "a drover cluster has one server for now, so each of several would run a cluster of its own"
+import "github.com/drover-sched/drover/structs"
 
 func (l *loader) serverBlock() rule {
 	s := &l.config.Server
@@ -24,30 +18,22 @@ func (l *loader) serverBlock() rule {
 		"job_gc_interval":           set(&s.GC.Interval, parsePeriod),
 		"default_scheduler_config":  l.schedulerConfig,
 
-		"bootstrap_expect":  scalar(parseCount, oneServer),
-		"non_voting_server": refuseTrue(noPeers),
-		"retry_join":        refuseAny(noPeers),
-		"start_join":        refuseAny(noPeers),
-		"server_join": l.block(keys{
-			"retry_join": refuseAny(noPeers),
-			"start_join": refuseAny(noPeers),
-		}, "retry_interval retry_max"),
-		"data_dir": refuseAny("drover keeps the server's state under the top-level data_dir; set that instead"),
+		"bootstrap_expect":  count(&s.Cluster.BootstrapExpect),
+		"join_token":        text(&s.Cluster.JoinToken),
+		"raft_multiplier":   scalar(parsePositive, l.scaleRaft),
+		"non_voting_server": refuseTrue("every drover server votes, once it has caught up; remove this"),
+		"retry_join":        l.join,
+		"start_join":        l.join,
+		"server_join":       l.block(keys{"retry_join": l.join, "start_join": l.join}, "retry_interval retry_max"),
+		"data_dir":          refuseAny("drover keeps the server's state under the top-level data_dir; set that instead"),
 	}, `acl_token_gc_threshold authoritative_region batch_eval_gc_threshold client_introduction csi_plugin_gc_threshold
 		csi_volume_claim_gc_interval csi_volume_claim_gc_threshold deploy_query_rate_limit
 		enable_event_broker enabled_schedulers encrypt event_buffer_size failover_heartbeat_ttl
 		job_default_priority job_max_count job_max_priority job_max_source_size
-		license_path num_schedulers oidc_issuer plan_rejection_tracker raft_boltdb raft_multiplier
+		license_path num_schedulers oidc_issuer plan_rejection_tracker raft_boltdb
 		raft_protocol raft_snapshot_interval raft_snapshot_threshold raft_trailing_logs redundancy_zone
 		rejoin_after_leave retry_interval retry_max root_key_gc_interval root_key_gc_threshold
 		root_key_rotation_threshold search start_timeout upgrade_version`)
-}
-
-func oneServer(expected int) error {
-	if expected > 1 {
-		return errors.New(noPeers + "; set it to 1")
-	}
-	return nil
 }
 
 func (l *loader) schedulerConfig(e *entry) error {

@@ -71,12 +71,21 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 		return err
 	}
 	c.printBanner(config, d)
-	err = c.serve(ctx, d, jobs)
+	if err = c.serve(ctx, d, jobs); d.Server != nil && leavesOn(config, context.Cause(ctx)) {
+		c.out.linef("Leaving the cluster")
+		err = errors.Join(err, d.Server.Leave(context.WithoutCancel(ctx)))
+	}
 	c.out.linef("Shutting down")
 	if config.NodeEnabled && !config.Node.StopTasksOnClose {
 		c.out.linef("Tasks keep running, for the next agent on this data folder to take over. To stop them, drain the node first.")
 	}
 	return errors.Join(err, d.Close())
+}
+
+// leavesOn reports whether the signal that ended a context has the server leave its cluster.
+func leavesOn(config *agentconfig.Config, cause error) bool {
+	names := func(s os.Signal) bool { return cause != nil && strings.HasPrefix(cause.Error(), s.String()) } // It comes in no other form.
+	return config.LeaveOnInterrupt && names(os.Interrupt) || config.LeaveOnTerminate && names(syscall.SIGTERM)
 }
 
 // serve runs the jobs, and returns when it is time to shut down.
@@ -94,7 +103,7 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 	select {
 	case <-ctx.Done():
 		return nil
-	case err := <-d.Failed():
+	case err := <-d.Ended():
 		return err
 	}
 }
@@ -121,7 +130,7 @@ func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon)
 	if d.Server != nil {
 		fields.field("  RPC", d.Server.RPCAddr())
 	} else {
-		fields.field("  Server", config.ServerAddr)
+		fields.field("  Server", strings.Join(config.Servers, ", "))
 	}
 	if d.Node != nil {
 		fields.field("  Node", d.Node.NodeID())

@@ -68,7 +68,7 @@ func (a *app) root() *cobra.Command {
 			group("periodic", "Manage periodic jobs", "  drover job periodic force backup", a.jobPeriodicForce())),
 		group("deployment", "Inspect and steer the rollouts of jobs", "  drover deployment list",
 			a.deploymentList(), a.deploymentStatus(), a.deploymentPromote(), a.deploymentPause(), a.deploymentResume(), a.deploymentFail()),
-		a.node(), a.alloc(), a.service(), a.variable(), a.volume(), a.namespaces(),
+		a.node(), a.alloc(), a.service(), a.variable(), a.volume(), a.namespaces(), a.server(), a.operator(), a.acl(), a.tls(),
 		group("eval", "Inspect the scheduler's evaluations", "  drover eval list -status blocked",
 			a.evalList(), a.evalStatus()),
 		group("event", "Follow the cluster's changes", "  drover event stream -topic Deployment", a.eventStream()),

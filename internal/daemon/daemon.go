@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,13 +36,13 @@ type Daemon struct {
 	config   agentconfig.Config
 	process  Process
 	listener net.Listener
-	failed   chan error
+	ended    chan error
 	closers  []func() error // in the order of starting
 }
 
 // Start returns once the agent answers requests. If it fails, it leaves nothing running.
 func Start(config *agentconfig.Config, process Process) (*Daemon, error) {
-	d := &Daemon{config: *config, process: process, failed: make(chan error, 1)}
+	d := &Daemon{config: *config, process: process, ended: make(chan error, 1)}
 	hostname, _ := os.Hostname() // the node reports it if it has no name
 	d.config.Node.Name = cmp.Or(d.config.Node.Name, hostname)
 	// The port comes first, so that a busy one is found before any data is touched.
@@ -62,11 +63,25 @@ func (d *Daemon) startServer() (err error) {
 	config.RPCAddr = d.config.ListenAddr(d.config.RPC)
 	config.Region = d.config.Node.Region
 	config.Logger = d.process.Logger.Named("server")
+	config.Cluster.Name, config.Cluster.Datacenter, config.Cluster.Version = d.config.Node.Name, d.config.Node.Datacenter, d.process.Version
+	if config.Cluster.Advertise, err = d.advertisedRPC(); err != nil {
+		return err
+	}
 	if d.Server, err = server.New(config); err != nil {
 		return adviseOnPort(err, "rpc")
 	}
 	d.closers = append(d.closers, d.Server.Close)
 	return nil
+}
+
+// advertisedRPC returns "" if others reach the server where it listens.
+func (d *Daemon) advertisedRPC() (string, error) {
+	rpc := d.config.RPC
+	host, _ := netip.ParseAddr(cmp.Or(rpc.Host, d.config.BindAddr))
+	if rpc.Advertise == "" && (!host.IsUnspecified() || rpc.Port == 0) {
+		return "", nil
+	}
+	return advertised("rpc", rpc.Advertise, rpc.Port)
 }
 
 func (d *Daemon) startNode() (err error) {
@@ -108,7 +123,7 @@ func (d *Daemon) nodeServer() agent.Server {
 	if d.Server != nil {
 		return d.Server
 	}
-	remote := client.New(d.config.ServerAddr)
+	remote := client.NewWith(client.Config{Servers: d.config.Servers, Token: d.config.ACL.NodeToken})
 	d.closers = append(d.closers, remote.Close)
 	return remote
 }
@@ -121,8 +136,15 @@ func (d *Daemon) folder(role string) string {
 	return filepath.Join(d.config.DataDir, role)
 }
 
-// Failed delivers the error, should the agent become unable to serve.
-func (d *Daemon) Failed() <-chan error { return d.failed }
+// Ended delivers the error, should the agent become unable to serve, or nil once its server has left the cluster.
+func (d *Daemon) Ended() <-chan error { return d.ended }
+
+func (d *Daemon) end(cause error) {
+	select {
+	case d.ended <- cause:
+	default:
+	}
+}
 
 // Close stops the HTTP API, the node and the server, in that order.
 func (d *Daemon) Close() error {

@@ -57,7 +57,7 @@ func (d *Daemon) serveHTTP() error {
 	}
 	go func() {
 		if err := web.Serve(d.listener); !errors.Is(err, http.ErrServerClosed) {
-			d.failed <- fmt.Errorf("cannot serve HTTP: %w", err)
+			d.end(fmt.Errorf("cannot serve HTTP: %w", err))
 		}
 	}()
 	d.closers = append(d.closers, func() error {
@@ -74,7 +74,7 @@ func (d *Daemon) serveHTTP() error {
 
 func (d *Daemon) handler(logger hclog.Logger) http.Handler {
 	return httpapi.New(httpapi.Config{
-		Server: d.Server, Agent: d.Node, Logger: logger,
+		Server: d.Server, Agent: d.Node, Logger: logger, Options: d.config.API, Left: func() { d.end(nil) },
 		Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,
 	})
 }
@@ -92,17 +92,22 @@ func (d *Daemon) URL() string {
 // advertisedAddr returns where other machines reach the HTTP API.
 func (d *Daemon) advertisedAddr() (string, error) {
 	addr := d.httpAddr()
-	if given := d.config.HTTP.Advertise; given != "" {
-		return agentconfig.WithPort(given, addr.Port), nil
-	}
-	if !addr.IP.IsUnspecified() {
+	if d.config.HTTP.Advertise == "" && !addr.IP.IsUnspecified() {
 		return addr.String(), nil
+	}
+	return advertised("http", d.config.HTTP.Advertise, addr.Port)
+}
+
+// advertised completes the address that was given, or else finds one.
+func advertised(protocol, given string, port int) (string, error) {
+	if given != "" {
+		return agentconfig.WithPort(given, port), nil
 	}
 	ip, err := sockaddr.GetPrivateIP()
 	if err != nil || ip == "" {
-		return "", errors.Join(errors.New("cannot tell which of this machine's addresses others should use: set advertise.http"), err)
+		return "", errors.Join(fmt.Errorf("cannot tell which of this machine's addresses others should use: set advertise.%s", protocol), err)
 	}
-	return agentconfig.WithPort(ip, addr.Port), nil
+	return agentconfig.WithPort(ip, port), nil
 }
 
 // ipOf returns the IP of a host and port, or "" if the host is a name.

@@ -1,51 +1,17 @@
 package httpapi
 
 import (
-	"cmp"
 	"net/http"
-	"net/netip"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/structs"
 )
 
-const raftProtocol = "3"
-
-// address is how peers know the server: by its RPC address, if it has one.
-func (c *call) address() string { return cmp.Or(c.Server.RPCAddr(), c.Server.ID()) }
-
-func (c *call) leader() string {
-	if c.Server.Leads() {
-		return c.address()
-	}
-	return ""
-}
-
-func readLeader(c *call) error { return c.reply(c.leader()) }
-
-func listPeers(c *call) error { return c.reply([]string{c.address()}) }
-
 func listRegions(c *call) error { return c.reply([]string{c.Server.Region()}) }
-
-func (c *call) member() *api.AgentMember {
-	member := &api.AgentMember{
-		Name: c.Name + "." + c.Server.Region(), Status: "alive",
-		Tags: map[string]string{
-			"role": "nomad", "id": c.Server.ID(), "region": c.Server.Region(), "dc": c.Datacenter, "build": c.Version, "raft_vsn": raftProtocol,
-		},
-	}
-	if rpc, err := netip.ParseAddrPort(c.Server.RPCAddr()); err == nil {
-		member.Addr, member.Port = rpc.Addr().String(), rpc.Port()
-		member.Tags["rpc_addr"], member.Tags["port"] = member.Addr, strconv.Itoa(int(member.Port))
-	}
-	return member
-}
-
-func listMembers(c *call) error {
-	return c.reply(api.ServerMembers{
-		ServerName: c.Name, ServerRegion: c.Server.Region(), ServerDC: c.Datacenter, Members: []*api.AgentMember{c.member()},
-	})
-}
 
 type selfConfig struct {
 	NodeName, Region, Datacenter string
@@ -54,10 +20,18 @@ type selfConfig struct {
 }
 
 func readSelf(c *call) error {
+	known, err := c.Server.Members(c.ctx, true)
+	if err != nil {
+		return err
+	}
+	self := structs.Member{ID: c.Server.ID(), Name: c.Name}
+	if i := slices.IndexFunc(known.Members, func(m structs.Member) bool { return m.ID == self.ID }); i >= 0 {
+		self = known.Members[i]
+	}
 	config := selfConfig{NodeName: c.Name, Region: c.Server.Region(), Datacenter: c.Datacenter}
 	config.Version.Version, config.Server.Enabled, config.Client.Enabled = c.Version, true, c.Agent != nil
 	stats := map[string]map[string]string{
-		"nomad": {"server": "true", "leader": strconv.FormatBool(c.Server.Leads()), "leader_addr": c.leader(), "known_regions": "1"},
+		"nomad": {"server": "true", "leader": strconv.FormatBool(c.Server.Leads()), "leader_addr": c.Server.Leader(), "known_regions": "1"},
 	}
 	if c.Agent != nil {
 		stats["client"] = map[string]string{"node_id": c.Agent.NodeID()}
@@ -66,7 +40,7 @@ func readSelf(c *call) error {
 		Config selfConfig                   `json:"config"`
 		Member *api.AgentMember             `json:"member"`
 		Stats  map[string]map[string]string `json:"stats"`
-	}{config, c.member(), stats})
+	}{config, wire.FromMember(self, c.Server.Region()), stats})
 }
 
 func readHealth(c *call) error {
@@ -77,7 +51,7 @@ func readHealth(c *call) error {
 	}
 	switch {
 	case c.Server == nil:
-	case c.Server.Leads():
+	case c.Server.Leader() != "":
 		health.Server = ok
 	default:
 		health.Server = &api.AgentHealth{Message: "no leader"}

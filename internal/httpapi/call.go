@@ -96,8 +96,12 @@ func (c *call) wait() (structs.Wait, error) {
 		}
 		return d, err
 	})
-	return structs.Wait{After: after, Timeout: timeout}, cmp.Or(badIndex, badWait)
+	stale, badStale := c.stale()
+	return structs.Wait{After: after, Timeout: timeout, Stale: stale}, cmp.Or(badIndex, badWait, badStale)
 }
+
+// stale is true if given with no value.
+func (c *call) stale() (bool, error) { return c.flag("stale", c.query.Has("stale")) }
 
 // read returns the state, once the topic has changed if this is a blocking query.
 func (c *call) read(topic state.Topic) (*state.Snapshot, error) {
@@ -114,7 +118,11 @@ func (c *call) read(topic state.Topic) (*state.Snapshot, error) {
 
 // current returns the state at once, and sets no header.
 func (c *call) current() (*state.Snapshot, error) {
-	snapshot, _, err := c.Server.Read(c.ctx, state.TopicCluster(), structs.Wait{})
+	stale, err := c.stale()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, _, err := c.Server.Read(c.ctx, state.TopicCluster(), structs.Wait{Stale: stale && methods[c.r.Method] == get})
 	return snapshot, err
 }
 

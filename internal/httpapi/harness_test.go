@@ -30,7 +30,7 @@ type cluster struct {
 
 func newServer(t *testing.T) *server.Server {
 	t.Parallel()
-	s, err := server.New(server.Config{RPCAddr: "127.0.0.1:0"})
+	s, err := server.New(server.Config{RPCAddr: "127.0.0.1:0", Cluster: server.ClusterConfig{Name: "one", Datacenter: "dc1", Version: "1.2.3"}})
 	must.NoError(t, err)
 	t.Cleanup(func() { must.NoError(t, s.Close()) })
 	return s

@@ -19,6 +19,8 @@ type Config struct {
 	Server *server.Server // without one, only health and the node's own routes are served
 	Agent  *agent.Agent   // the node in this process, if there is one
 	Logger hclog.Logger
+	Options
+	Left func() // is told when the server has left its cluster; may be nil
 
 	// These describe the process under /v1/agent.
 	Name       string
@@ -38,7 +40,7 @@ func New(config Config) http.Handler {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	return &handler{config: config, router: newRouter(routes)}
+	return withLimits(config, &handler{config: config, router: newRouter(routes)})
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -79,7 +79,9 @@ func registerJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := c.Server.SubmitJob(c.ctx, job, wire.ToSubmitOptions(&req.JobRegisterRequest))
+	options := wire.ToSubmitOptions(&req.JobRegisterRequest)
+	options.IdempotencyToken = c.query.Get("idempotency_token")
+	receipt, err := c.Server.SubmitJob(c.ctx, job, options)
 	if err == nil {
 		receipt.Warnings = allWarnings(job, warnings, receipt.Warnings)
 	}

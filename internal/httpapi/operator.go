@@ -36,13 +36,6 @@ func setSchedulerConfig(c *call) error {
 	}{err == nil, receipt.Index})
 }
 
-func readRaftConfig(c *call) error {
-	self := &api.RaftServer{
-		ID: c.Server.ID(), Node: c.member().Name, Address: c.address(), Leader: c.Server.Leads(), Voter: true, RaftProtocol: raftProtocol,
-	}
-	return c.reply(api.RaftConfiguration{Servers: []*api.RaftServer{self}})
-}
-
 func collectGarbage(c *call) error { return c.acknowledge(c.Server.CollectGarbage(c.ctx)) }
 
 // reconcileSummaries has nothing to mend: a summary always equals a recount.

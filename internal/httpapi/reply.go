@@ -83,8 +83,8 @@ func (c *call) setIndex(index uint64) {
 // setReadHeaders sets all three, as Nomad's client ignores a page's token without them.
 func (c *call) setReadHeaders(index uint64) {
 	c.setIndex(index)
-	c.w.Header().Set("X-Nomad-Knownleader", strconv.FormatBool(c.Server.Leads()))
-	c.w.Header().Set("X-Nomad-Lastcontact", "0")
+	c.w.Header().Set("X-Nomad-Knownleader", strconv.FormatBool(c.Server.Leader() != ""))
+	c.w.Header().Set("X-Nomad-Lastcontact", strconv.FormatInt(c.Server.LastContact().Milliseconds(), 10))
 }
 
 func (c *call) startJSON(into *bytes.Buffer) *json.Encoder {

@@ -5,7 +5,7 @@ import "slices"
 const healthPattern = "/v1/agent/health"
 
 // routes is the whole API. The docs describe each entry.
-var routes = slices.Concat(clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes)
+var routes = slices.Concat(clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes)
 
 var clusterRoutes = []route{
 	{get, "/v1/jobs", listJobs},
@@ -77,7 +77,6 @@ var clusterRoutes = []route{
 	{put, "/v1/namespace/{id}", putNamespace},
 	{del, "/v1/namespace/{id}", deleteNamespace},
 
-	{get, "/v1/operator/raft/configuration", readRaftConfig},
 	{get, "/v1/operator/scheduler/configuration", readSchedulerConfig},
 	{put, "/v1/operator/scheduler/configuration", setSchedulerConfig},
 
@@ -88,9 +87,6 @@ var clusterRoutes = []route{
 	{get, "/v1/event/stream", streamEvents},
 
 	{get, "/v1/agent/self", readSelf},
-	{get, "/v1/agent/members", listMembers},
 	{get, healthPattern, readHealth},
-	{get, "/v1/status/leader", readLeader},
-	{get, "/v1/status/peers", listPeers},
 	{get, "/v1/regions", listRegions},
 }

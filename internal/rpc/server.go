@@ -20,6 +20,7 @@ import (
 type Server struct {
 	config   ServerConfig
 	handlers map[string]handler
+	rules    rules
 }
 
 // ServerConfig describes a [Server]. Only Logger is required.
@@ -27,6 +28,7 @@ type ServerConfig struct {
 	Logger  hclog.Logger
 	TLS     *mtls.Identity
 	Cluster Cluster // nil refuses every peer
+	Limits  Limits
 }
 
 // Cluster is what the protocol needs of a server's place among its peers.
@@ -60,7 +62,9 @@ func (c line) watch() {
 }
 
 // NewServer returns a server with no methods.
-func NewServer(config ServerConfig) *Server { return &Server{config, map[string]handler{}} }
+func NewServer(config ServerConfig) *Server {
+	return &Server{config: config, handlers: map[string]handler{}}
+}
 
 func (s *Server) serveCall(ctx context.Context, stream *stream, from Caller) {
 	defer stream.Close()

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) operator() *cobra.Command {
+	return group("operator", "Look after the servers and their data", "  drover operator raft list-peers",
+		group("raft", "Inspect and change raft's members", "  drover operator raft list-peers",
+			a.listPeers(), a.removeServer("remove-peer", "  drover operator raft remove-peer s3"), a.transferLeadership(), a.operatorRecover()),
+		group("autopilot", "Inspect the servers' health", "  drover operator autopilot health", a.autopilotHealth()),
+		a.operatorSnapshot())
+}
+
+func (a *app) listPeers() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list-peers [flags]", Short: "List raft's members",
+		Example: "  drover operator raft list-peers -stale",
+		Args:    takes(0, 0),
+	}
+	format, stale := addRecordFormat(cmd), cmd.Flags().Bool("stale", false, "let any server answer, even with no leader")
+	return a.remote(cmd, func(s *session, _ []string) error {
+		options := s.query()
+		options.AllowStale = *stale
+		config, err := s.client.Operator().RaftGetConfiguration(options)
+		if err != nil {
+			return err
+		}
+		return format.print(s.out, config.Servers, func() {
+			rows := newTable("Node", "ID", "Address", "Leader", "Voter")
+			for _, peer := range config.Servers {
+				rows.add(peer.Node, peer.ID, peer.Address, peer.Leader, peer.Voter)
+			}
+			s.out.list(rows, "The server belongs to no cluster yet")
+		})
+	})
+}
+
+func (a *app) transferLeadership() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "transfer-leadership [flags] [SERVER]", Short: "Have another server lead",
+		Long:    "Hand the leadership to a server, by its name, ID or address, or else to any other.",
+		Example: "  drover operator raft transfer-leadership s2",
+	}
+	chosen := serverArgument(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		var reply struct{ To struct{ Address string } }
+		if _, err := s.client.Raw().Write("/v1/operator/raft/transfer-leadership?id="+url.QueryEscape(chosen(args)), nil, &reply, s.write()); err != nil {
+			return err
+		}
+		s.out.linef("The server at %s leads", reply.To.Address)
+		return nil
+	})
+}
+
+func (a *app) autopilotHealth() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "health [flags]", Short: "Show the servers' health",
+		Long:    "Show the servers' health as the leader judges it. The exit code is 2 if any is unhealthy.",
+		Example: "  drover operator autopilot health",
+		Args:    takes(0, 0),
+	}
+	format := addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, _ []string) error {
+		health, _, err := s.client.Operator().AutopilotServerHealth(s.query())
+		if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && refusal.StatusCode() == http.StatusTooManyRequests {
+			if json.Unmarshal([]byte(refusal.Body()), &health) == nil { // That is how an unhealthy cluster answers.
+				err = nil
+			}
+		}
+		if err == nil {
+			err = format.print(s.out, health, func() { s.printHealth(health) })
+		}
+		if err == nil && !health.Healthy {
+			return exitCode(2)
+		}
+		return err
+	})
+}
+
+func (s *session) printHealth(health *api.OperatorHealthReply) {
+	fields := &table{}
+	fields.field("Healthy", health.Healthy)
+	fields.field("Failure Tolerance", health.FailureTolerance)
+	s.out.table(fields)
+	s.out.heading("Servers")
+	rows := newTable("Name", "Address", "Healthy", "Leader", "Voter", "Last Index", "Stable Since")
+	for _, m := range health.Servers {
+		rows.add(m.Name, m.Address, m.Healthy, m.Leader, m.Voter, m.LastIndex, timeText(m.StableSince))
+	}
+	s.out.table(rows)
+}

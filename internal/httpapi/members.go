@@ -1,0 +1,128 @@
+package httpapi
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/structs"
+)
+
+var memberRoutes = []route{
+	{get, "/v1/status/leader", readLeader},
+	{get, "/v1/status/peers", listPeers},
+	{get, "/v1/agent/members", listMembers},
+	{put, "/v1/agent/join", joinServers},
+	{put, "/v1/agent/leave", leaveCluster},
+	{put, "/v1/agent/force-leave", removeServer},
+	{get, "/v1/operator/raft/configuration", readRaftConfig},
+	{del, "/v1/operator/raft/peer", removeServer},
+	{put, "/v1/operator/raft/transfer-leadership", transferLeadership},
+	{get, "/v1/operator/autopilot/health", readAutopilotHealth},
+}
+
+func readLeader(c *call) error { return c.reply(c.Server.Leader()) }
+
+func listPeers(c *call) error {
+	known, err := c.Server.Members(c.ctx, true)
+	if err != nil {
+		return err
+	}
+	voters := []string{}
+	for _, m := range known.Members {
+		if m.Voter {
+			voters = append(voters, m.Address)
+		}
+	}
+	return c.reply(voters)
+}
+
+func listMembers(c *call) error {
+	known, err := c.Server.Members(c.ctx, true)
+	if err != nil {
+		return err
+	}
+	reply := api.ServerMembers{ServerName: c.Name, ServerRegion: c.Server.Region(), ServerDC: c.Datacenter}
+	for _, m := range known.Members {
+		reply.Members = append(reply.Members, wire.FromMember(m, c.Server.Region()))
+	}
+	return c.reply(reply)
+}
+
+func joinServers(c *call) error {
+	addresses := c.query["address"]
+	for i, address := range addresses {
+		if _, _, noPort := net.SplitHostPort(address); noPort != nil {
+			addresses[i] = net.JoinHostPort(strings.Trim(address, "[]"), "4647")
+		}
+	}
+	joined, err := c.Server.Join(c.ctx, addresses)
+	if err != nil {
+		return err
+	}
+	return c.reply(struct {
+		Joined int `json:"num_joined"`
+	}{joined})
+}
+
+func leaveCluster(c *call) error {
+	err := c.Server.Leave(c.ctx)
+	if err == nil && c.Left != nil {
+		c.Left()
+	}
+	return err
+}
+
+// chosenServer takes a name, an ID or an address under any of Nomad's parameters for one.
+func (c *call) chosenServer() string {
+	return cmp.Or(c.query.Get("id"), c.query.Get("address"), c.query.Get("node"))
+}
+
+func removeServer(c *call) error {
+	if c.chosenServer() == "" {
+		return structs.ErrInvalid.Withf("id: missing; give the server's ID, address or name")
+	}
+	return c.Server.RemoveServer(c.ctx, c.chosenServer())
+}
+
+func transferLeadership(c *call) error {
+	from := c.Server.Leader()
+	if err := c.Server.TransferLeadership(c.ctx, c.chosenServer()); err != nil {
+		return err
+	}
+	type peer struct{ Address string }
+	to := c.Server.Leader()
+	return c.reply(struct {
+		From, To peer
+		Noop     bool
+	}{peer{from}, peer{to}, from == to})
+}
+
+func readRaftConfig(c *call) error {
+	stale, err := c.stale()
+	if err != nil {
+		return err
+	}
+	known, err := c.Server.Members(c.ctx, stale)
+	if err != nil {
+		return err
+	}
+	return c.reply(wire.FromRaftMembers(known.Members, c.Server.Region()))
+}
+
+// readAutopilotHealth has Nomad's status for an unhealthy cluster, which monitors look for.
+func readAutopilotHealth(c *call) error {
+	known, err := c.Server.Members(c.ctx, false)
+	if err != nil {
+		return err
+	}
+	if !known.Healthy {
+		c.w.Header().Set("Content-Type", "application/json")
+		c.w.WriteHeader(http.StatusTooManyRequests)
+	}
+	return c.reply(wire.FromHealth(known, c.Server.Region()))
+}

@@ -1,0 +1,4 @@
+package rpc
+
+// Limits bounds what callers can make a server hold. A zero field means its default.
+type Limits struct{}

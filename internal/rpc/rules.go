@@ -1,0 +1,4 @@
+package rpc
+
+// rules is who may call each method.
+type rules struct{}

@@ -1,0 +1,6 @@
+package state
+
+// savedAccess is the part of a section that is about access control.
+type savedAccess struct{}
+
+func (l *loader) loadAccess(savedAccess) {}
