@@ -66,7 +66,11 @@ func (t transport) TimeoutNow(id raft.ServerID, to raft.ServerAddress, request *
 func (t transport) InstallSnapshot(
 	id raft.ServerID, to raft.ServerAddress, request *raft.InstallSnapshotRequest, reply *raft.InstallSnapshotResponse, data io.Reader,
 ) error {
-	return t.NetworkTransport.InstallSnapshot(id, t.route(id, to), request, reply, data)
+	err := t.NetworkTransport.InstallSnapshot(id, t.route(id, to), request, reply, data)
+	if err == nil && reply.Success {
+		t.replica.logger.Info("a server has caught up by snapshot", "name", t.replica.directory.find(string(id)).Name, "bytes", request.Size)
+	}
+	return err
 }
 
 // streams is the [raft.StreamLayer]. Its connections all end when the replica closes.
