@@ -103,6 +103,9 @@ func (c *Config) validate() error {
 	if min(c.GC.JobAge, c.GC.EvalAge, c.GC.DeploymentAge, c.GC.NodeAge, c.GC.Interval) < 0 {
 		return structs.ErrInvalid.Withf("a server's garbage collection settings must not be negative")
 	}
+	if c.TLS != nil && c.TLS.Role() != mtls.RoleServer {
+		return structs.ErrInvalid.Withf("a server's certificate must have the name %s", mtls.RoleServer.Name(c.Region))
+	}
 	if c.SchedulerConfig != nil {
 		scheduler := *c.SchedulerConfig
 		scheduler.Algorithm = cmp.Or(scheduler.Algorithm, structs.AlgorithmBinpack)

@@ -1,15 +1,21 @@
-// Package mtls is the mutual TLS of a cluster. Each certificate has a role, given
-// by a DNS name such as "server.global.nomad", so that Nomad's certificates serve.
+// Package mtls is the mutual TLS of a cluster.
+//
+// One authority signs every certificate, and a DNS name in each gives its [Role]:
+// "server.global.nomad" is a server of the region "global". Whoever dials demands a
+// server's certificate, and a server takes as its peer only another server, so a
+// node's key cannot be used to pose as one. Both `drover tls` and `nomad tls` make
+// such certificates.
+//
+// [Load] an [Identity], and give it to the Config of a client or a server.
 package mtls
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
+
+	"github.com/drover-sched/drover/internal/pki"
 )
 
 // Role is what a certificate lets its holder be.
@@ -22,71 +28,100 @@ const (
 	RoleUser   Role = "cli"
 )
 
-// Files names the PEM files of one party.
-type Files struct {
-	CA, Cert, Key string
-	Region        string // empty means "global"
+// Name returns the DNS name that gives a certificate this role in a region.
+func (r Role) Name(region string) string { return string(r) + "." + region + ".nomad" }
+
+// Config describes an [Identity].
+type Config struct {
+	// CA is the PEM file of the authorities to trust. It holds several while one
+	// replaces another. Empty trusts none.
+	CA string
+	// Cert and Key are the PEM files of this party's certificate, which any
+	// intermediate authorities follow, and of its private key.
+	Cert, Key string
+	// Region is the cluster's. The default is "global".
+	Region string
+	// Role, if given, is one that the certificate must have, from an authority in CA.
+	Role Role
+
+	// MinVersion is the oldest version of TLS to use. It is never less than 1.2.
+	MinVersion uint16
+	// CipherSuites limits those of TLS 1.2. Nil means Go's defaults.
+	CipherSuites []uint16
 }
 
-// Identity is a party's certificate, and the authority that it trusts. It is safe for concurrent use.
+// Identity is a party's certificate, and the authorities that it trusts. It is safe for concurrent use.
 type Identity struct {
-	files   Files
 	current atomic.Pointer[material]
 }
 
-type material struct {
-	authority   *x509.CertPool
-	certificate tls.Certificate
-}
-
-// Load reads the files.
-func Load(files Files) (*Identity, error) {
-	files.Region = cmp.Or(files.Region, "global")
-	id := &Identity{files: files}
-	if err := id.Reload(); err != nil {
+// Load reads and checks the files. An error names the file at fault, and the cure.
+func Load(config Config) (*Identity, error) {
+	id := &Identity{}
+	if err := id.Reload(config); err != nil {
 		return nil, err
 	}
 	return id, nil
 }
 
-// Reload reads the files again, for the connections that follow. If it fails, nothing changes.
-func (id *Identity) Reload() error {
-	authority, err := os.ReadFile(id.files.CA)
-	if err != nil {
-		return err
+// Reload is [Load] for an identity in use. Open connections stay as they are, and
+// if it fails, nothing changes.
+func (id *Identity) Reload(config Config) error {
+	next, err := read(config)
+	if err == nil {
+		id.current.Store(next)
 	}
-	next := &material{authority: x509.NewCertPool()}
-	if !next.authority.AppendCertsFromPEM(authority) {
-		return fmt.Errorf("%s holds no certificate", id.files.CA)
-	}
-	if next.certificate, err = tls.LoadX509KeyPair(id.files.Cert, id.files.Key); err != nil {
-		return err
-	}
-	id.current.Store(next)
-	return nil
+	return err
 }
 
-func (id *Identity) nameOf(role Role) string { return string(role) + "." + id.files.Region + ".nomad" }
-
-// DialConfig is for one connection to a server, whose certificate must have that role.
-func (id *Identity) DialConfig() *tls.Config {
+// Role returns the role of the identity's own certificate.
+func (id *Identity) Role() Role {
 	m := id.current.Load()
-	return &tls.Config{RootCAs: m.authority, Certificates: []tls.Certificate{m.certificate}, ServerName: id.nameOf(RoleServer)}
+	return m.roleOf(m.pair.Chain[0])
 }
 
-// ListenConfig is for one connection from a party with any certificate of the authority's.
-func (id *Identity) ListenConfig() *tls.Config {
-	m := id.current.Load()
-	return &tls.Config{ClientCAs: m.authority, Certificates: []tls.Certificate{m.certificate}, ClientAuth: tls.RequireAndVerifyClientCert}
-}
+// Chain returns the identity's certificate, and then the authorities that it rests
+// on. It stops working when any of them expires. They must not be changed.
+func (id *Identity) Chain() []*x509.Certificate { return id.current.Load().chain }
 
-// RoleOf returns the role of a connection's other side, or "" if it has shown no certificate.
+// RoleOf returns the role of a connection's other side, or "" if it has proved none.
 func (id *Identity) RoleOf(state tls.ConnectionState) Role {
 	if len(state.VerifiedChains) == 0 {
 		return ""
 	}
+	return id.current.Load().roleOf(state.VerifiedChains[0][0])
+}
+
+// DialConfig is for one connection to a server, whose certificate must have that role.
+func (id *Identity) DialConfig() *tls.Config {
+	m := id.current.Load()
+	config := m.baseConfig()
+	config.RootCAs, config.GetClientCertificate, config.ServerName = m.authorities, m.pair.Offer, RoleServer.Name(m.Region)
+	config.VerifyConnection = func(state tls.ConnectionState) error { // A wildcard satisfies ServerName.
+		if theirs := state.PeerCertificates[0]; m.roleOf(theirs) != RoleServer {
+			return pki.WrongName(theirs, config.ServerName)
+		}
+		return nil
+	}
+	return config
+}
+
+// ListenConfig is for one connection from a party with a certificate of any role.
+func (id *Identity) ListenConfig() *tls.Config {
+	m := id.current.Load()
+	config := m.baseConfig()
+	config.ClientCAs, config.ClientAuth, config.Certificates = m.authorities, tls.RequireAndVerifyClientCert, []tls.Certificate{*m.pair.TLS()}
+	return config
+}
+
+// baseConfig resumes no session, so each connection is judged by the authorities of its time.
+func (m *material) baseConfig() *tls.Config {
+	return &tls.Config{MinVersion: max(m.MinVersion, tls.VersionTLS12), CipherSuites: m.CipherSuites, SessionTicketsDisabled: true}
+}
+
+func (m *material) roleOf(certificate *x509.Certificate) Role {
 	for _, role := range []Role{RoleServer, RoleNode} {
-		if slices.Contains(state.VerifiedChains[0][0].DNSNames, id.nameOf(role)) {
+		if slices.Contains(certificate.DNSNames, role.Name(m.Region)) {
 			return role
 		}
 	}

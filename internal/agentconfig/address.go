@@ -26,20 +26,28 @@ func WithPort(address string, port int) string {
 
 func (l *loader) checkListeners() {
 	c := l.config
-	err := c.checkListener("HTTP", c.HTTP)
-	if err == nil && c.ServerEnabled {
-		err = c.checkListener("RPC", c.RPC)
+	l.fail(c.checkListener("HTTP", c.HTTP, c.TLS.HTTP))
+	if c.ServerEnabled {
+		l.fail(c.checkListener("RPC", c.RPC, c.TLS.RPC))
 	}
-	l.fail(err)
 }
 
-func (c *Config) checkListener(protocol string, e Endpoint) error {
-	if c.InsecureListen || isLoopback(cmp.Or(e.Host, c.BindAddr)) {
+// checkListener demands both TLS and access control beyond loopback.
+func (c *Config) checkListener(protocol string, e Endpoint, hasTLS bool) error {
+	if c.InsecureListen || isLoopback(cmp.Or(e.Host, c.BindAddr)) || hasTLS && c.ACL.Enabled {
 		return nil
 	}
-	return fmt.Errorf("refusing to serve %s on %s: drover has no TLS or access control, so whoever reaches that address "+
-		"can run jobs\nListen on 127.0.0.1 or, on a network that you trust, give -insecure-listen or set insecure_listen = true",
-		protocol, c.ListenAddr(e))
+	tlsKey := "tls." + strings.ToLower(protocol)
+	lack, keys := "TLS and access control: whoever reaches it could run jobs", tlsKey+" and acl.enabled"
+	switch {
+	case hasTLS:
+		lack, keys = "access control: whoever may connect could run jobs", "acl.enabled"
+	case c.ACL.Enabled:
+		lack, keys = "TLS: tokens would cross the network in the clear", tlsKey
+	}
+	return fmt.Errorf("refusing to serve %s on %s without %s\n"+
+		"Set %s, or listen on 127.0.0.1. On a network that you trust, give -insecure-listen or set insecure_listen = true",
+		protocol, c.ListenAddr(e), lack, keys)
 }
 
 // isLoopback trusts no name but localhost, as what another resolves to may change.
@@ -69,8 +77,8 @@ func parseHost(text string) (string, error) {
 }
 
 func parseServerAddr(text string) (string, error) {
-	if strings.ContainsAny(text, "=/") {
-		return "", fmt.Errorf("%q must be a host and RPC port, such as \"10.0.0.1:%d\"", text, defaultRPCPort)
+	if strings.ContainsAny(text, "=/@") { // It is not quoted, as a URL or a cloud's "provider=" line may hold credentials.
+		return "", fmt.Errorf("must be a host and RPC port, such as \"10.0.0.1:%d\", not a URL or a cloud provider's settings", defaultRPCPort)
 	}
 	address, err := parseAddress(text)
 	if err != nil {

@@ -67,7 +67,8 @@ const (
 )
 
 // Load returns the configuration and warnings about it. The error lists every
-// fault, each with its file and line.
+// fault, each with its file and line. With one, the configuration is good only
+// for saying how to log it.
 func Load(sources Sources) (*Config, []string, error) {
 	l := &loader{config: defaults(sources.Dev), barred: map[string]bool{}}
 	schema := l.schema()
@@ -90,10 +91,7 @@ func Load(sources Sources) (*Config, []string, error) {
 		l.checkACL()
 		l.checkListeners()
 	}
-	if err := errors.Join(l.faults...); err != nil {
-		return nil, l.warnings, err
-	}
-	return l.config, l.warnings, nil
+	return l.config, l.warnings, errors.Join(l.faults...)
 }
 
 func defaults(dev bool) *Config {

@@ -192,9 +192,6 @@ func TestFaults(t *testing.T) {
 		`client { reserved { reserved_ports = "9-1" } }`: `"9-1" is not a port or a range`,
 
 		// Ignoring these would be unsafe.
-		`acl { enabled = true }`:                                   "a:1: acl.enabled: drover has no access control",
-		`tls { rpc = true }`:                                       "tls.rpc: drover has no TLS",
-		`tls { http = "true" }`:                                    "tls.http: drover has no TLS",
 		`server { raft_multiplier = 11 }`:                          "at most 10",
 		`server { server_join { retry_join = ["provider=aws"] } }`: "must be a host and RPC port",
 		`client { options { "user.denylist" = "root" } }`:          "cannot enforce",

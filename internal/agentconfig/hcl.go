@@ -3,6 +3,7 @@ package agentconfig
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/hcl/hcl/ast"
 	"github.com/hashicorp/hcl/hcl/parser"
@@ -19,12 +20,23 @@ func parseHCL(filename string, text []byte) (*entry, error) {
 	}
 	file, err := parser.Parse(text)
 	if syntax, ok := errors.AsType[*parser.PosError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", filename, syntax.Pos.Line, syntax.Err)
+		return nil, fmt.Errorf("%s:%d: %w", filename, syntax.Pos.Line, withoutValue(syntax.Err))
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", filename, err)
+		return nil, fmt.Errorf("%s: %w", filename, withoutValue(err))
 	}
 	root := &entry{where: filename}
 	return root, hclFile(filename).fill(root, file.Node)
+}
+
+// withoutValue rewords the parser's errors that quote the file, as a value may be a secret.
+func withoutValue(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "Unknown token"):
+		return errors.New("a value must be a number, true, false, or text between double quotes")
+	case strings.Contains(text, "expected start of object"):
+		return errors.New("a key must be followed by = or {")
+	}
+	return err
 }
 
 // missingValue finds an = that ends its block or file, which the parser would skip.
@@ -84,7 +96,7 @@ func tokenText(e *entry, t token.Token) (string, error) {
 	case token.STRING:
 		text, err := hclstrconv.Unquote(t.Text)
 		if err != nil {
-			return "", e.faultf("%s is not a valid string", t.Text)
+			return "", e.faultf("the string has an invalid escape; write a backslash as \\\\")
 		}
 		return text, nil
 	case token.HEREDOC:

@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/client"
+	"github.com/drover-sched/drover/client/mtls"
 	"github.com/drover-sched/drover/internal/agentconfig"
 	"github.com/drover-sched/drover/server"
 )
@@ -35,6 +36,7 @@ type Daemon struct {
 
 	config   agentconfig.Config
 	process  Process
+	identity *mtls.Identity // nil without TLS
 	listener net.Listener
 	ended    chan error
 	closers  []func() error // in the order of starting
@@ -45,8 +47,8 @@ func Start(config *agentconfig.Config, process Process) (*Daemon, error) {
 	d := &Daemon{config: *config, process: process, ended: make(chan error, 1)}
 	hostname, _ := os.Hostname() // the node reports it if it has no name
 	d.config.Node.Name = cmp.Or(d.config.Node.Name, hostname)
-	// The port comes first, so that a busy one is found before any data is touched.
-	for _, step := range []func() error{d.listen, d.startServer, d.startNode, d.serveHTTP} {
+	// Certificates and the port come first, so that their faults are found before any data is touched.
+	for _, step := range []func() error{d.loadIdentity, d.listen, d.startServer, d.startNode, d.serveHTTP} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, d.Close())
 		}
@@ -61,7 +63,7 @@ func (d *Daemon) startServer() (err error) {
 	config := d.config.Server
 	config.DataDir = d.folder("server")
 	config.RPCAddr = d.config.ListenAddr(d.config.RPC)
-	config.Region = d.config.Node.Region
+	config.Region, config.TLS = d.config.Node.Region, d.rpcIdentity()
 	config.Logger = d.process.Logger.Named("server")
 	config.Cluster.Name, config.Cluster.Datacenter, config.Cluster.Version = d.config.Node.Name, d.config.Node.Datacenter, d.process.Version
 	if config.Cluster.Advertise, err = d.advertisedRPC(); err != nil {
@@ -98,6 +100,9 @@ func (d *Daemon) startNode() (err error) {
 		return err
 	}
 	config.IP = cmp.Or(config.IP, ipOf(config.HTTPAddr))
+	if d.config.TLS.HTTP { // Nomad's client would send its token there in the clear. With no address, it asks a server.
+		config.HTTPAddr = ""
+	}
 	if d.Node, err = agent.Start(config); err != nil {
 		return fmt.Errorf("cannot start the client: %w", err)
 	}
@@ -123,7 +128,7 @@ func (d *Daemon) nodeServer() agent.Server {
 	if d.Server != nil {
 		return d.Server
 	}
-	remote := client.NewWith(client.Config{Servers: d.config.Servers, Token: d.config.ACL.NodeToken})
+	remote := client.NewWith(client.Config{Servers: d.config.Servers, Token: d.config.ACL.NodeToken, TLS: d.rpcIdentity()})
 	d.closers = append(d.closers, remote.Close)
 	return remote
 }

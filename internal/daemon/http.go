@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -53,10 +55,14 @@ func (d *Daemon) serveHTTP() error {
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ErrorLog:          logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
+		ErrorLog:          log.New(serverLog{logger}, "", 0),
+	}
+	listener := d.listener
+	if d.config.TLS.HTTP {
+		listener, web.ConnState = d.secure(listener), logMismatches(logger)
 	}
 	go func() {
-		if err := web.Serve(d.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			d.end(fmt.Errorf("cannot serve HTTP: %w", err))
 		}
 	}()
@@ -72,6 +78,18 @@ func (d *Daemon) serveHTTP() error {
 	return nil
 }
 
+// serverLog takes what package http has to say.
+type serverLog struct{ logger hclog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	level, message := hclog.Warn, strings.TrimSpace(string(line))
+	if strings.HasPrefix(message, "http: TLS handshake error") { // logMismatches picks those that matter.
+		level = hclog.Debug
+	}
+	l.logger.Log(level, message)
+	return len(line), nil
+}
+
 func (d *Daemon) handler(logger hclog.Logger) http.Handler {
 	return httpapi.New(httpapi.Config{
 		Server: d.Server, Agent: d.Node, Logger: logger, Options: d.config.API, Left: func() { d.end(nil) },
@@ -83,10 +101,14 @@ func (d *Daemon) httpAddr() *net.TCPAddr { return d.listener.Addr().(*net.TCPAdd
 
 // URL returns where this machine reaches the HTTP API.
 func (d *Daemon) URL() string {
-	if addr := d.httpAddr(); addr.IP.IsUnspecified() {
-		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+	scheme := "http://"
+	if d.config.TLS.HTTP {
+		scheme = "https://"
 	}
-	return "http://" + d.httpAddr().String()
+	if addr := d.httpAddr(); addr.IP.IsUnspecified() {
+		return scheme + "127.0.0.1:" + strconv.Itoa(addr.Port)
+	}
+	return scheme + d.httpAddr().String()
 }
 
 // advertisedAddr returns where other machines reach the HTTP API.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/client/mtls"
+	"github.com/drover-sched/drover/internal/pki"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -23,7 +24,19 @@ type Hello struct {
 	Raft      bool
 }
 
-const maxHelloBytes = 1 << 20
+const (
+	maxHelloBytes = 1 << 20
+
+	// demandTLS is as long as a greeting, and answers one that came in the clear.
+	demandTLS = "drover tls \x01"
+	// tlsOpening is how a ClientHello begins.
+	tlsOpening = "\x16\x03"
+
+	lingerTimeout = time.Second
+)
+
+// refusals is shared by a process's servers, as their log is.
+var refusals pki.Refusals
 
 // Dialer opens connections. Its zero value does so in the clear, for a user.
 type Dialer struct {
@@ -46,7 +59,7 @@ func (d Dialer) Dial(ctx context.Context, address string, timeout time.Duration)
 	stop := context.AfterFunc(ctx, func() { _ = raw.Close() })
 	if err = d.introduce(conn); !stop() || err != nil {
 		_ = raw.Close()
-		return nil, cmp.Or(ctx.Err(), err)
+		return nil, cmp.Or(ctx.Err(), pki.Explain(err))
 	}
 	return conn, nil
 }
@@ -66,16 +79,29 @@ func (d Dialer) introduce(conn net.Conn) error {
 	return cmp.Or(receiveInto(conn, &answer), answer.err())
 }
 
-// welcome is the server's side of [Dialer.Dial].
-func (s *Server) welcome(raw net.Conn) (conn net.Conn, hello Hello, from Caller, err error) {
+// welcome is the server's side of [Dialer.Dial]. It warns of what an operator must mend.
+func (s *Server) welcome(raw net.Conn) (net.Conn, Hello, Caller, error) {
+	conn, hello, from, err := s.meet(raw)
+	if err = pki.Explain(err); errors.As(err, new(pki.Mismatch)) || errors.Is(err, structs.ErrDenied) {
+		refusals.Log(s.config.Logger, raw, err)
+		linger(raw)
+	}
+	return conn, hello, from, err
+}
+
+// linger lets the other side read why it is refused: closing with input unread would reset the connection.
+func linger(raw net.Conn) {
+	_ = raw.SetReadDeadline(time.Now().Add(lingerTimeout))
+	_, _ = io.CopyN(io.Discard, raw, maxHelloBytes)
+}
+
+func (s *Server) meet(raw net.Conn) (conn net.Conn, hello Hello, from Caller, err error) {
 	_ = raw.SetDeadline(time.Now().Add(greetingTimeout)) // A broken connection shows below.
 	conn, from.Address = raw, raw.RemoteAddr().String()
 	if s.config.TLS != nil {
-		secured := tls.Server(raw, s.config.TLS.ListenConfig())
-		if err := secured.Handshake(); err != nil {
+		if conn, from.Role, err = s.secure(raw); err != nil {
 			return nil, hello, from, err
 		}
-		conn, from.Role = secured, s.config.TLS.RoleOf(secured.ConnectionState())
 	}
 	if err = greet(conn); err == nil {
 		err = receiveInto(conn, &hello)
@@ -87,6 +113,15 @@ func (s *Server) welcome(raw net.Conn) (conn net.Conn, hello Hello, from Caller,
 	refusal := s.admit(hello, from)
 	err = Send(conn, &replyHeader{Failure: toFailure(refusal)}, nil)
 	return conn, hello, from, cmp.Or(refusal, err, raw.SetDeadline(time.Time{}))
+}
+
+func (s *Server) secure(raw net.Conn) (net.Conn, mtls.Role, error) {
+	conn := tls.Server(raw, s.config.TLS.ListenConfig())
+	err := conn.Handshake()
+	if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
+		_, _ = io.WriteString(raw, demandTLS)
+	}
+	return conn, s.config.TLS.RoleOf(conn.ConnectionState()), err
 }
 
 func (s *Server) admit(hello Hello, from Caller) error {
@@ -107,8 +142,12 @@ func greet(conn net.Conn) error {
 		_, err = io.ReadFull(conn, theirs)
 	}
 	switch name := len(greeting) - 1; {
-	case err != nil || string(theirs[:name]) != greeting[:name]:
-		return errors.Join(errors.New("the other side does not speak drover's RPC protocol"), err)
+	case string(theirs) == demandTLS || string(theirs[:len(tlsOpening)]) == tlsOpening:
+		return pki.ErrOnlyThere
+	case err != nil:
+		return fmt.Errorf("the other side does not speak drover's RPC protocol: %w", err)
+	case string(theirs[:name]) != greeting[:name]:
+		return errors.New("the other side does not speak drover's RPC protocol")
 	case theirs[name] != greeting[name]:
 		return fmt.Errorf("the other side speaks version %d of the RPC protocol, and this side version %d", theirs[name], greeting[name])
 	}
