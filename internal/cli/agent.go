@@ -21,6 +21,8 @@ type agentCommand struct {
 	*app
 	sources agentconfig.Sources
 	inputs  *jobInputs
+	logger  hclog.Logger
+	hangups chan os.Signal // nil with -dev
 }
 
 func (a *app) agent() *cobra.Command {
@@ -28,6 +30,7 @@ func (a *app) agent() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "agent [flags] [JOBFILE...]", Short: "Run a server, a client or both",
 		Long: `Run a server, a client or both, until interrupted. Flags override configuration files.
+SIGHUP reloads the certificates and the log level.
 
 With -dev, it also runs the job files that it is given, and says where they answer.`,
 		Example: "  drover agent -dev examples/hello.nomad.hcl\n" +
@@ -45,19 +48,20 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 		return usagef("unexpected argument %q: job files need -dev, and a configuration file needs -config", jobPaths[0])
 	}
 	config, warnings, err := agentconfig.Load(c.sources)
+	c.startLog(config)
 	c.warn(warnings...)
 	if err != nil {
 		return err
+	}
+	if len(jobPaths) > 0 && config.ACL.Enabled {
+		return usagef("with access control on, job files need a token: start the agent without them, and run `drover acl bootstrap`")
 	}
 	jobs, err := c.loadJobs(jobPaths)
 	if err != nil {
 		return err
 	}
-	logger := hclog.New(&hclog.LoggerOptions{
-		Output: c.err, Level: config.LogLevel, JSONFormat: config.LogJSON, IncludeLocation: config.LogLocation,
-	})
 	if !c.sources.Dev {
-		defer declineReloads(logger)()
+		defer c.catchHangups()()
 	} else if !signal.Ignored(syscall.SIGHUP) { // closing its terminal cleans up too
 		var stop func()
 		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
@@ -66,7 +70,7 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	if config.ServerEnabled {
 		defer paceCollector(c.process.Env)()
 	}
-	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: logger})
+	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: c.logger})
 	if err != nil {
 		return err
 	}
@@ -94,33 +98,21 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
-	s, err := c.connect(ctx, target{address: d.URL()})
+	s, err := c.connect(ctx, target{address: d.URL(), tls: d.LoopbackTLS()})
 	if err != nil {
 		return err
 	}
 	defer s.client.Close()
 	running.Go(func() { s.runDevJobs(jobs) })
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-d.Ended():
-		return err
-	}
-}
-
-// declineReloads keeps SIGHUP, with which service managers ask Nomad to reload,
-// from ending the agent and its tasks.
-func declineReloads(logger hclog.Logger) (stop func()) {
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	go func() {
-		for range hangups {
-			logger.Warn("ignoring SIGHUP: to apply a changed configuration, restart the agent")
+	for {
+		select {
+		case <-c.hangups:
+			c.reload(d)
+		case <-ctx.Done():
+			return nil
+		case err := <-d.Ended():
+			return err
 		}
-	}()
-	return func() {
-		signal.Stop(hangups)
-		close(hangups)
 	}
 }
 
@@ -132,6 +124,7 @@ func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon)
 	} else {
 		fields.field("  Server", strings.Join(config.Servers, ", "))
 	}
+	fields.field("  TLS", describeTLS(config.TLS))
 	if d.Node != nil {
 		fields.field("  Node", d.Node.NodeID())
 		fields.field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
@@ -142,4 +135,18 @@ func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon)
 	if d.Node != nil && len(d.Node.Drivers()) == 0 {
 		c.warn(`this node can run no tasks: start Docker or Podman, run as root for exec, or configure plugin "raw_exec" { config { enabled = true } }`)
 	}
+}
+
+// describeTLS returns "" if there is none.
+func describeTLS(config agentconfig.TLSConfig) string {
+	var uses []string
+	if config.VerifyHTTPSClient {
+		uses = append(uses, "mutual on HTTP")
+	} else if config.HTTP {
+		uses = append(uses, "on HTTP")
+	}
+	if config.RPC {
+		uses = append(uses, "mutual on RPC")
+	}
+	return strings.Join(uses, ", ")
 }

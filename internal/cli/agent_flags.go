@@ -31,7 +31,7 @@ func addAgentFlags(flags *pflag.FlagSet, sources *agentconfig.Sources) {
 	value("bind", "bind_addr", "`ADDRESS` to listen on (default 127.0.0.1)")
 	value("http-port", "ports.http", "`PORT` of the HTTP API, or 0 for any (default 4646)")
 	value("rpc-port", "ports.rpc", "`PORT` that clients and other servers connect to, or 0 for any (default 4647)")
-	toggle("insecure-listen", "insecure_listen", "allow listening beyond loopback, where anyone may run jobs")
+	toggle("insecure-listen", "insecure_listen", "allow listening beyond loopback without both TLS and access control")
 	value("region", "region", "`NAME` of the region (default global)")
 	value("dc", "datacenter", "`NAME` of the datacenter (default dc1)")
 	value("node", "name", "`NAME` of this agent (default the host's name)")
