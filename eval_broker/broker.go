@@ -38,6 +38,7 @@ type Broker struct {
 	timers   pqueue.Timers[structs.JobKey]
 	sleeping map[structs.JobKey]*jobQueue // blocked, not woken and not out
 	out      map[structs.JobKey]*Delivery
+	queued   tally // the sum of the jobs'
 }
 
 type rank struct {
@@ -107,6 +108,7 @@ func (b *Broker) Tick(now time.Time) (exhausted []*Delivery) {
 
 // file puts a job in just those of the broker's lists where it now belongs.
 func (b *Broker) file(q *jobQueue) {
+	b.recount(q)
 	d := b.out[q.key]
 	if d == nil && q.backoffUntil.IsZero() && q.hasWork() {
 		b.ready.Set(q.key, q.rank())

@@ -22,6 +22,8 @@ type jobQueue struct {
 
 	nacks        int // in a row
 	backoffUntil time.Time
+
+	counted tally // when it was last filed
 }
 
 func (q *jobQueue) track(now time.Time, eval *structs.Evaluation) {

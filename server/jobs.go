@@ -22,9 +22,9 @@ func (s *Server) SubmitJob(ctx context.Context, job *structs.Job, options struct
 		slot := sha256.Sum256(fmt.Appendf(nil, "%q %q", job.Key().OrDefault(), token))
 		ctx = rpc.WithRequestID(ctx, rpc.RequestID{Slot: hex.EncodeToString(slot[:]), Seq: 1})
 	}
-	return write(ctx, s, rpc.SubmitJob.Bind(job, options), func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.SubmitJob.Bind(job, options), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.SubmitJob(submission)
-	})
+	}))
 }
 
 // ValidateJob returns the warnings that submitting a job would give, or the error.
@@ -68,9 +68,9 @@ func (s *Server) ScaleJob(ctx context.Context, req structs.ScaleRequest) (struct
 // EvaluateJob has a job evaluated as it is. With retryFailed, its failed
 // allocations are rescheduled at once, unless their policy allows no attempt.
 func (s *Server) EvaluateJob(ctx context.Context, key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.EvaluateJob.Bind(key, retryFailed), func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.EvaluateJob.Bind(key, retryFailed), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.EvaluateJob(key, retryFailed)
-	})
+	}))
 }
 
 // StopAllocation stops an allocation, and has it replaced.
@@ -83,9 +83,9 @@ func (s *Server) StopAllocation(ctx context.Context, id string) (structs.Receipt
 // RevertJob makes an earlier version of a job its next. One that is stable is
 // rolled out without canaries.
 func (s *Server) RevertJob(ctx context.Context, req structs.RevertRequest) (structs.Receipt, error) {
-	return write(ctx, s, rpc.RevertJob.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.RevertJob.Bind(req), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.RevertJob(req)
-	})
+	}))
 }
 
 // SetJobStability says whether auto_revert may go back to a version.
@@ -97,14 +97,14 @@ func (s *Server) SetJobStability(ctx context.Context, req structs.StabilityReque
 
 // DispatchJob starts a child of a parameterized job, which the receipt names.
 func (s *Server) DispatchJob(ctx context.Context, req structs.DispatchRequest) (structs.Receipt, error) {
-	return write(ctx, s, rpc.DispatchJob.Bind(req), func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.DispatchJob.Bind(req), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.DispatchJob(req)
-	})
+	}))
 }
 
 // LaunchJob starts a child of a periodic job now, even if it prohibits overlap.
 func (s *Server) LaunchJob(ctx context.Context, key structs.JobKey) (structs.Receipt, error) {
-	return write(ctx, s, rpc.LaunchJob.Bind(key), func(e *engine.Engine) (structs.Receipt, error) {
+	return write(ctx, s, rpc.LaunchJob.Bind(key), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.LaunchJob(key)
-	})
+	}))
 }

@@ -13,7 +13,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/keyring"
+	"github.com/drover-sched/drover/internal/metrics"
 	"github.com/drover-sched/drover/internal/replica"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
@@ -24,17 +28,23 @@ import (
 // Any server of a cluster takes any request, and passes writes to the leader. A
 // write returns once it is durable on a majority and visible to readers. If its
 // context ends first, or it fails with [structs.ErrUnavailable], it may yet take effect.
+// One that fails with [structs.ErrOverloaded] has had none: see [Limits].
 type Server struct {
 	config   Config
 	store    *state.Store
 	replica  *replica.Replica
 	keys     *keyring.Ring
+	gate     *gate.Gate // nil unless access control is on
 	listener net.Listener
+	rpc      *rpc.Server // nil without a listener
 	links    linkTable
 	term     atomic.Pointer[term] // nil unless this server leads
 
 	slots       rpc.Slots
 	readIndexes *replica.Rounds[uint64]
+
+	admission     *admission
+	leaderChanges prometheus.Counter
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -49,7 +59,11 @@ func New(config Config) (*Server, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, store: state.NewStore()}
+	s := &Server{config: config, store: state.NewStore(), admission: newAdmission(config.Limits)}
+	s.leaderChanges = metrics.NewCounter("raft_leader_changes_total", "Leaders that this server has known.")
+	if config.ACL.Enabled {
+		s.gate = gate.New(s)
+	}
 	s.readIndexes = replica.NewRounds(s.askReadIndex)
 	s.closing, s.stop = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
@@ -76,8 +90,10 @@ func (s *Server) start() (err error) {
 		}
 	}
 	s.running.Go(func() { s.lead(first) })
+	s.running.Go(s.countLeaders)
 	if s.listener != nil {
-		s.running.Go(func() { s.rpcServer().Serve(s.closing, s.listener) })
+		s.rpc = s.rpcServer()
+		s.running.Go(func() { s.rpc.Serve(s.closing, s.listener) })
 	}
 	if first == nil {
 		return nil

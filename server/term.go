@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/pqueue"
 	"github.com/drover-sched/drover/internal/replica"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
@@ -29,18 +30,41 @@ type term struct {
 	// opening is the index of what the server itself wrote as it took office.
 	opening uint64
 
-	planning sync.Mutex // held from making a task until it has run; taken before mu
+	planning     sync.Mutex    // held from making a task until it has run; taken before mu
+	trials       chan struct{} // is held to wait for planning, by all but the planner
+	users, nodes lane
 
-	mu     sync.Mutex
-	engine *engine.Engine
-	alarm  *time.Timer
-	ringAt time.Time // zero while the alarm is off
+	mu      sync.Mutex
+	engine  *engine.Engine
+	alarm   *time.Timer
+	ringAt  time.Time     // zero while the alarm is off
+	pulse   time.Duration // the engine is stepped at least this often, unless the server is stalled
+	stepped time.Time
 
 	progress atomic.Pointer[progress]
 	proposed atomic.Uint64 // the index of the last batch that was given to raft
-	backlog  atomic.Int64
 	writes   chan struct{}
 	evals    chan struct{}
+
+	readings
+	metrics termMetrics
+}
+
+// readings are the engine's as of its last step, for those who must not wait for its lock.
+type readings struct {
+	backlog                 atomic.Int64
+	ready, delayed, blocked atomic.Int64 // evaluations
+	heard, missed, stalls   atomic.Int64
+}
+
+func (r *readings) take(e *engine.Engine) {
+	evals, beats := e.Evaluations(), e.Heartbeats()
+	r.backlog.Store(int64(e.Backlog()))
+	r.ready.Store(int64(evals.Ready))
+	r.delayed.Store(int64(evals.Delayed))
+	r.blocked.Store(int64(evals.Blocked))
+	r.heard.Store(int64(beats.Heard))
+	r.missed.Store(int64(beats.Missed))
 }
 
 // progress is how far the commits have come.
@@ -49,11 +73,16 @@ type progress struct {
 	superseded chan struct{}
 }
 
-// maxBacklog is the number of full batches at which writers wait for the disk.
-const maxBacklog = 8
+// minPulse keeps a very short heartbeat grace from making a stall of every delay.
+const minPulse = 50 * time.Millisecond
 
 func newTerm(office *replica.Office, e *engine.Engine) *term {
-	t := &term{engine: e, office: office, commit: office.Commit, writes: make(chan struct{}, 1), evals: make(chan struct{}, 1)}
+	t := &term{
+		engine: e, office: office, commit: office.Commit, metrics: newTermMetrics(),
+		users: lane{maxBacklog: maxBacklog}, nodes: lane{maxBacklog: maxNodeBacklog}, trials: make(chan struct{}, 1),
+		writes: make(chan struct{}, 1), evals: make(chan struct{}, 1),
+		pulse: max(e.HeartbeatGrace()/4, minPulse), stepped: time.Now(),
+	}
 	t.ctx, t.end = context.WithCancelCause(office.Context)
 	t.progress.Store(&progress{e.Index(), make(chan struct{})})
 	t.proposed.Store(e.Index())
@@ -71,17 +100,6 @@ func (t *term) run() error {
 	return context.Cause(t.ctx)
 }
 
-// decide is step for what may add to the backlog, once there is room in it.
-func (t *term) decide(ctx context.Context, do func(*engine.Engine)) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := t.await(ctx, func(*progress) bool { return t.backlog.Load() < maxBacklog }); err != nil {
-		return err
-	}
-	return t.step(do)
-}
-
 // step uses the engine, and then wakes whichever loops it now has work for.
 func (t *term) step(do func(*engine.Engine)) (err error) {
 	t.mu.Lock()
@@ -96,21 +114,32 @@ func (t *term) step(do func(*engine.Engine)) (err error) {
 		}
 	}()
 	e, before := t.engine, t.engine.Index()
-	e.SetTime(time.Now())
+	t.setTime(time.Now())
 	do(e)
 
-	t.backlog.Store(int64(e.Backlog()))
+	t.take(e)
 	if e.Index() > before {
 		nudge(t.writes)
 	}
 	if e.HasTask() {
 		nudge(t.evals)
 	}
-	if next := e.NextTick(); !next.IsZero() && (t.ringAt.IsZero() || next.Before(t.ringAt)) {
+	if next := pqueue.Earliest(e.NextTick(), t.stepped.Add(t.pulse)); t.ringAt.IsZero() || next.Before(t.ringAt) {
 		t.ringAt = next
 		t.alarm.Reset(time.Until(next))
 	}
 	return nil
+}
+
+// setTime notices that the process has been paused or starved, or the lock long held.
+// Heartbeats went unheard meanwhile, through no fault of the nodes.
+func (t *term) setTime(now time.Time) {
+	if gap := now.Sub(t.stepped); gap > 2*t.pulse {
+		t.engine.ExcuseStall(gap)
+		t.stalls.Add(1)
+	}
+	t.stepped = now
+	t.engine.SetTime(now)
 }
 
 func (t *term) ended() error {
@@ -140,10 +169,12 @@ func (t *term) commitBatches() {
 		var batch *state.Batch
 		for t.step(func(e *engine.Engine) { batch = e.NextBatch() }) == nil && batch != nil {
 			t.proposed.Store(batch.Index())
+			began := time.Now()
 			if err := t.commit(batch); err != nil {
 				t.end(err)
 				return
 			}
+			t.metrics.commits.Observe(time.Since(began).Seconds())
 			close(t.progress.Swap(&progress{batch.Index(), make(chan struct{})}).superseded)
 		}
 	}
@@ -156,14 +187,31 @@ func (t *term) runTasks() {
 }
 
 func (t *term) runNextTask() {
+	if t.awaitRoom(t.ctx, maxBacklog) != nil {
+		return
+	}
 	t.planning.Lock()
 	defer t.planning.Unlock()
 	var task *engine.Task
-	err := t.decide(t.ctx, func(e *engine.Engine) { task = e.NextTask() })
-	for err == nil && task != nil {
-		task.Run()
-		err = t.step(func(e *engine.Engine) { task = e.Finish(task) })
+	if t.step(func(e *engine.Engine) { task = e.NextTask() }) != nil || task == nil {
+		return
 	}
+	due, wasReady := task.Due()
+	for task = t.runTask(task); task != nil; task = t.runTask(task) {
+		t.metrics.rejections.Inc()
+	}
+	if wasReady {
+		t.metrics.evals.Observe(time.Since(due).Seconds())
+	}
+}
+
+// runTask returns the next attempt, if the plan was rejected.
+func (t *term) runTask(task *engine.Task) (retry *engine.Task) {
+	began := time.Now()
+	task.Run()
+	_ = t.step(func(e *engine.Engine) { retry = e.Finish(task) }) // It fails only once the term has ended.
+	t.metrics.plans.Observe(time.Since(began).Seconds())
+	return retry
 }
 
 func (t *term) keepTime() {

@@ -3,9 +3,11 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/structs"
 )
 
 // decision is the engine's answer to a request, or its refusal.
@@ -16,24 +18,46 @@ func write[T any](ctx context.Context, s *Server, there rpc.Bound[T], decide dec
 	return asOneRequest(ctx, s, there, func(ctx context.Context, t *term) (T, error) { return applyOnce(ctx, t, decide) })
 }
 
-// writeRepeatable is write for a request whose repeats are harmless, so that its answer need not be kept.
+// writeRepeatable is write for a node's report. Its repeats are harmless, so its
+// answer need not be kept, and it does not wait behind users' writes.
 func writeRepeatable[T any](ctx context.Context, s *Server, there rpc.Bound[T], decide decision[T]) (T, error) {
-	return onLeader(ctx, s, there, func(t *term) (T, error) { return apply(ctx, t, decide) })
+	return admit(s, s.admission.nodes, func() (T, error) {
+		return onLeader(ctx, s, there, func(t *term) (T, error) { return applyIn(ctx, t, &t.nodes, decide) })
+	})
 }
 
 // asOneRequest is onLeader, and gives the request an ID if it may be repeated.
 func asOneRequest[T any](ctx context.Context, s *Server, there rpc.Bound[T], here func(context.Context, *term) (T, error)) (T, error) {
-	repeats := !s.replica.Lone() && !rpc.CallerOf(ctx).Peer
+	repeats := s.mayRepeat(ctx)
 	if repeats && rpc.RequestIDOf(ctx) == (rpc.RequestID{}) {
 		id := s.slots.Take()
 		defer s.slots.Release(id)
 		ctx = rpc.WithRequestID(ctx, id)
 	}
-	local := func(t *term) (T, error) { return here(ctx, t) }
-	if repeats {
-		return repeatOnLeader(ctx, s, there, local)
+	return userWrite(ctx, s, repeats, there, func(t *term) (T, error) { return here(ctx, t) })
+}
+
+// userWrite is onLeader for a write that counts against the limits on users.
+func userWrite[T any](ctx context.Context, s *Server, repeats bool, there rpc.Bound[T], here func(*term) (T, error)) (T, error) {
+	if !repeats {
+		return admit(s, s.admission.users, func() (T, error) { return ifLeading(s, here) })
 	}
-	return ifLeading(s, local)
+	var first error // of the attempts that reached for a leader
+	note := func(answer T, err error) (T, error) {
+		first = cmp.Or(first, err)
+		return answer, err
+	}
+	answer, err := admit(s, s.admission.users, func() (T, error) {
+		return repeatOnLeader(ctx, s,
+			func(ctx context.Context, leader *rpc.Conn) (T, error) { return note(there(ctx, leader)) },
+			func(t *term) (T, error) { return note(here(t)) })
+	})
+	return answer, rpc.AfterDoubt(first, err)
+}
+
+// mayRepeat is false for a peer, which does its own repeating.
+func (s *Server) mayRepeat(ctx context.Context) bool {
+	return !s.replica.Lone() && !rpc.CallerOf(ctx).Peer
 }
 
 func applyOnce[T any](ctx context.Context, t *term, decide decision[T]) (T, error) {
@@ -44,14 +68,22 @@ func applyOnce[T any](ctx context.Context, t *term, decide decision[T]) (T, erro
 	return apply(ctx, t, func(e *engine.Engine) (T, error) { return engine.Once(e, id.Slot, id.Seq, decide) })
 }
 
-// apply returns an answer once all that it rests on is committed. That holds for a refusal too.
-func apply[T any](ctx context.Context, t *term, decide decision[T]) (answer T, refusal error) {
+func apply[T any](ctx context.Context, t *term, decide decision[T]) (T, error) {
+	return applyIn(ctx, t, &t.users, decide)
+}
+
+// applyIn returns an answer once all that it rests on is committed. That holds for
+// a refusal too, unless it is for overload, which says nothing of the state.
+func applyIn[T any](ctx context.Context, t *term, l *lane, decide decision[T]) (answer T, refusal error) {
 	var before, after uint64
-	err := t.decide(ctx, func(e *engine.Engine) {
+	err := t.decideIn(ctx, l, func(e *engine.Engine) {
 		before = e.Index()
 		answer, refusal = decide(e)
 		after = e.Index()
 	})
+	if errors.Is(refusal, structs.ErrOverloaded) {
+		return answer, refusal
+	}
 	if err == nil {
 		err = t.awaitCommit(ctx, after)
 	}
@@ -65,10 +97,10 @@ func apply[T any](ctx context.Context, t *term, decide decision[T]) (answer T, r
 	return answer, refusal
 }
 
-// try is writeRepeatable for a request whose answer takes a trial run of the
-// scheduler, which is made between tasks and outside the engine's lock.
+// try is write for a request whose repeats are harmless, and whose answer takes a
+// trial run of the scheduler, which is made between tasks and outside the engine's lock.
 func try[T any](ctx context.Context, s *Server, there rpc.Bound[T], decide decision[func() (T, error)]) (T, error) {
-	return onLeader(ctx, s, there, func(t *term) (none T, _ error) {
+	return userWrite(ctx, s, s.mayRepeat(ctx), there, func(t *term) (none T, _ error) {
 		answer, index, refusal := runTrial(ctx, t, decide)
 		if err := cmp.Or(t.awaitCommit(ctx, index), t.office.Confirm(ctx), refusal); err != nil {
 			return none, err
@@ -79,10 +111,15 @@ func try[T any](ctx context.Context, s *Server, there rpc.Bound[T], decide decis
 
 // runTrial also returns the index that the answer rests on.
 func runTrial[T any](ctx context.Context, t *term, decide decision[func() (T, error)]) (answer T, index uint64, refusal error) {
+	end, err := t.awaitTrial(ctx)
+	if err != nil {
+		return answer, 0, err
+	}
+	defer end()
 	t.planning.Lock()
 	defer t.planning.Unlock()
 	var trial func() (T, error)
-	err := t.decide(ctx, func(e *engine.Engine) {
+	err = t.decide(ctx, func(e *engine.Engine) {
 		trial, refusal = decide(e)
 		index = e.Index()
 	})

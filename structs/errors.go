@@ -16,6 +16,7 @@ const (
 	ErrConflict    ErrorKind = "conflict"           // makes no sense in the current state
 	ErrDenied      ErrorKind = "permission denied"  // carries the wrong secret
 	ErrUnavailable ErrorKind = "server unavailable" // may succeed if tried again
+	ErrOverloaded  ErrorKind = "server overloaded"  // had no effect, and may succeed after a pause
 )
 
 func (k ErrorKind) Error() string { return string(k) }

@@ -67,6 +67,15 @@ type elsewhere struct{ error }
 
 func (e elsewhere) Unwrap() error { return e.error }
 
+// AfterDoubt returns what to tell a caller whose request was repeated. A refusal for
+// overload says that it had no effect, which is not known if an earlier attempt may have had one.
+func AfterDoubt(earlier, last error) error {
+	if earlier == nil || errors.Is(earlier, structs.ErrOverloaded) || !errors.Is(last, structs.ErrOverloaded) {
+		return last
+	}
+	return structs.ErrUnavailable.Withf("%v; when it was repeated, %v", earlier, last)
+}
+
 // toFailure keeps an error's kind and problems across the wire.
 func toFailure(err error) *structs.Error {
 	if err == nil {

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/drover-sched/drover/client/mtls"
 	"github.com/drover-sched/drover/internal/codec"
+	"github.com/drover-sched/drover/internal/metrics"
+	"github.com/drover-sched/drover/internal/overload"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -21,6 +24,8 @@ type Server struct {
 	config   ServerConfig
 	handlers map[string]handler
 	rules    rules
+	bounds   *bounds
+	requests *prometheus.CounterVec
 }
 
 // ServerConfig describes a [Server]. Only Logger is required.
@@ -63,15 +68,30 @@ func (c line) watch() {
 
 // NewServer returns a server with no methods.
 func NewServer(config ServerConfig) *Server {
-	return &Server{config: config, handlers: map[string]handler{}}
+	return &Server{
+		config: config, handlers: map[string]handler{}, bounds: newBounds(config.Limits),
+		requests: metrics.NewCounters("rpc_requests_total", "RPC calls that have been answered.", "method", "outcome"),
+	}
 }
 
-func (s *Server) serveCall(ctx context.Context, stream *stream, from Caller) {
+// incoming is a call that has yet to be read.
+type incoming struct {
+	stream *stream
+	from   Caller
+	past   *overload.Limit // if it is past one, which only a heartbeat may be
+	moveOn bool            // that limit is on connections, so another server may have room
+}
+
+func (s *Server) serveCall(ctx context.Context, in incoming) {
+	stream, from := in.stream, in.from
 	defer stream.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	header, answer, err := s.readRequest(stream, from)
+	meter := &overload.Meter{From: stream}
+	defer meter.Release()
+	header, answer, err := s.readRequest(in, meter)
 	if err != nil {
+		meter.Release()
 		s.reply(stream, header, nil, err)
 		_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 		_, _ = io.Copy(io.Discard, stream) // The caller reads nothing until it has sent all.
@@ -88,6 +108,7 @@ func (s *Server) serveCall(ctx context.Context, stream *stream, from Caller) {
 }
 
 func (s *Server) reply(stream net.Conn, to requestHeader, reply any, err error) {
+	s.count(to.Method, err)
 	if errors.Is(err, context.Canceled) { // If the caller still listens, it was the server that gave up.
 		err = Elsewhere(structs.ErrUnavailable.Withf("the server is closing"))
 	}
@@ -104,14 +125,32 @@ func (s *Server) reply(stream net.Conn, to requestHeader, reply any, err error) 
 	_ = stream.SetWriteDeadline(time.Time{})
 }
 
-func (s *Server) readRequest(stream net.Conn, from Caller) (header requestHeader, answer call, err error) {
-	_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
-	defer func() { _ = stream.SetReadDeadline(time.Time{}) }()
-	decoder, err := Receive(stream, maxRequestBytes)
-	if err == nil {
-		decoder.Distrust()
-		err = decoder.Decode(&header)
+func (s *Server) readRequest(in incoming, meter *overload.Meter) (header requestHeader, answer call, err error) {
+	_ = in.stream.SetReadDeadline(time.Now().Add(requestTimeout))
+	defer func() { _ = in.stream.SetReadDeadline(time.Time{}) }()
+	frame, err := beginFrame(meter, maxRequestBytes)
+	if err != nil {
+		return header, nil, unreadable(err)
 	}
+	if in.past != nil || !frame.whole() { // What it may cost depends on its method.
+		_ = distrusting(frame.data).Decode(&header) // One that is too long to be all there is a user's.
+		meter.Budget = s.bounds.bytesFor(header.Method, in.from)
+	}
+	if in.past != nil && header.Method != string(Heartbeat) {
+		if err = in.past.Refuse(); in.moveOn {
+			err = Elsewhere(err)
+		}
+		return header, nil, err
+	}
+	if err := frame.finish(meter); err != nil {
+		return header, nil, unreadable(err)
+	}
+	return s.decodeRequest(frame.data, in.from)
+}
+
+func (s *Server) decodeRequest(frame []byte, from Caller) (header requestHeader, answer call, err error) {
+	decoder := distrusting(frame)
+	err = decoder.Decode(&header)
 	read := s.handlers[header.Method]
 	switch {
 	case err != nil:
@@ -125,9 +164,22 @@ func (s *Server) readRequest(stream net.Conn, from Caller) (header requestHeader
 		answer, err = read(decoder)
 	}
 	if err != nil {
-		return header, nil, structs.ErrInvalid.Withf("the request cannot be read: %v", err)
+		return header, nil, unreadable(err)
 	}
 	return header, answer, nil
+}
+
+func distrusting(data []byte) *codec.Decoder {
+	decoder := codec.NewDecoder(data)
+	decoder.Distrust()
+	return decoder
+}
+
+func unreadable(cause error) error {
+	if errors.Is(cause, structs.ErrOverloaded) {
+		return cause
+	}
+	return structs.ErrInvalid.Withf("the request cannot be read: %v", cause)
 }
 
 // run keeps a panic in one call from ending the process that embeds the server.

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package overload
+
+import "math"
+
+func maxOpenFiles() int { return math.MaxInt32 }
