@@ -45,6 +45,7 @@ func repeatOnLeader[T any](ctx context.Context, s *Server, there rpc.Bound[T], h
 			failingSince = cmp.Or(failingSince, leader.Since)
 		default:
 			answer, err = forward(ctx, s, leader, there)
+			failingSince = cmp.Or(failingSince, s.replica.OutOfReachSince(leader))
 		}
 		if failingSince = cmp.Or(failingSince, time.Now()); !rpc.IsElsewhere(err) || time.Since(failingSince) > leaderWait {
 			return answer, err

@@ -30,6 +30,16 @@ func (r *Replica) AddressOf(l *Leadership) string { return r.addressOf(l.ID, l.c
 // ConnTo returns the connection to a leader that is another server.
 func (r *Replica) ConnTo(l *Leadership) *rpc.Conn { return r.connTo(target{l.ID, r.AddressOf(l)}) }
 
+// OutOfReachSince returns since when this server has been unable to connect to a
+// leader, or the zero time. It may still hear from it, as behind a one-way firewall.
+func (r *Replica) OutOfReachSince(l *Leadership) time.Time {
+	since := r.ConnTo(l).FailingSince()
+	if !since.IsZero() && since.Before(l.Since) {
+		return l.Since
+	}
+	return since
+}
+
 // LastContact returns how long ago a follower last heard from a leader. It is 0 for the leader.
 func (r *Replica) LastContact() time.Duration {
 	if heard := r.raft.LastContact(); r.Leadership().ID != r.id && !heard.IsZero() {

@@ -19,11 +19,21 @@ type Conn struct {
 	config  Config
 	servers *serverList
 	slots   Slots
-	dialing chan struct{} // a lock that a context can give up on
+	life    context.Context
+	end     context.CancelFunc
 
-	mu      sync.Mutex
+	mu           sync.Mutex
+	session      *session
+	dialing      *dial // nil unless one is under way
+	failingSince time.Time
+}
+
+// dial is one turn at connecting. All who wait for it share its outcome, and it
+// goes on even if they give up, so that a server that is slow to admit is still reached.
+type dial struct {
+	done    chan struct{}
 	session *session
-	closed  bool
+	err     error
 }
 
 // Config describes a [Conn].
@@ -37,14 +47,16 @@ type Config struct {
 
 // NewConn does not connect yet.
 func NewConn(config Config) *Conn {
-	return &Conn{config: config, servers: newServerList(config.Addresses, !config.Pinned), dialing: make(chan struct{}, 1)}
+	c := &Conn{config: config, servers: newServerList(config.Addresses, !config.Pinned)}
+	c.life, c.end = context.WithCancel(context.Background())
+	return c
 }
 
 // Close ends the connection, and with it every call.
 func (c *Conn) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed = true; c.session != nil {
+	if c.end(); c.session != nil {
 		return c.session.Close()
 	}
 	return nil
@@ -69,6 +81,7 @@ func (c *Conn) call(ctx context.Context, method string, request, reply any) erro
 		pause := min(10*time.Millisecond+time.Since(began)/4, time.Second)
 		select {
 		case <-time.After(pause - rand.N(pause/2)): // so that callers do not come back in step
+			header.ID = header.ID.Again()
 			err = c.attempt(ctx, header, request, reply)
 		case <-ctx.Done():
 			return ctx.Err()
@@ -143,50 +156,73 @@ func roundTrip(stream *stream, header requestHeader, request, reply any) (answer
 	return answer, decoder.Decode(reply)
 }
 
+var errClosed = structs.ErrUnavailable.Withf("the connection to the server has been closed")
+
 func (c *Conn) connect(ctx context.Context) (*session, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	session, d := c.sessionOrDial()
+	if session != nil {
+		return session, nil
+	}
 	select {
-	case c.dialing <- struct{}{}:
-		defer func() { <-c.dialing }()
+	case <-d.done:
+		return d.session, d.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if session, err := c.current(nil); session != nil || err != nil {
-		return session, err
-	}
-	session, err := c.dialAny(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.current(session); err != nil {
-		_ = session.Close()
-		return nil, err
-	}
-	return session, nil
 }
 
-// current returns the session if it still works, after adopting a new one if given.
-func (c *Conn) current(fresh *session) (*session, error) {
+// sessionOrDial returns the session if it still works.
+func (c *Conn) sessionOrDial() (*session, *dial) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed {
-		return nil, structs.ErrUnavailable.Withf("the connection to the server has been closed")
+	if c.session != nil && !c.session.ending.Load() {
+		return c.session, nil
 	}
-	if c.session = cmp.Or(fresh, c.session); c.session != nil && c.session.ending.Load() {
-		c.session = nil
+	if c.dialing == nil {
+		c.dialing = &dial{done: make(chan struct{})}
+		go c.runDial(c.dialing)
 	}
-	return c.session, nil
+	return nil, c.dialing
 }
 
-// choosyTimeout is how long a server has to admit a caller that could try another.
+func (c *Conn) runDial(d *dial) {
+	defer close(d.done)
+	began := time.Now()
+	d.session, d.err = c.dialAny(c.life)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.life.Err() != nil:
+		if d.session != nil {
+			_ = d.session.Close()
+		}
+		d.session, d.err = nil, errClosed
+	case d.err != nil:
+		c.failingSince = cmp.Or(c.failingSince, began)
+	default:
+		c.failingSince = time.Time{}
+	}
+	c.session, c.dialing = d.session, nil
+}
+
+// FailingSince returns since when every attempt to connect has failed, or the zero time.
+func (c *Conn) FailingSince() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.failingSince
+}
+
+// choosyTimeout is how long a server has to admit a caller that could try another,
+// or that is a server whose own callers could.
 const choosyTimeout = 2 * time.Second
 
 // dialAny tries each server once.
 func (c *Conn) dialAny(ctx context.Context) (*session, error) {
 	timeout, count := greetingTimeout, c.servers.count()
-	if count > 1 {
+	if count > 1 || c.config.Pinned {
 		timeout = choosyTimeout
 	}
 	failure := structs.ErrInvalid.Withf("no server's address was given")

@@ -6,11 +6,21 @@ import (
 	"sync"
 )
 
-// RequestID is the same in each repeat of a request. A caller has one request at a
+// RequestID names a request through all its repeats. A caller has one request at a
 // time in a slot, so a cluster need remember only the last answer that it gave in each.
 type RequestID struct {
 	Slot string
 	Seq  uint64 // rises within the slot
+	// Attempt is above 1 if an earlier one may yet arrive. It stays 0 in an ID that no [Slots] gave.
+	Attempt uint32
+}
+
+// Again returns the ID to repeat a request under.
+func (id RequestID) Again() RequestID {
+	if id.Attempt > 0 {
+		id.Attempt++
+	}
+	return id
 }
 
 const maxSlotBytes = 64
@@ -42,11 +52,11 @@ func (s *Slots) Take() RequestID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.free) == 0 {
-		return RequestID{Slot: rand.Text(), Seq: 1}
+		return RequestID{Slot: rand.Text(), Seq: 1, Attempt: 1}
 	}
 	last := s.free[len(s.free)-1]
 	s.free = s.free[:len(s.free)-1]
-	return RequestID{last.Slot, last.Seq + 1}
+	return RequestID{Slot: last.Slot, Seq: last.Seq + 1, Attempt: 1}
 }
 
 // Release takes back the ID of a request that will be repeated no more.
