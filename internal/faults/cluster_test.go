@@ -44,7 +44,7 @@ advertise { rpc = %q }
 server {
   enabled             = true
   bootstrap_expect    = %d
-  raft_snapshot_bytes = 65536
+  raft_snapshot_bytes = 16384
   min_heartbeat_ttl   = %q
   heartbeat_grace     = %q
   server_join { retry_join = %s }
@@ -226,17 +226,17 @@ func (c *cluster) awaitNodes() (nodes []*structs.Node) {
 // ranked returns the servers, with the leader first.
 func (c *cluster) ranked() []*agent {
 	c.t.Helper()
-	var leader int
+	var first int
 	c.eventually("a server leads", func(ctx context.Context) error {
 		known, err := c.admin.Members(ctx, false)
 		for _, m := range known.Members {
 			if m.Leader {
-				leader = slices.Index(c.addresses(), m.Address)
+				first = slices.Index(c.addresses(), m.Address)
 			}
 		}
 		return err
 	})
-	return slices.Concat(c.servers[leader:], c.servers[:leader])
+	return slices.Concat(c.servers[first:], c.servers[:first])
 }
 
 // countInLogs returns how often the servers have logged a text.

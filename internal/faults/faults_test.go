@@ -5,7 +5,6 @@ package faults
 import (
 	"flag"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +16,7 @@ import (
 )
 
 var (
-	faultCount  = flag.Int("faults", 0, "the least number of faults; the first seven are always the same")
+	faultCount  = flag.Int("faults", 0, "the least number of faults; the shortest run has a few")
 	serverCount = flag.Int("servers", 3, "3 or 5")
 	seed        = flag.Uint64("seed", 1, "chooses the faults, and the clients' requests")
 	keep        = flag.Bool("keep", false, "keep the logs and data even if the test passes")
@@ -48,11 +47,11 @@ func TestAClusterKeepsItsPromisesThroughFaults(t *testing.T) {
 
 	installed := c.countInLogs("caught up by snapshot")
 	t.Logf("%d faults, %d terms of leadership, %d snapshots sent; %v; %d submissions, %d dispatches, %d tasks run",
-		len(slices.Concat(rounds...)), c.countInLogs("this server leads"), installed, l.history,
+		countFaults(rounds), c.countInLogs("this server leads"), installed, l.history,
 		len(books.submitted), len(books.dispatched), strings.Count(books.runs, "\n"))
 	test.SliceNotEmpty(t, books.submitted)
 	test.MapNotEmpty(t, books.dispatched)
-	if *faultCount >= 100 { // A slow machine may write too little in a short run.
+	if countFaults(rounds) > countFaults(opening(*serverCount)) { // A slow machine may write too little in the shortest run.
 		test.Positive(t, installed, test.Sprint("no server had to catch up by snapshot"))
 	}
 }

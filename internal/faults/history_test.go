@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -96,7 +97,7 @@ func (h *history) record(client int, r request, send func(request) (outcome, err
 	called := time.Since(h.began)
 	o, err := send(r)
 	returned := time.Since(h.began)
-	if err != nil && r.verb == read || errors.Is(err, errDown) {
+	if err != nil && r.verb == read || errors.Is(err, errDown) || errors.Is(err, syscall.ECONNREFUSED) {
 		return o, err
 	}
 	h.mu.Lock()

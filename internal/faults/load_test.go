@@ -72,7 +72,9 @@ func (l *load) useVariables(id int, send sender, random *rand.Rand) {
 		if r.verb == write || r.verb == checkAndSet {
 			r.value, r.expected = fmt.Sprintf("%d.%d", id, turn), lastSeen[r.path]
 		}
-		if o, err := l.history.record(id, r, send.within(ctx)); err == nil && !o.refused {
+		if o, err := l.history.record(id, r, send.within(ctx)); err != nil {
+			time.Sleep(200 * time.Millisecond) // or a failing server would fill the history with unknowns
+		} else if !o.refused {
 			lastSeen[r.path] = o.version
 		}
 	})

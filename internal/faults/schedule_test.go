@@ -71,33 +71,58 @@ type blow struct {
 // round is blows to different agents, which are all healed together.
 type round []blow
 
+const (
+	leader, follower = 0, 1
+	brief            = 1500 * time.Millisecond
+	long             = heartbeatTTL + heartbeatGrace + 2*time.Second
+)
+
 // opening has each main kind of fault, so that the shortest run does.
 func opening(servers int) []round {
-	const leader, follower, brief = 0, 1, 1500 * time.Millisecond
 	node := servers + 1
 	return []round{
 		{{kill, node, 0}, {kill, leader, brief}},
 		{{pause, node, 0}, {pause, leader, 2 * brief}},
 		{{isolate, node, 0}, {split, leader, 2 * brief}},
-		{{stop, follower, brief}},
+		leaveBehind(stop, servers),
+	}
+}
+
+// leaveBehind has one server miss many writes, and then all restart. It must be sent a
+// snapshot, as only a restart makes raft-wal forget what was dropped from its newest file.
+func leaveBehind(end fault, servers int) round {
+	r := round{{end, follower, 3 * brief}, {end, leader, 0}}
+	for victim := follower + 1; victim < servers; victim++ {
+		r = append(r, blow{end, victim, 0})
+	}
+	return r
+}
+
+// sieges last until a node that had not found a working server would be down.
+func sieges(servers int) []round {
+	return []round{
+		{{firewall, follower, long}}, {{firewall, follower + 1, long}}, {{mute, follower, long}}, {{deafen, leader, long}},
+		{{split, leader, long}}, {{pause, leader, long}}, {{kill, leader, long}}, {{isolate, servers + 1, long}},
 	}
 }
 
 // schedule returns rounds that have at least so many faults. It spares the first node.
 func schedule(seed uint64, faults, servers, nodes int) []round {
 	random, rounds := rand.New(rand.NewPCG(seed, 0)), opening(servers)
-	for count := len(slices.Concat(rounds...)); count < faults; count += len(rounds[len(rounds)-1]) {
+	if faults > countFaults(rounds) {
+		rounds = append(rounds, sieges(servers)...)
+	}
+	for countFaults(rounds) < faults {
 		rounds = append(rounds, drawRound(random, servers, nodes))
 	}
 	return rounds
 }
 
+func countFaults(rounds []round) int { return len(slices.Concat(rounds...)) }
+
 func drawRound(random *rand.Rand, servers, nodes int) (r round) {
-	if random.IntN(25) == 0 { // a power cut
-		for victim := range servers {
-			r = append(r, blow{kill, victim, 0})
-		}
-		return r
+	if random.IntN(10) == 0 {
+		return leaveBehind(kill, servers)
 	}
 	for size := 1 + random.IntN(servers); len(r) < size; {
 		b := drawBlow(random, servers, nodes)
@@ -105,19 +130,19 @@ func drawRound(random *rand.Rand, servers, nodes int) (r round) {
 			r = append(r, b)
 		}
 	}
-	if random.IntN(8) == 0 {
-		r[len(r)-1].then = heartbeatTTL + heartbeatGrace + 2*time.Second
+	if random.IntN(16) == 0 {
+		r[len(r)-1].then = long
 	}
 	return r
 }
 
 func drawBlow(random *rand.Rand, servers, nodes int) blow {
-	b := blow{serverFaults[random.IntN(len(serverFaults))], 0, time.Duration(random.IntN(2500)) * time.Millisecond}
+	b := blow{serverFaults[random.IntN(len(serverFaults))], leader, time.Duration(random.IntN(2500)) * time.Millisecond}
 	switch random.IntN(4) {
 	case 0:
 		b.fault, b.victim = nodeFaults[random.IntN(len(nodeFaults))], servers+1+random.IntN(nodes-1)
 	case 1:
-		b.victim = 1 + random.IntN(servers-1)
+		b.victim = follower + random.IntN(servers-1)
 	case 2:
 		b.victim = random.IntN(servers)
 	}
