@@ -50,6 +50,8 @@ func Workloads() []Workload {
 		{"churn", "pass 500,000 short batch jobs through, with garbage collection on", noHeartbeats + eagerGC, (*trial).churn},
 		{"queries", "read pages, prefixes and a job's status among 1,000,000 allocations on 50,000 nodes", noHeartbeats, (*trial).queries},
 		{"tasks", "start `agent -dev` and run a real task on it, and then 200 that sleep", "", (*trial).tasks},
+		{"replicated", "place the jobs of bulk on one server, and then on three", noHeartbeats, (*trial).replicated},
+		{"failover", "kill and pause the leader of three servers, 10 times each, and time the next write", "", (*trial).failover},
 	}
 }
 
@@ -65,9 +67,10 @@ func (w Workload) Run(ctx context.Context, options Options) (Result, error) {
 // trial is one run of a workload, which may take several servers in turn.
 type trial struct {
 	Options
-	settings string
-	dev      bool // the server is a real node too, and keeps nothing
-	result   Result
+	settings  string
+	dev       bool // the server is a real node too, and keeps nothing
+	withPeers bool // the server is the leader of several
+	result    Result
 }
 
 func (t *trial) scaled(standard int) int { return max(1, int(math.Round(float64(standard)*t.Scale))) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"github.com/shoenig/test/must"
@@ -40,6 +41,8 @@ func TestEveryWorkloadPassesItsAuditAndGivesFigures(t *testing.T) {
 		"churn":      {"100%", "disk"},
 		"queries":    {"pending evaluations", "middle page"},
 		"tasks":      {"", "memory of all processes"},
+		"replicated": {"3 servers", "share of one server's rate"},
+		"failover":   {"paused", "at worst"},
 	}
 	for _, w := range Workloads() {
 		t.Run(w.Name, func(t *testing.T) {
@@ -85,6 +88,19 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 	w.settings = "no_such_key = 1"
 	_, err := w.Run(t.Context(), tiny(t))
 	must.ErrorContains(t, err, "no_such_key")
+}
+
+func TestTheAuditOfAFailoverFindsALostWrite(t *testing.T) {
+	trial := &trial{Options: tiny(t), withPeers: true}
+	err := trial.onCluster(t.Context(), func(c *cluster) error {
+		f := &failoverRun{cluster: c}
+		must.NoError(t, f.write(c.user))
+		must.NoError(t, f.audit(new(atomic.Int64)))
+		_, err := c.user.DeleteVariable(c.ctx, f.acknowledged[0], nil)
+		must.NoError(t, err)
+		return f.audit(new(atomic.Int64))
+	})
+	must.ErrorIs(t, err, errAudit)
 }
 
 func TestAServerThatDiesIsNamedAsTheCause(t *testing.T) {

@@ -25,6 +25,7 @@ type cluster struct {
 
 	folder string
 	server *server
+	peers  peers // if it has any; it is among them
 	user   *client.Client
 	links  [nodeConnections]*client.Client // shared by the nodes
 	http   *http.Client
@@ -42,7 +43,11 @@ func startCluster(ctx context.Context, t *trial) (*cluster, error) {
 	// A transport of its own uses no proxy.
 	c := &cluster{trial: t, folder: folder, http: &http.Client{Transport: &http.Transport{DisableCompression: true}}}
 	c.ctx, c.fail = context.WithCancelCause(ctx)
-	if _, err := c.step("starting the server", 1, c.startServer); err != nil {
+	start := c.startServer
+	if t.withPeers {
+		start = c.startPeers
+	}
+	if _, err := c.step("starting the server", 1, start); err != nil {
 		return nil, errors.Join(c.explain(err), c.close())
 	}
 	return c, nil
@@ -53,12 +58,16 @@ func (c *cluster) startServer(done *atomic.Int64) error {
 	if err != nil {
 		return err
 	}
-	c.server, c.user = started, client.New(started.rpc)
-	for i := range c.links {
-		c.links[i] = client.New(started.rpc)
-	}
+	c.connect(started)
 	done.Add(1)
 	return nil
+}
+
+func (c *cluster) connect(to *server) {
+	c.server, c.user = to, client.New(to.rpc)
+	for i := range c.links {
+		c.links[i] = client.New(to.rpc)
+	}
 }
 
 func (c *cluster) killServer() {
@@ -77,6 +86,9 @@ func (c *cluster) close() error {
 	c.fail(nil)
 	c.background.Wait()
 	c.killServer()
+	for _, s := range c.peers {
+		s.kill()
+	}
 	return os.RemoveAll(c.folder)
 }
 

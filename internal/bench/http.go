@@ -11,8 +11,10 @@ import (
 )
 
 // open returns a successful response, whose body the caller must close.
-func (c *cluster) open(path string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, c.server.url+path, nil)
+func (c *cluster) open(path string) (*http.Response, error) { return c.openAt(c.server, path) }
+
+func (c *cluster) openAt(s *server, path string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, s.url+path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -30,8 +32,12 @@ func (c *cluster) open(path string) (*http.Response, error) {
 
 // get decodes a reply, and returns the time until its last byte had come.
 func (c *cluster) get(path string, into any) (time.Duration, error) {
+	return c.getFrom(c.server, path, into)
+}
+
+func (c *cluster) getFrom(s *server, path string, into any) (time.Duration, error) {
 	start := time.Now()
-	response, err := c.open(path)
+	response, err := c.openAt(s, path)
 	if err != nil {
 		return 0, err
 	}
