@@ -89,6 +89,7 @@ func (s *Server) serveCall(ctx context.Context, in incoming) {
 	defer cancel()
 	meter := &overload.Meter{From: stream}
 	defer meter.Release()
+	_ = stream.SetReadDeadline(time.Now().Add(requestTimeout))
 	header, answer, err := s.readRequest(in, meter)
 	if err != nil {
 		meter.Release()
@@ -97,6 +98,7 @@ func (s *Server) serveCall(ctx context.Context, in incoming) {
 		_, _ = io.Copy(io.Discard, stream) // The caller reads nothing until it has sent all.
 		return
 	}
+	_ = stream.SetReadDeadline(time.Time{})
 	from.Token = header.Token
 	reply, err := s.run(WithRequestID(withCaller(ctx, from), header.ID), answer, line{stream, cancel})
 	if far, ok := reply.(farEnd); ok {
@@ -126,8 +128,6 @@ func (s *Server) reply(stream net.Conn, to requestHeader, reply any, err error) 
 }
 
 func (s *Server) readRequest(in incoming, meter *overload.Meter) (header requestHeader, answer call, err error) {
-	_ = in.stream.SetReadDeadline(time.Now().Add(requestTimeout))
-	defer func() { _ = in.stream.SetReadDeadline(time.Time{}) }()
 	frame, err := beginFrame(meter, maxRequestBytes)
 	if err != nil {
 		return header, nil, unreadable(err)
