@@ -76,8 +76,12 @@ func (c *Conn) call(ctx context.Context, method string, request, reply any) erro
 		header.ID = c.slots.Take()
 		defer c.slots.Release(header.ID)
 	}
+	var doubt error // the failure of an attempt that may have had an effect
 	err := c.attempt(ctx, header, request, reply)
 	for began := time.Now(); IsElsewhere(err) && time.Since(began) < retryFor; {
+		if !errors.Is(err, structs.ErrOverloaded) {
+			doubt = err
+		}
 		pause := min(10*time.Millisecond+time.Since(began)/4, time.Second)
 		select {
 		case <-time.After(pause - rand.N(pause/2)): // so that callers do not come back in step
@@ -87,7 +91,7 @@ func (c *Conn) call(ctx context.Context, method string, request, reply any) erro
 			return ctx.Err()
 		}
 	}
-	return err
+	return AfterDoubt(doubt, err)
 }
 
 func (c *Conn) hasChoice() bool { return c.servers.count() > 1 }

@@ -77,7 +77,8 @@ func TestAConnKnowsSinceWhenItHasFailed(t *testing.T) {
 	must.True(t, conn.FailingSince().IsZero())
 }
 
-func TestARepeatKeepsItsIDAndSaysThatItIsOne(t *testing.T) {
+// failOver makes a call that fails at its first server, and returns the ID of each attempt.
+func failOver(t *testing.T, second error) (ids [2]RequestID, _ error) {
 	seen, addresses := make(chan RequestID, 2), []string{}
 	for range 2 {
 		listener := listen(t)
@@ -86,14 +87,22 @@ func TestARepeatKeepsItsIDAndSaysThatItIsOne(t *testing.T) {
 			if seen <- RequestIDOf(ctx); len(seen) == 1 {
 				return "", Elsewhere(structs.ErrUnavailable.Withf("not here"))
 			}
-			return "", nil
+			return "", second
 		})
 	}
 	conn := NewConn(Config{Addresses: addresses})
 	defer conn.Close()
 	_, err := echo.Call(t.Context(), conn, "")
+	return [2]RequestID{<-seen, <-seen}, err
+}
+
+func TestARepeatKeepsItsIDAndSaysThatItIsOne(t *testing.T) {
+	ids, err := failOver(t, nil)
 	must.NoError(t, err)
-	first, second := <-seen, <-seen
-	must.EqOp(t, 1, first.Attempt)
-	must.EqOp(t, RequestID{first.Slot, first.Seq, 2}, second)
+	must.Eq(t, [2]RequestID{{ids[0].Slot, 1, 1}, {ids[0].Slot, 1, 2}}, ids)
+}
+
+func TestOverloadAfterAFailoverDoesNotClaimThatNothingHappened(t *testing.T) {
+	_, err := failOver(t, structs.ErrOverloaded.Withf("too busy"))
+	must.ErrorIs(t, err, structs.ErrUnavailable)
 }
