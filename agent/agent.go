@@ -37,6 +37,8 @@ type Agent struct {
 	session  *session
 	methods  *nodecall.Node
 
+	serversACL *lastingFlag // they have access control on
+
 	alive     context.Context // ends at Close
 	stopLoops context.CancelFunc
 	loops     sync.WaitGroup
@@ -57,7 +59,7 @@ func Start(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{cfg: cfg, home: home}
+	a := &Agent{cfg: cfg, home: home, serversACL: loadFlag(home.path, "acl-enabled")}
 	if err = a.assemble(); err == nil {
 		err = a.connect()
 	}
@@ -85,6 +87,9 @@ func (a *Agent) assemble() (err error) {
 		Lookup: func(ctx context.Context, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error) {
 			return cfg.Server.Lookup(ctx, auth, lookup, wait)
 		},
+		Token: func(ctx context.Context, task structs.TaskRef) (string, error) {
+			return cfg.Server.WorkloadToken(ctx, auth, task)
+		},
 		Drivers: drivers, Volume: a.volumes.Resolve, Artifacts: artifact.Limits(cfg.Artifacts),
 		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark,
 	})
@@ -105,6 +110,8 @@ func (a *Agent) connect() error {
 	}
 	if err != nil {
 		a.allocs.goOnAlone(a.session.silentSince)
+	} else {
+		_ = a.learnAccess(context.Background()) // before any request can come; serveLink tries again
 	}
 	a.alive, a.stopLoops = context.WithCancel(context.Background())
 	a.loops.Go(func() { a.session.run(a.alive, ttl, err) })

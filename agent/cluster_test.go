@@ -121,6 +121,26 @@ func (l *link) ServeNode(ctx context.Context, auth structs.NodeAuth, serve func(
 	return l.call(ctx, "serve", func(ctx context.Context, s *server.Server) error { return s.ServeNode(ctx, auth, serve) })
 }
 
+func (l *link) ACLEnabled(ctx context.Context) (on bool, err error) {
+	err = l.call(ctx, "acl", func(ctx context.Context, s *server.Server) error {
+		on, err = s.ACLEnabled(ctx)
+		return err
+	})
+	return on, err
+}
+
+func (l *link) JudgeAgentRequest(ctx context.Context, auth structs.NodeAuth, request structs.AgentRequest) error {
+	return l.call(ctx, "judge", func(ctx context.Context, s *server.Server) error { return s.JudgeAgentRequest(ctx, auth, request) })
+}
+
+func (l *link) WorkloadToken(ctx context.Context, auth structs.NodeAuth, task structs.TaskRef) (token string, err error) {
+	err = l.call(ctx, "token", func(ctx context.Context, s *server.Server) error {
+		token, err = s.WorkloadToken(ctx, auth, task)
+		return err
+	})
+	return token, err
+}
+
 // cluster is a server, and the configuration of an agent for it.
 type cluster struct {
 	*testing.T

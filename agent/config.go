@@ -27,6 +27,7 @@ type Server interface {
 	Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error)
 	volumes.Server
 	linkServer
+	accessServer
 }
 
 // Config describes a node. Only Server is required, but a node runs nothing
@@ -73,6 +74,8 @@ type Config struct {
 	Drivers map[string]driver.Driver
 	// DisableExec refuses operators' commands in tasks. Script checks still run.
 	DisableExec bool
+	// RequireACL has [Agent.Admit] ask the server even if that is not known to have access control on.
+	RequireACL bool
 
 	// Env is what raw_exec tasks inherit, as NAME=value, less some well-known
 	// credentials. Nil means nothing; [os.Environ] gives the agent's own.

@@ -34,7 +34,10 @@ func (a *Agent) DialNode(_ context.Context, call structs.NodeCall) (net.Conn, er
 func (a *Agent) serveLink(ctx context.Context) {
 	for retry := (backoff.Backoff{}); ctx.Err() == nil; {
 		began := time.Now()
-		err := a.cfg.Server.ServeNode(ctx, a.home.auth, a.methods.Serve)
+		err := a.learnAccess(ctx)
+		if err == nil {
+			err = a.cfg.Server.ServeNode(ctx, a.home.auth, a.methods.Serve)
+		}
 		if time.Since(began) > callTimeout {
 			retry = backoff.Backoff{}
 		}

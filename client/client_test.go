@@ -84,7 +84,10 @@ func (r *rig) allocs() []*structs.Allocation {
 }
 
 func TestTheClientHasTheServersCalls(t *testing.T) {
-	local := []string{"AwaitLeader", "EventFloor", "ID", "LastContact", "Leader", "Leads", "Leave", "RPCAddr", "Read", "Region"}
+	local := []string{
+		"AwaitLeader", "EventFloor", "Fault", "Health", "ID", "LastContact", "Leader", "Leads", "Leave", "Metrics", "RPCAddr", "Read", "Region",
+		"VerifyWorkloadToken",
+	}
 	for method := range reflect.TypeFor[*server.Server]().Methods() {
 		if !slices.Contains(local, method.Name) {
 			remote := reflect.ValueOf(&client.Client{}).MethodByName(method.Name)

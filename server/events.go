@@ -3,8 +3,10 @@ package server
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -22,11 +24,23 @@ func (s *Server) Events(ctx context.Context, filter structs.EventFilter, wait st
 		if err != nil || wait.After == 0 {
 			return nil, index, err
 		}
-		events, next, err := s.store.Events(filter, wait.After)
+		events, next, err := s.visibleEvents(ctx, filter, wait.After)
 		if wait = (structs.Wait{After: next, Timeout: time.Until(deadline), Stale: true}); err != nil || len(events) > 0 || wait.Timeout <= 0 {
 			return events, next, err
 		}
 	}
+}
+
+// visibleEvents judges its caller after it has the events, which may be newer than any state that was read before.
+func (s *Server) visibleEvents(ctx context.Context, filter structs.EventFilter, after uint64) ([]structs.Event, uint64, error) {
+	events, next, err := s.store.Events(filter, after)
+	if refusal := gate.Again(ctx, s.store.Current()); refusal != nil {
+		return nil, 0, refusal
+	}
+	if caller := gate.CallerOf(ctx); !caller.Manages() {
+		events = slices.DeleteFunc(events, func(event structs.Event) bool { return !caller.SeesEvent(event) })
+	}
+	return events, next, err
 }
 
 // EventFloor returns the lowest index that Events can give the events after.

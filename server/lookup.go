@@ -11,6 +11,8 @@ import (
 // Lookup answers a node's question for a template of one of its allocations,
 // which must not have finished. A wait ends as it does for the query of that
 // kind, so it may be for a variable or service that does not exist yet.
+//
+// With access control on, it shows only what the task itself may read.
 func (s *Server) Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error) {
 	if err := s.catchUp(ctx); err != nil {
 		return structs.Found{}, 0, err
@@ -21,14 +23,27 @@ func (s *Server) Lookup(ctx context.Context, auth structs.NodeAuth, lookup struc
 		return structs.Found{}, 0, err
 	}
 	lookup.Namespace = cmp.Or(lookup.Namespace, alloc.Job.Namespace)
+	if refused := s.censor(lookup, structs.Found{}); refused.Refusal != "" {
+		return refused, 0, nil
+	}
 	answer, index, err := s.lookUp(ctx, lookup, wait)
 	if err == nil {
+		answer = s.censor(lookup, answer)
 		_, err = s.askingAllocation(auth, lookup.AllocID) // It may have finished during the wait.
 	}
 	if err != nil {
 		return structs.Found{}, 0, err
 	}
 	return answer, index, nil
+}
+
+// censor cuts an answer down to what its task may now see.
+func (s *Server) censor(lookup structs.Lookup, answer structs.Found) structs.Found {
+	if s.gate == nil {
+		return answer
+	}
+	st := s.store.Current()
+	return s.gate.Task(st, structs.TaskRef{AllocID: lookup.AllocID, Task: lookup.Task}).Censor(st, lookup, answer)
 }
 
 func (s *Server) askingAllocation(auth structs.NodeAuth, id string) (*structs.Allocation, error) {

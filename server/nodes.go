@@ -1,9 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
@@ -14,7 +16,7 @@ import (
 // known node changes its spec, and keeps its status and eligibility.
 func (s *Server) RegisterNode(ctx context.Context, auth structs.NodeAuth, spec structs.NodeSpec) (structs.Receipt, error) {
 	registration, err := engine.NewRegistration(auth, spec)
-	if err != nil {
+	if err = cmp.Or(acl.CheckNodeCertificate(rpc.CallerOf(ctx).Role), err); err != nil {
 		return structs.Receipt{}, err
 	}
 	return write(ctx, s, rpc.RegisterNode.Bind(auth, spec), func(e *engine.Engine) (structs.Receipt, error) {

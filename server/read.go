@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -22,7 +24,7 @@ const (
 // Like every query it is linearizable, unless the wait allows a stale answer: it
 // shows each write that any server had acknowledged or shown when it was called.
 func (s *Server) Read(ctx context.Context, topic state.Topic, wait structs.Wait) (*state.Snapshot, uint64, error) {
-	if !wait.Stale {
+	if !wait.Stale && !gate.CaughtUp(ctx) {
 		if err := s.catchUp(ctx); err != nil {
 			return nil, 0, err
 		}
@@ -39,7 +41,7 @@ func (s *Server) Read(ctx context.Context, topic state.Topic, wait structs.Wait)
 	if s.closing.Err() != nil {
 		return nil, 0, errClosing
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), gate.Again(ctx, snapshot)); err != nil {
 		return nil, 0, err
 	}
 	return snapshot, index, nil
@@ -122,8 +124,11 @@ func (s *Server) Deployment(ctx context.Context, id string, wait structs.Wait) (
 // Jobs returns the summary of each job in every namespace, in key order.
 func (s *Server) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
 	return query(ctx, s, state.TopicJobs(), wait, func(st *state.Snapshot) (summaries []*structs.JobSummary, _ error) {
+		caller := gate.CallerOf(ctx)
 		for job := range st.Jobs(structs.JobKey{}) {
-			summaries = append(summaries, st.JobSummary(job.Key()))
+			if caller.May(job.Namespace, acl.ListJobs) {
+				summaries = append(summaries, st.JobSummary(job.Key()))
+			}
 		}
 		return summaries, nil
 	})

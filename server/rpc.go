@@ -67,7 +67,11 @@ func (s *Server) rpcServer() *rpc.Server {
 	s.handleLinks(r)
 	s.handleMembers(r)
 	s.handleSnapshots(r)
+	s.handleACL(r)
 	s.replica.Handle(r)
+	if s.gate != nil {
+		r.SetGuard(s.guard)
+	}
 	return r
 }
 

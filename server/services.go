@@ -2,8 +2,8 @@ package server
 
 import (
 	"context"
-	"slices"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -22,7 +22,8 @@ func (s *Server) handleServices(r *rpc.Server) {
 func (s *Server) Services(ctx context.Context, namespace string, wait structs.Wait) ([]structs.ServiceSummary, uint64, error) {
 	all := structs.ServiceKey{Namespace: namespace}.OrDefault()
 	return query(ctx, s, state.TopicServices(all.Namespace), wait, func(st *state.Snapshot) ([]structs.ServiceSummary, error) {
-		return slices.Collect(st.Services(all)), nil
+		caller := gate.CallerOf(ctx)
+		return chosenFrom(st.Services(all), func(service structs.ServiceSummary) bool { return caller.SeesServices(service.Namespace) }), nil
 	})
 }
 

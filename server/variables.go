@@ -3,6 +3,8 @@ package server
 import (
 	"context"
 
+	"github.com/drover-sched/drover/internal/acl"
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
@@ -57,8 +59,11 @@ func (s *Server) Variable(ctx context.Context, key structs.VariableKey, wait str
 func (s *Server) Variables(ctx context.Context, prefix structs.VariableKey, wait structs.Wait) ([]structs.VariableInfo, uint64, error) {
 	prefix = prefix.OrDefault()
 	return query(ctx, s, state.TopicVariables(prefix.Namespace), wait, func(st *state.Snapshot) (list []structs.VariableInfo, _ error) {
+		caller := gate.CallerOf(ctx)
 		for variable := range st.Variables(prefix) {
-			list = append(list, variable.VariableInfo)
+			if caller.MayOnVariable(variable.VariableKey, acl.List) {
+				list = append(list, variable.VariableInfo)
+			}
 		}
 		return list, nil
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/internal/volumeuse"
@@ -100,22 +101,26 @@ func (s *Server) Volume(ctx context.Context, id string, wait structs.Wait) (*str
 // Volumes returns the dynamic host volumes that a filter chooses, in ID order.
 func (s *Server) Volumes(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.DynamicVolume, uint64, error) {
 	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.DynamicVolume, error) {
-		return chosenFrom(st.Volumes(""), volumeuse.NewFilter(&st.View, filter).Volume), nil
+		return chosenFrom(st.Volumes(""), visibleVolumes(ctx, st, filter).Volume), nil
 	})
 }
 
 // VolumeSnapshots returns the snapshots that a filter chooses, in ID order.
 func (s *Server) VolumeSnapshots(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeSnapshot, uint64, error) {
 	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.VolumeSnapshot, error) {
-		return chosenFrom(st.VolumeSnapshots(""), volumeuse.NewFilter(&st.View, filter).Snapshot), nil
+		return chosenFrom(st.VolumeSnapshots(""), visibleVolumes(ctx, st, filter).Snapshot), nil
 	})
 }
 
 // VolumeClaims returns the claims on sticky volumes that a filter chooses, job by job.
 func (s *Server) VolumeClaims(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeClaim, uint64, error) {
 	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) ([]*structs.VolumeClaim, error) {
-		return chosenFrom(st.VolumeClaims(), volumeuse.NewFilter(&st.View, filter).Claim), nil
+		return chosenFrom(st.VolumeClaims(), visibleVolumes(ctx, st, filter).Claim), nil
 	})
+}
+
+func visibleVolumes(ctx context.Context, st *state.Snapshot, filter structs.VolumeFilter) volumeuse.Filter {
+	return volumeuse.NewFilter(&st.View, filter, gate.CallerOf(ctx).SeesVolumes)
 }
 
 func chosenFrom[T any](all iter.Seq[T], chosen func(T) bool) (records []T) {

@@ -32,6 +32,7 @@ var commandTypes = []Command{
 	PutVariable{}, DeleteVariable{},
 	PutVolume{}, ForgetVolume{}, PutVolumeSnapshot{}, ForgetVolumeSnapshot{}, SetVolumeClaims{},
 	PutAnswer{}, ForgetAnswers{},
+	PutPolicy{}, DeletePolicy{}, PutRole{}, DeleteRole{}, PutToken{}, DeleteTokens{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

@@ -153,6 +153,7 @@ func (sv *saver) addAll(s *Snapshot) {
 	for answer := range s.Answers() {
 		add(sv, &sv.section.Answers, answer)
 	}
+	sv.addAccess(s)
 	sv.addCatalog(&s.catalog)
 }
 

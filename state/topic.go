@@ -22,6 +22,7 @@ const (
 	listVariables
 	listServices
 	listVolumes
+	listAccess
 	listCount
 
 	topicJob
@@ -57,6 +58,9 @@ func TopicDeployments() Topic { return Topic{kind: listDeployments} }
 
 // TopicCluster changes with the namespaces, node pools and scheduler configuration.
 func TopicCluster() Topic { return Topic{kind: listCluster} }
+
+// TopicAccess changes with any ACL policy, role or token.
+func TopicAccess() Topic { return Topic{kind: listAccess} }
 
 // TopicJob changes with one job, and its allocations, evaluations and deployments.
 func TopicJob(key structs.JobKey) Topic { return Topic{topicJob, key} }

@@ -27,6 +27,7 @@ type View struct {
 	scopes      table[string, scope]
 	storage     volumeTables
 	answers     table[string, *Answer]
+	access      accessTables
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -36,6 +37,8 @@ type counters struct {
 	Floor     uint64 // the index at which a backup was last restored, which changed every topic
 	ListIndex [listCount]uint64
 	Config    structs.SchedulerConfig
+
+	BootstrapIndex uint64
 }
 
 func newView() View {
@@ -47,6 +50,7 @@ func newView() View {
 		deployments: newLedger("deployments", func(d *structs.Deployment) string { return d.ID }),
 		catalog:     newCatalog(),
 		storage:     newVolumeTables(),
+		access:      newAccessTables(),
 	}
 	v.jobs.tableSpec = &tableSpec[structs.JobKey, jobRow]{"jobs", encodeJobKey, (*jobRow).detach, (*jobRow).clip}
 	v.namespaces.tableSpec = &tableSpec[string, *structs.Namespace]{name: "namespaces", encode: encodeName}
@@ -64,6 +68,7 @@ func (v *View) tables() []anyTable {
 		&v.deployments.pages, &v.deployments.ids.shelves,
 		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
 		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots, &v.answers,
+		&v.access.policies, &v.access.roles, &v.access.tokens, &v.access.secrets,
 	}
 }
 
@@ -208,7 +213,7 @@ func (v *View) NodeAllocations(id string) []*structs.Allocation {
 	return v.allocs.collect(orZero(v.nodes.get(id)).allocs)
 }
 
-// HashSecret returns the form in which a node's secret is stored.
+// HashSecret returns the form in which a node's or a token's secret is stored.
 func HashSecret(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:]

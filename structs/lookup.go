@@ -3,6 +3,7 @@ package structs
 // Lookup is a question that a node asks for a template of one of its allocations.
 type Lookup struct {
 	AllocID string
+	Task    string // whose template asks; with access control on, it has that task's rights
 	Kind    LookupKind
 	// Namespace is where to look. Empty means that of the allocation.
 	Namespace string
@@ -26,4 +27,6 @@ type Found struct {
 	Variables []VariableInfo
 	Instances []ServiceInstance
 	Services  []ServiceSummary
+	// Refusal, unless empty, says why the task may not know. That may change with a policy.
+	Refusal string
 }

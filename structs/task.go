@@ -31,7 +31,17 @@ type Task struct {
 	Artifacts    []Artifact
 	VolumeMounts []VolumeMount
 	PayloadFile  string // where a dispatch payload is written, under local/
+	Identity     Identity
 }
+
+// Identity says where a task finds its workload token. With the zero value it has none.
+type Identity struct {
+	Env  bool   // in NOMAD_TOKEN
+	File string // a path in its folder
+}
+
+// DefaultTokenFile is the usual [Identity.File].
+const DefaultTokenFile = "secrets/nomad_token"
 
 // Resources is what a task asks of its node.
 type Resources struct {

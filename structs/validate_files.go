@@ -21,6 +21,11 @@ func (c *checker) files(g *Group, t *Task) {
 	})
 	each(c, "artifact", t.Artifacts, c.artifact)
 	each(c, "volume_mount", t.VolumeMounts, func(mount *VolumeMount) { c.volumeMount(g, mount) })
+	if t.Identity.File != "" {
+		c.Enter("identity")
+		c.staysInside("filepath", "task", t.Identity.File)
+		c.Leave()
+	}
 	if t.PayloadFile != "" {
 		c.Enter("dispatch_payload")
 		c.staysInside("file", "task/local", t.PayloadFile)

@@ -1,7 +1,5 @@
 package agentconfig
 
-const noACL = "drover has no access control yet, and will not run without it where it was asked for; remove this to run unprotected"
-
 // ACLConfig is the acl block.
 type ACLConfig struct {
 	Enabled bool
@@ -10,8 +8,18 @@ type ACLConfig struct {
 }
 
 func (l *loader) aclBlock() rule {
-	return l.block(keys{"enabled": refuseTrue(noACL)},
-		"token_ttl policy_ttl role_ttl replication_token token_min_expiration_ttl token_max_expiration_ttl")
+	c := l.config
+	return l.block(keys{
+		"enabled":                  boolean(&c.ACL.Enabled),
+		"node_token":               text(&c.ACL.NodeToken),
+		"token_min_expiration_ttl": set(&c.Server.ACL.MinTokenTTL, parsePeriod),
+		"token_max_expiration_ttl": set(&c.Server.ACL.MaxTokenTTL, parsePeriod),
+	}, "token_ttl policy_ttl role_ttl replication_token")
 }
 
-func (l *loader) checkACL() {}
+// checkACL passes the switch on to all that heeds it.
+func (l *loader) checkACL() {
+	c := l.config
+	c.Server.ACL.Enabled, c.Node.RequireACL = c.ACL.Enabled, c.ACL.Enabled
+	c.API.Profiles = c.API.Profiles || c.ACL.Enabled
+}

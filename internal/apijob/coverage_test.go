@@ -23,7 +23,7 @@ const everyBlock = `{
   "Services": [{"CheckRestart": {}, "Checks": [{"CheckRestart": {}}, {}]}],
   "Tasks": [{
    "Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}],
-   "Lifecycle": {"Hook": "prestart"}, "RestartPolicy": {}, "LogConfig": {}, "DispatchPayload": {},
+   "Lifecycle": {"Hook": "prestart"}, "RestartPolicy": {}, "LogConfig": {}, "DispatchPayload": {}, "Identity": {},
    "Services": [{"CheckRestart": {}, "Checks": [{"CheckRestart": {}}, {}]}],
    "Resources": {"Devices": [{"Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}]}]},
    "Artifacts": [{}], "Templates": [{"ChangeScript": {}, "Wait": {}}], "VolumeMounts": [{}]

@@ -38,6 +38,12 @@ func fromTask(t *structs.Task) *api.Task {
 	if t.PayloadFile != "" {
 		out.DispatchPayload = &api.DispatchPayloadConfig{File: t.PayloadFile}
 	}
+	if id := t.Identity; id != (structs.Identity{}) {
+		out.Identity = &api.WorkloadIdentity{Name: "default", Env: id.Env, File: id.File != ""}
+		if id.File != structs.DefaultTokenFile {
+			out.Identity.Filepath = id.File
+		}
+	}
 	return out
 }
 

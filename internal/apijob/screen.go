@@ -23,7 +23,7 @@ const (
 	noConnect = "drover has no service mesh; remove it, and reach other services by their ports"
 	noCSI     = "drover has no CSI; use a host volume"
 	noSecrets = "; keep secrets in a variable, and read them in a template with nomadVar"
-	noID      = "drover does not issue workload identities, so the task gets no token"
+	noID      = "drover issues a task's default identity, and no other"
 	noScaler  = "drover keeps no policy for an autoscaler; only a group's min and max apply"
 	isNull    = "the list has a null in it; remove that entry"
 )
@@ -186,7 +186,8 @@ func (c *converter) screenTask(t *api.Task) {
 	c.refuseIf(t.Schedule != nil, "schedule", "drover does not pause tasks by the clock; stop and run the job at those times")
 	c.warnIf(t.Consul != nil, "consul", noConsul)
 	c.warnIf(t.Kind != "", "kind", "drover treats every task alike, so this has no effect")
-	c.warnIf(t.Identity != nil || len(t.Identities) > 0, "identity", noID)
+	c.warnIf(len(t.Identities) > 0, "identity", noID)
+	c.screenIdentity(t.Identity)
 	c.warnIf(len(t.Actions) > 0, "action", "drover does not keep actions, so they cannot be run")
 	c.warnIf(len(t.ScalingPolicies) > 0, "scaling", noScaler)
 	c.screenRules(t.Constraints, t.Affinities, nil)
@@ -197,6 +198,26 @@ func (c *converter) screenTask(t *api.Task) {
 	if t.Resources != nil {
 		c.screenResources(t.Resources)
 	}
+}
+
+func (c *converter) screenIdentity(id *api.WorkloadIdentity) {
+	if id == nil {
+		return
+	}
+	const (
+		lasts    = "the token lasts as long as the allocation and never changes, so this has no effect"
+		noClaims = "the token is no JWT, and only drover accepts it, so this has no effect"
+	)
+	c.Enter("identity")
+	defer c.Leave()
+	c.warnIf(id.Name != "" && id.Name != "default", "name", noID)
+	c.warnIf(id.TTL != 0, "ttl", lasts)
+	c.warnIf(id.ChangeMode != "" && id.ChangeMode != "noop", "change_mode", lasts)
+	c.warnIf(id.ChangeSignal != "", "change_signal", lasts)
+	c.warnIf(len(id.Audience) > 0 && !slices.Equal(id.Audience, []string{"nomadproject.io"}), "aud", noClaims)
+	c.warnIf(len(id.ExtraClaims) > 0, "extra_claims", noClaims)
+	c.warnIf(id.ServiceName != "", "service_name", noClaims)
+	c.warnIf(id.Filepath != "" && !id.File, "filepath", "it has no effect without file = true")
 }
 
 func (c *converter) screenTemplate(t *api.Template) {

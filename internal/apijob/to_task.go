@@ -1,6 +1,7 @@
 package apijob
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 
@@ -36,7 +37,16 @@ func (c *converter) task(g *structs.Group, in *api.Task) *structs.Task {
 		Artifacts:     mapped(in.Artifacts, toArtifact),
 		VolumeMounts:  mapped(in.VolumeMounts, toVolumeMount),
 		PayloadFile:   value(in.DispatchPayload).File,
+		Identity:      toIdentity(value(in.Identity)),
 	}
+}
+
+func toIdentity(in api.WorkloadIdentity) structs.Identity {
+	identity := structs.Identity{Env: in.Env}
+	if in.File {
+		identity.File = cmp.Or(in.Filepath, structs.DefaultTokenFile)
+	}
+	return identity
 }
 
 func (c *converter) config(in map[string]any) json.RawMessage {

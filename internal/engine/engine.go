@@ -6,6 +6,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -57,7 +58,8 @@ type Engine struct {
 	drains     pqueue.Timers[string] // by node
 	launches   pqueue.Timers[structs.JobKey]
 	revisits   pqueue.Timers[structs.JobKey]
-	answersDue time.Time // when old ones are next forgotten; zero while there are none
+	expiries   pqueue.Timers[string] // by token
+	answersDue time.Time             // when old ones are next forgotten; zero while there are none
 
 	perNode []structs.JobKey // the system and sysbatch jobs, in order
 	movers  drain.Index
@@ -83,7 +85,8 @@ func New(config Config, committed *state.Snapshot, now time.Time) *Engine {
 		collector: gc.New(config.GC, now.UTC()), tokens: map[dispatchToken]string{},
 		deadlines: pqueue.NewTimers(cmp.Compare[string]), drains: pqueue.NewTimers(cmp.Compare[string]),
 		launches: pqueue.NewTimers(structs.JobKey.Compare), revisits: pqueue.NewTimers(structs.JobKey.Compare),
-		fleet: scheduler.NewFleet(committed), staleNodes: map[string]struct{}{},
+		expiries: pqueue.NewTimers(cmp.Compare[string]),
+		fleet:    scheduler.NewFleet(committed), staleNodes: map[string]struct{}{},
 	}
 	e.state = e.queue.State()
 	e.SetTime(now)
@@ -108,6 +111,9 @@ func (e *Engine) restore(committed *state.Snapshot) {
 	}
 	for answer := range committed.Answers() {
 		e.noteAnswer(answer.Time)
+	}
+	for token := range committed.Tokens("") {
+		e.noteToken(token)
 	}
 	var alive []string
 	for node := range committed.Nodes("") {
@@ -139,7 +145,7 @@ func (e *Engine) NextTick() time.Time {
 	next := e.collector.NextTick()
 	for _, other := range [...]time.Time{
 		e.heartbeats.NextTick(), e.broker.NextTick(), e.deadlines.Next(), e.drains.Next(), e.launches.Next(), e.revisits.Next(),
-		e.answersDue,
+		e.expiries.Next(), e.answersDue,
 	} {
 		next = pqueue.Earliest(next, other)
 	}
@@ -166,6 +172,7 @@ func (e *Engine) Tick() {
 	for key := range e.revisits.Due(e.now) {
 		e.revisit(key)
 	}
+	e.forgetTokens(slices.Collect(e.expiries.Due(e.now)))
 	e.forgetAnswers()
 	if !e.collector.NextTick().After(e.now) {
 		e.forget(e.collector.Step(e.queue.Snapshot(), e.now))

@@ -9,7 +9,7 @@ import (
 // CollectGarbage forgets all that has ended and is no longer needed, however recent.
 func (e *Engine) CollectGarbage() structs.Receipt {
 	e.forget(gc.All(e.queue.Snapshot(), e.now))
-	return e.write(nil)
+	return e.forgetTokens(e.expiredTokens())
 }
 
 func (e *Engine) forget(garbage gc.Garbage) {

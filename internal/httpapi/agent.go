@@ -30,6 +30,9 @@ func readSelf(c *call) error {
 	}
 	config := selfConfig{NodeName: c.Name, Region: c.Server.Region(), Datacenter: c.Datacenter}
 	config.Version.Version, config.Server.Enabled, config.Client.Enabled = c.Version, true, c.Agent != nil
+	if config.ACL.Enabled, err = c.Server.ACLEnabled(c.ctx); err != nil {
+		return err
+	}
 	stats := map[string]map[string]string{
 		"nomad": {"server": "true", "leader": strconv.FormatBool(c.Server.Leads()), "leader_addr": c.Server.Leader(), "known_regions": "1"},
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -72,10 +73,12 @@ func (c *call) optionalNumber(name string) (*uint64, error) {
 
 func (c *call) namespace() string { return cmp.Or(c.query.Get("namespace"), structs.DefaultNamespace) }
 
-// covers returns a test for the namespaces that a list is asked for.
+// covers returns a test for the namespaces that a list is asked for, and whose jobs its caller may read.
 func (c *call) covers() func(namespace string) bool {
-	asked := c.namespace()
-	return func(namespace string) bool { return asked == allNamespaces || asked == namespace }
+	asked, caller := c.namespace(), c.caller()
+	return func(namespace string) bool {
+		return (asked == allNamespaces || asked == namespace) && caller.May(namespace, acl.ReadJob)
+	}
 }
 
 // checkID refuses a body that names another record than the path does.

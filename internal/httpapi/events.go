@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -42,7 +43,7 @@ func streamEvents(c *call) error {
 	out := eventWriter{bufio.NewWriterSize(impatientWriter{c.w}, chunkBytes)}
 	if err := c.relayEvents(out, filter, after); err != nil {
 		if c.ctx.Err() != nil { // If the reader is still there, it was the server that gave up.
-			err = structs.ErrUnavailable.Withf("the server is stopping")
+			err = gate.Explain(c.ctx, structs.ErrUnavailable.Withf("the server is stopping"))
 		}
 		out.encode(struct{ Error string }{err.Error()})
 		out.text("\n")

@@ -1,8 +1,8 @@
 // Package httpapi serves Nomad's /v1 HTTP API, and drover's node protocol, as a
 // thin layer on a server.
 //
-// routes.go lists every route. Handlers lie in a file for each resource, and
-// package wire converts between records and their JSON shapes.
+// routes.go lists every route, and rules.go what each needs of its caller. Handlers lie
+// in a file for each resource, and package wire converts between records and their JSON shapes.
 package httpapi
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/server"
 )
 
@@ -31,6 +32,7 @@ type Config struct {
 type handler struct {
 	config  Config
 	router  router
+	gate    *gate.Gate // nil unless a server has access control on
 	origins http.CrossOriginProtection
 }
 
@@ -40,14 +42,14 @@ func New(config Config) http.Handler {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	return withLimits(config, &handler{config: config, router: newRouter(routes)})
+	return withLimits(config, &handler{config: config, router: newRouter(routes), gate: newGate(config.Server)})
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{Config: &h.config, ctx: r.Context(), w: w, r: r}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := h.serve(c); err != nil {
-		c.fail(err)
+		c.fail(gate.Explain(c.ctx, err))
 	}
 }
 
@@ -63,6 +65,9 @@ func (h *handler) serve(c *call) error {
 		return errNoServer.Withf("this agent is only a client, and answers only for its own node and tasks; use the server's HTTP address")
 	}
 	if err := c.parseQuery(); err != nil {
+		return err
+	}
+	if err := h.admit(c, route); err != nil {
 		return err
 	}
 	return route.handle(c)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
@@ -72,7 +73,11 @@ func revertJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := c.Server.RevertJob(c.ctx, structs.RevertRequest{Job: key, Version: *req.JobVersion, IfVersion: req.EnforcePriorVersion})
+	revert := structs.RevertRequest{Job: key, Version: *req.JobVersion, IfVersion: req.EnforcePriorVersion}
+	if err := c.require(acl.Revert(revert)); err != nil {
+		return err
+	}
+	receipt, err := c.Server.RevertJob(c.ctx, revert)
 	return replyReceipt(c, receipt, err, wire.FromJobReceipt)
 }
 

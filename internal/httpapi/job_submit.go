@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/jobspec"
@@ -61,10 +62,13 @@ func (c *call) decodeJob() (*jobRequest, error) {
 	return &req, nil
 }
 
-// receiveJob reads a request, and converts its job.
+// receiveJob reads a request, and converts its job, which the caller must be allowed to submit.
 func (c *call) receiveJob() (req *jobRequest, job *structs.Job, warnings []structs.Problem, err error) {
 	if req, err = c.decodeJob(); err == nil {
 		job, warnings, err = req.toJob()
+	}
+	if err == nil {
+		err = c.require(acl.Submit(job))
 	}
 	return req, job, warnings, err
 }
@@ -114,6 +118,9 @@ func validateJob(c *call) error {
 		return err
 	}
 	job, warnings, err := req.toJob()
+	if err == nil {
+		err = c.require(acl.Validate(job))
+	}
 	if err == nil {
 		var ofServer []structs.Problem
 		if ofServer, err = c.Server.ValidateJob(c.ctx, job); err == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -14,14 +15,22 @@ import (
 
 func listJobs(c *call) error { return serveJobs(c, nil) }
 
+// jobs lists those that the caller may, and that keep chooses unless it is nil.
+func (c *call) jobs(st *state.Snapshot, prefix string, keep func(*structs.Job) bool) listing[structs.JobKey, *structs.Job] {
+	l, caller := byJobKey(st, c.namespace(), prefix), c.caller()
+	l.keep = func(job *structs.Job) bool {
+		return caller.May(job.Namespace, acl.ListJobs) && (keep == nil || keep(job))
+	}
+	return l
+}
+
 func serveJobs(c *call, keep func(*structs.Job) bool) error {
 	withMeta, err := c.flag("meta", false)
 	if err != nil {
 		return err
 	}
 	return serveList(c, state.TopicJobs(), func(st *state.Snapshot) listing[structs.JobKey, *structs.Job] {
-		l := byJobKey(st, c.namespace(), c.query.Get("prefix"))
-		l.keep = keep
+		l := c.jobs(st, c.query.Get("prefix"), keep)
 		l.entry = func(job *structs.Job) any { return wire.FromJobStub(st, job, withMeta) }
 		l.whole = func(job *structs.Job) any { return wire.FromJob(st, job) }
 		return l

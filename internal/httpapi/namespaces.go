@@ -12,9 +12,15 @@ import (
 
 func namespaceName(namespace *structs.Namespace) string { return namespace.Name }
 
+func (c *call) namespaces(st *state.Snapshot, prefix string) listing[string, *structs.Namespace] {
+	l, caller := byName(st.Namespaces, namespaceName, prefix), c.caller()
+	l.keep = func(namespace *structs.Namespace) bool { return caller.SeesNamespace(namespace.Name) }
+	return l
+}
+
 func listNamespaces(c *call) error {
 	return serveList(c, state.TopicCluster(), func(st *state.Snapshot) listing[string, *structs.Namespace] {
-		l := byName(st.Namespaces, namespaceName, c.query.Get("prefix"))
+		l := c.namespaces(st, c.query.Get("prefix"))
 		l.entry = func(namespace *structs.Namespace) any { return wire.FromNamespace(namespace) }
 		return l
 	})

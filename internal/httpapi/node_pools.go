@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -12,9 +13,15 @@ import (
 
 func poolName(pool *structs.NodePool) string { return pool.Name }
 
+func (c *call) pools(st *state.Snapshot, prefix string) listing[string, *structs.NodePool] {
+	l, caller := byName(st.NodePools, poolName, prefix), c.caller()
+	l.keep = func(pool *structs.NodePool) bool { return caller.SeesPool(pool.Name) }
+	return l
+}
+
 func listNodePools(c *call) error {
 	return serveList(c, state.TopicCluster(), func(st *state.Snapshot) listing[string, *structs.NodePool] {
-		l := byName(st.NodePools, poolName, c.query.Get("prefix"))
+		l := c.pools(st, c.query.Get("prefix"))
 		l.entry = func(pool *structs.NodePool) any { return wire.FromNodePool(pool) }
 		return l
 	})
@@ -38,6 +45,9 @@ func putNodePool(c *call) error {
 		return err
 	}
 	req.Name = cmp.Or(req.Name, c.id)
+	if err := c.require(acl.OnPool(req.Name, acl.Write)); err != nil {
+		return err
+	}
 	return c.acknowledge(c.Server.PutNodePool(c.ctx, wire.ToNodePool(&req)))
 }
 

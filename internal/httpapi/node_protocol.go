@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
 
 const nodeSecretHeader = "X-Drover-Node-Secret"
+
+func (c *call) isFromNode() bool { return c.r.Header.Values(nodeSecretHeader) != nil }
 
 func (c *call) nodeAuth() (structs.NodeAuth, error) {
 	auth := structs.NodeAuth{ID: c.id, Secret: c.r.Header.Get(nodeSecretHeader)}
@@ -37,7 +40,7 @@ func registerNode(c *call) error {
 		return structs.ErrInvalid.Withf(`Node: missing; send {"Node": {...}}`)
 	}
 	spec, err := wire.ToNodeSpec(req.Node)
-	if err := cmp.Or(c.checkID("Node.ID", req.Node.ID), err); err != nil {
+	if err := cmp.Or(acl.CheckNodeCertificate(c.certificate()), c.checkID("Node.ID", req.Node.ID), err); err != nil {
 		return err
 	}
 	receipt, err := c.Server.RegisterNode(c.ctx, auth, spec)

@@ -33,7 +33,7 @@ func (r route) needsServer() bool {
 }
 
 // nodes goes through the server if there is one, even to the node in this
-// process, so that every call is judged in one place.
+// process, so that every call takes the same way.
 func (c *call) nodes() *remote.Nodes {
 	if c.Server != nil {
 		return remote.New(c.Server)

@@ -2,9 +2,11 @@ package httpapi
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -44,14 +46,16 @@ func readNode(c *call) error {
 }
 
 func listNodeAllocations(c *call) error {
-	if c.r.Header.Values(nodeSecretHeader) != nil {
+	if c.isFromNode() {
 		return listAssignedAllocations(c)
 	}
 	st, err := c.read(state.TopicNodeAllocations(c.id))
 	if err != nil {
 		return err
 	}
-	return replyList(c, st.NodeAllocations(c.id), wire.FromAssigned(st))
+	caller := c.caller()
+	allocs := slices.DeleteFunc(st.NodeAllocations(c.id), func(a *structs.Allocation) bool { return !caller.May(a.Job.Namespace, acl.ReadJob) })
+	return replyList(c, allocs, wire.FromAssigned(st))
 }
 
 func setNodeEligibility(c *call) error {

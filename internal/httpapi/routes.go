@@ -5,7 +5,9 @@ import "slices"
 const healthPattern = "/v1/agent/health"
 
 // routes is the whole API. The docs describe each entry.
-var routes = slices.Concat(clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes)
+var routes = slices.Concat(
+	clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes, aclRoutes,
+)
 
 var clusterRoutes = []route{
 	{get, "/v1/jobs", listJobs},

@@ -16,7 +16,7 @@ const maxMatches = 20
 // searches finds, for each kind of record, one more ID than is returned.
 var searches = map[contexts.Context]func(c *call, st *state.Snapshot, prefix string) ([]string, error){
 	contexts.Jobs: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
-		return firstIDs(c, byJobKey(st, c.namespace(), prefix), func(job *structs.Job) string { return job.ID })
+		return firstIDs(c, c.jobs(st, prefix, nil), func(job *structs.Job) string { return job.ID })
 	},
 	contexts.Allocs: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
 		return firstIDs(c, c.allocations(st, prefix), func(a *structs.Allocation) string { return a.ID })
@@ -25,13 +25,16 @@ var searches = map[contexts.Context]func(c *call, st *state.Snapshot, prefix str
 		return firstIDs(c, c.evaluations(st, prefix), func(e *structs.Evaluation) string { return e.ID })
 	},
 	contexts.Nodes: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
+		if !c.caller().SeesNodes() {
+			return nil, nil
+		}
 		return firstIDs(c, byName(st.Nodes, nodeID, prefix), nodeID)
 	},
 	contexts.NodePools: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
-		return firstIDs(c, byName(st.NodePools, poolName, prefix), poolName)
+		return firstIDs(c, c.pools(st, prefix), poolName)
 	},
 	contexts.Namespaces: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
-		return firstIDs(c, byName(st.Namespaces, namespaceName, prefix), namespaceName)
+		return firstIDs(c, c.namespaces(st, prefix), namespaceName)
 	},
 	contexts.Deployments: func(c *call, st *state.Snapshot, prefix string) ([]string, error) {
 		return firstIDs(c, c.deployments(st, prefix), func(d *structs.Deployment) string { return d.ID })

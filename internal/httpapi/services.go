@@ -37,7 +37,9 @@ func listServices(c *call) error {
 		return err
 	}
 	services := slices.Collect(st.Services(structs.ServiceKey{Namespace: c.namespace(), Name: c.query.Get("prefix")}))
-	return c.reply(wire.FromServices(slices.DeleteFunc(services, func(s structs.ServiceSummary) bool { return passing && s.Healthy == 0 })))
+	caller := c.caller()
+	unwanted := func(s structs.ServiceSummary) bool { return passing && s.Healthy == 0 || !caller.SeesServices(s.Namespace) }
+	return c.reply(wire.FromServices(slices.DeleteFunc(services, unwanted)))
 }
 
 func listServiceInstances(c *call) error {
@@ -50,7 +52,9 @@ func listServiceInstances(c *call) error {
 	return serveInstances(c, state.TopicServices(allNamespaces), func(st *state.Snapshot) (instanceListing, error) {
 		var instances []*structs.ServiceInstance
 		for namespace := range st.Namespaces("") {
-			instances = slices.AppendSeq(instances, st.ServiceInstances(structs.ServiceKey{Namespace: namespace.Name, Name: c.id}, ""))
+			if c.caller().SeesServices(namespace.Name) {
+				instances = slices.AppendSeq(instances, st.ServiceInstances(structs.ServiceKey{Namespace: namespace.Name, Name: c.id}, ""))
+			}
 		}
 		return firstInstances(instances, len(instances), instanceID), nil
 	})

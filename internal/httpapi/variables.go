@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -36,7 +37,9 @@ func (c *call) variables(st *state.Snapshot, prefix string) listing[string, *str
 		namespace, path, _ := strings.Cut(name, " ")
 		return st.VariablesFrom(c.variableKey(prefix), structs.VariableKey{Namespace: namespace, Path: path})
 	}
-	return byName(from, func(v *structs.SealedVariable) string { return v.Namespace + " " + v.Path }, "")
+	l, caller := byName(from, func(v *structs.SealedVariable) string { return v.Namespace + " " + v.Path }, ""), c.caller()
+	l.keep = func(v *structs.SealedVariable) bool { return caller.MayOnVariable(v.VariableKey, acl.List) }
+	return l
 }
 
 func listVariables(c *call) error {
@@ -81,7 +84,7 @@ func (c *call) replyVariable(status int, variable *structs.Variable) error {
 func putVariable(c *call) error {
 	variable, badBody := c.decodeVariable()
 	cas, badCAS := c.optionalNumber("cas")
-	if err := cmp.Or(badBody, badCAS); err != nil {
+	if err := cmp.Or(badBody, badCAS, c.require(acl.OnVariable(variable.VariableKey, acl.Write))); err != nil {
 		return err
 	}
 	info, err := c.Server.PutVariable(c.ctx, variable, cas)
@@ -128,6 +131,7 @@ func deleteVariable(c *call) error {
 }
 
 // refuseVariable answers a conflict with the current variable, or just its key if there is none.
+// The items are only for a caller who may read them.
 func (c *call) refuseVariable(key structs.VariableKey, refusal error) error {
 	if !errors.Is(refusal, structs.ErrConflict) {
 		return refusal
@@ -137,6 +141,9 @@ func (c *call) refuseVariable(key structs.VariableKey, refusal error) error {
 		current = &structs.Variable{VariableInfo: structs.VariableInfo{VariableKey: key}}
 	} else if err != nil {
 		return err
+	}
+	if c.require(acl.OnVariable(key, acl.Read)) != nil {
+		current.Items = nil
 	}
 	c.setIndex(index)
 	return c.replyVariable(http.StatusConflict, current)

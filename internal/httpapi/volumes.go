@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/volumeuse"
@@ -46,7 +47,7 @@ func refuseCSI(*call) error {
 func (c *call) volumeFilter(st *state.Snapshot) volumeuse.Filter {
 	return volumeuse.NewFilter(&st.View, structs.VolumeFilter{
 		Namespace: c.namespace(), NodeID: c.query.Get("node_id"), VolumeID: c.query.Get("volume_id"), JobID: c.query.Get("job_id"),
-	})
+	}, c.caller().SeesVolumes)
 }
 
 // hasPrefix reports whether the ID or the name of a record has the prefix that is asked for.
@@ -120,6 +121,9 @@ func (c *call) decodeVolume() (structs.VolumeSpec, error) {
 
 // putVolume answers a node's failure with an error, as Nomad's CLI would wait for ever for the volume to be ready.
 func (c *call) putVolume(spec structs.VolumeSpec) error {
+	if err := c.require(acl.PutVolume(spec)); err != nil {
+		return err
+	}
 	asked, err := c.Server.PutVolume(c.ctx, spec)
 	if err != nil {
 		return err

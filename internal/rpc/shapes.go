@@ -39,7 +39,9 @@ func handle[Request any](s *Server, method string, answer func(context.Context, 
 	s.handlers[method] = func(decoder *codec.Decoder) (call, error) {
 		var request Request
 		err := decoder.Decode(&request)
-		return func(ctx context.Context, from line) (any, error) { return answer(ctx, request, from) }, err
+		return func(ctx context.Context, from line) (any, error) {
+			return guarded(ctx, s.rules, method, request, func(ctx context.Context) (any, error) { return answer(ctx, request, from) })
+		}, err
 	}
 }
 

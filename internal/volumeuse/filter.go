@@ -13,16 +13,17 @@ import (
 // Filter applies a [structs.VolumeFilter].
 type Filter struct {
 	structs.VolumeFilter
-	job *structs.Job
+	job     *structs.Job
+	visible func(namespace string) bool
 }
 
-// NewFilter looks up the job that a filter names, if any.
-func NewFilter(view *state.View, filter structs.VolumeFilter) Filter {
+// NewFilter looks up the job that a filter names, if any. It chooses nothing from a namespace that is not visible.
+func NewFilter(view *state.View, filter structs.VolumeFilter, visible func(namespace string) bool) Filter {
 	if filter.JobID == "" {
-		return Filter{VolumeFilter: filter}
+		return Filter{VolumeFilter: filter, visible: visible}
 	}
 	filter.Namespace = cmp.Or(filter.Namespace, structs.DefaultNamespace)
-	return Filter{filter, view.Job(structs.JobKey{Namespace: filter.Namespace, ID: filter.JobID})}
+	return Filter{filter, view.Job(structs.JobKey{Namespace: filter.Namespace, ID: filter.JobID}), visible}
 }
 
 // Volume reports whether the filter chooses a volume.
@@ -41,7 +42,8 @@ func (f Filter) Claim(c *structs.VolumeClaim) bool {
 }
 
 func (f Filter) covers(namespace, nodeID, volumeID string) bool {
-	return (f.Namespace == "*" || allows(f.Namespace, namespace)) && allows(f.NodeID, nodeID) && allows(f.VolumeID, volumeID)
+	return (f.Namespace == "*" || allows(f.Namespace, namespace)) && allows(f.NodeID, nodeID) && allows(f.VolumeID, volumeID) &&
+		f.visible(namespace)
 }
 
 func allows(wanted, value string) bool { return wanted == "" || wanted == value }

@@ -33,6 +33,7 @@ type progress struct {
 	Fetched  bool     // its artifacts are in place
 	Rendered bool     // and its templates
 	Unheeded []string `json:",omitempty"` // files rendered again, whose change_mode is still owed
+	Token    string   `json:",omitempty"` // its workload token
 
 	Runs      int         // how many have been begun
 	Open      bool        // the end of the latest is yet to be seen

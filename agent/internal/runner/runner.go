@@ -23,6 +23,7 @@ type Config struct {
 	Host      func() taskenv.Host // the node as it is now
 	Drivers   map[string]driver.Driver
 	Lookup    func(context.Context, structs.Lookup, structs.Wait) (structs.Found, uint64, error)
+	Token     func(context.Context, structs.TaskRef) (string, error)
 	Volume    func(ctx context.Context, namespace, name string) (structs.HostVolume, error)
 	Artifacts artifact.Limits
 	Ephemeral bool // no later agent will look for the tasks

@@ -22,6 +22,7 @@ func (t *task) startRun() driver.Handle {
 		failure string
 		do      func(context.Context) error
 	}{
+		{eventSetupFailure, t.giveToken},
 		{eventArtifactFailure, t.fetchArtifacts},
 		{eventTemplate, t.renderTemplates},
 		{eventSetupFailure, func(ctx context.Context) (err error) { launch, err = t.surroundings(ctx); return err }},
@@ -97,8 +98,12 @@ func (r *Runner) mountFor(ctx context.Context, asked structs.VolumeMount, env ta
 
 // env returns the task's environment, with what its templates add.
 func (t *task) env(fromTemplates map[string]string) taskenv.Env {
+	return t.r.cfg.Host().For(t.r.Alloc(), t.spec(), taskenv.View{Dir: t.r.dir, Confined: t.isConfined()}, t.withToken(fromTemplates))
+}
+
+func (t *task) isConfined() bool {
 	_, confined := t.driver().(driver.Confiner)
-	return t.r.cfg.Host().For(t.r.Alloc(), t.spec(), taskenv.View{Dir: t.r.dir, Confined: confined}, fromTemplates)
+	return confined
 }
 
 func (t *task) interpolate(task *driver.Task) error {

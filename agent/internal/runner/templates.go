@@ -82,7 +82,7 @@ func (t *task) newTemplates() (*templates.Set, error) {
 	spec, env := t.spec(), t.env(nil)
 	config := templates.Config{
 		Templates: slices.Clone(spec.Templates), Dirs: dirsOf(t.r.dir, t.name), StateDir: t.r.dir.TemplatesDir(t.name),
-		Env: env.Vars, Resolve: env.Value, AllocID: t.r.dir.ID(), Owner: t.owner(env), Lookup: t.r.cfg.Lookup,
+		Env: env.Vars, Resolve: env.Value, AllocID: t.r.dir.ID(), Task: t.name, Owner: t.owner(env), Lookup: t.r.cfg.Lookup,
 		Note: func(message string) { t.note(eventTemplate, message) }, Changing: t.oweChange,
 	}
 	for i := range config.Templates {

@@ -125,7 +125,7 @@ func (r *run) value(v any) (any, error) {
 // ask returns what is known of a lookup. If that is nothing yet, the answer is
 // empty and the run goes on, to learn what else it will need.
 func (r *run) ask(kind structs.LookupKind, namespace, name string) (answer, error) {
-	q := structs.Lookup{AllocID: r.config.AllocID, Kind: kind, Namespace: namespace, Name: name}
+	q := structs.Lookup{AllocID: r.config.AllocID, Task: r.config.Task, Kind: kind, Namespace: namespace, Name: name}
 	a, ok := r.answers[q]
 	if !ok {
 		var version uint64

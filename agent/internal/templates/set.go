@@ -36,6 +36,7 @@ type Config struct {
 	// Resolve gives attr.x, meta.x and node.x to the function env. It may be nil.
 	Resolve  func(name string) (string, bool)
 	AllocID  string
+	Task     string
 	StateDir string // the agent's own folder for this task's templates, which need not exist
 	Owner    *Owner // of files with no uid or gid of their own; nil means the agent
 	// Lookup is a blocking query. It is called from many goroutines, and must

@@ -109,6 +109,9 @@ func (ws *watches) followServer(ctx context.Context, q structs.Lookup, w *watch)
 		switch {
 		case ctx.Err() != nil:
 			return
+		case err == nil && found.Refusal != "": // A policy may yet allow it.
+			ws.publish(w, answer{refusal: found.Refusal})
+			pause, after = retry.Next(), 0
 		case err == nil:
 			ws.publish(w, answer{Found: found})
 			retry, after = backoff.Backoff{}, max(index, 1)
