@@ -155,13 +155,13 @@ func (s *session) explain(err error) error {
 // explainRefusal gives the agent's reason, and what to do about it.
 func (s *session) explainRefusal(refusal api.UnexpectedResponseError) error {
 	reason, status := cmp.Or(strings.TrimSpace(refusal.Body()), "the agent answered "+refusal.StatusText()), refusal.StatusCode()
-	aboutAccess := status == http.StatusForbidden && (strings.HasPrefix(reason, "Permission denied") || strings.HasPrefix(reason, "ACL token"))
+	aboutAccess := status == http.StatusForbidden && strings.HasPrefix(reason, "Permission denied")
 	switch {
 	case status == http.StatusBadRequest && strings.HasPrefix(reason, "Client sent an HTTP request to an HTTPS server"):
 		return fmt.Errorf("the agent at %s uses TLS\nUse %s, and name the cluster's authority with -ca-cert or DROVER_CACERT",
 			s.shownAddress(), strings.Replace(s.shownAddress(), "http", "https", 1))
 	case aboutAccess && s.token == "":
-		return fmt.Errorf("%s\nNo token was sent: give one with -token or DROVER_TOKEN", reason)
+		return fmt.Errorf("%s\nGive a token with -token or DROVER_TOKEN", reason)
 	case aboutAccess:
 		return fmt.Errorf("%s\nCheck the token that -token or DROVER_TOKEN gives, with `drover acl token self`", reason)
 	case status == http.StatusTooManyRequests:
