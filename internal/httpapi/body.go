@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"os"
 	"reflect"
 	"sync"
 
@@ -70,16 +71,20 @@ func (c *call) decodeOptional(into any) error {
 func (c *call) readBody(limit int64, into *bytes.Buffer) (err error) {
 	tooLarge := c.r.ContentLength > limit
 	if !tooLarge {
-		_, err = into.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
+		meter := &c.pass().meter
+		meter.From = http.MaxBytesReader(c.w, c.r.Body, limit)
+		_, err = into.ReadFrom(meter)
 		_, tooLarge = errors.AsType[*http.MaxBytesError](err)
 	}
 	switch {
 	case tooLarge:
 		return errTooLarge.Withf("body: larger than this route's limit of %d MiB", limit>>20)
-	case err != nil:
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return errTooSlow.Withf("body: not all there after %v", bodyTimeout)
+	case err != nil && !errors.Is(err, structs.ErrOverloaded):
 		return structs.ErrInvalid.Withf("body: %v", err)
 	}
-	return nil
+	return err
 }
 
 func countObjects(body []byte) (count int) {

@@ -1,8 +1,14 @@
 package httpapi
 
-import "net/http"
+import "time"
 
 // Options is what an operator may tune of the API. Its zero value is the defaults.
-type Options struct{}
+type Options struct {
+	// These are as in [server.Limits], and count HTTP alone.
+	MaxConns, MaxConnsPerClient, MaxRequestBytes int
+	// HeaderTimeout is the time for a TLS handshake, and for a request's headers.
+	HeaderTimeout time.Duration
 
-func withLimits(_ Config, next http.Handler) http.Handler { return next }
+	NoMetrics bool // leaves out /v1/metrics
+	Profiles  bool // serves /v1/agent/pprof; whoever sets it answers for who can reach that
+}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/drover-sched/drover/structs"
@@ -18,6 +20,7 @@ const (
 	errMethod   structs.ErrorKind = "method not allowed"
 	errTooLarge structs.ErrorKind = "request too large"
 	errNoServer structs.ErrorKind = "not a server"
+	errTooSlow  structs.ErrorKind = "request too slow"
 )
 
 var statuses = map[structs.ErrorKind]int{
@@ -27,9 +30,14 @@ var statuses = map[structs.ErrorKind]int{
 	errMethod:              http.StatusMethodNotAllowed,
 	structs.ErrConflict:    http.StatusConflict,
 	errTooLarge:            http.StatusRequestEntityTooLarge,
+	errTooSlow:             http.StatusRequestTimeout,
+	structs.ErrOverloaded:  http.StatusTooManyRequests,
 	errNoServer:            http.StatusNotImplemented,
 	structs.ErrUnavailable: http.StatusServiceUnavailable,
 }
+
+// maxRetryAfter is in seconds.
+const maxRetryAfter = 3
 
 // fail answers with an error, as plain text.
 func (c *call) fail(err error) {
@@ -41,6 +49,9 @@ func (c *call) fail(err error) {
 	if !expected {
 		status = http.StatusInternalServerError
 		c.logFailure(err)
+	}
+	if kind == structs.ErrOverloaded {
+		c.w.Header().Set("Retry-After", strconv.Itoa(1+rand.N(maxRetryAfter))) // so that callers do not come back in step
 	}
 	c.w.Header().Set("Content-Type", plainText)
 	c.w.WriteHeader(status)
@@ -76,6 +87,17 @@ func (c *call) send(data []byte) bool {
 	return err == nil
 }
 
+// allowToSend ends the answer if the client has not taken it within a time.
+func (c *call) allowToSend(limit time.Duration) {
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(limit)) // A broken connection shows at the write.
+}
+
+// sendPart is send for JSON, which a client has no reason to dawdle over.
+func (c *call) sendPart(data []byte) bool {
+	c.allowToSend(sendTimeout)
+	return c.send(data)
+}
+
 func (c *call) setIndex(index uint64) {
 	c.w.Header().Set("X-Nomad-Index", strconv.FormatUint(index, 10))
 }
@@ -105,7 +127,7 @@ func (c *call) reply(value any) error {
 		return err
 	}
 	c.w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
-	c.send(buffer.Bytes())
+	c.sendPart(buffer.Bytes())
 	return nil
 }
 
@@ -142,13 +164,13 @@ func replyList[R, W any](c *call, records []R, shape func(R) W) error {
 		}
 		buffer.Truncate(buffer.Len() - len("\n"))
 		if buffer.Len() >= chunkBytes {
-			if !c.send(buffer.Bytes()) {
+			if !c.sendPart(buffer.Bytes()) {
 				return nil
 			}
 			buffer.Reset()
 		}
 	}
 	buffer.WriteString("]\n")
-	c.send(buffer.Bytes())
+	c.sendPart(buffer.Bytes())
 	return nil
 }
