@@ -12,12 +12,36 @@ import (
 	"github.com/drover-sched/drover/internal/replica"
 )
 
-// takeOffice waits for leadership, and builds an engine from the committed state.
+// takeOffice waits for leadership, and begins a term.
 func (s *Server) takeOffice() (*term, error) {
-	office, err := s.replica.AwaitOffice(s.closing)
+	office, err := s.awaitOffice()
 	if err != nil {
 		return nil, err
 	}
+	return s.beginTerm(office), nil
+}
+
+// awaitOffice gives up on a lone server whose disk keeps it from electing itself.
+func (s *Server) awaitOffice() (*replica.Office, error) {
+	for {
+		ctx, cancel := context.WithTimeout(s.closing, retryOffice)
+		office, err := s.replica.AwaitOffice(ctx)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return office, err
+		}
+		if fault := s.replica.Fault(); fault != nil && s.replica.Lone() {
+			return nil, fault
+		}
+	}
+}
+
+// Fault returns why this server cannot add to its log, such as a full disk or a
+// damaged file, which it names. It is nil for a sound server, even one with no leader.
+func (s *Server) Fault() error { return s.replica.Fault() }
+
+// beginTerm builds an engine from the committed state.
+func (s *Server) beginTerm(office *replica.Office) *term {
 	c, committed := s.config, s.store.Current()
 	e := engine.New(engine.Config{
 		IDs: ids.Seeded(rand.Uint64(), rand.Uint64()), Logger: c.Logger, Region: c.Region, JobVersions: c.JobVersions, GC: c.GC,
@@ -34,7 +58,7 @@ func (s *Server) takeOffice() (*term, error) {
 		c.Logger.Error("some variables cannot be read", "cause", err)
 	}
 	s.term.Store(t)
-	return t, nil
+	return t
 }
 
 // retryOffice is the pause between attempts to lead, as while a disk is full.
@@ -43,17 +67,34 @@ const retryOffice = time.Second
 // lead runs a term whenever the server leads, until it closes. It may be given the first.
 func (s *Server) lead(t *term) {
 	defer s.term.Store(nil)
-	for ; s.closing.Err() == nil; t = nil {
+	for ; t != nil || s.closing.Err() == nil; t = nil {
 		var err error
 		if t == nil {
 			t, err = s.takeOffice()
 		}
 		if err == nil {
-			err = t.run()
-			s.term.Store(nil)
+			err = s.holdOffice(t)
 		}
 		if s.closing.Err() == nil && !errors.Is(err, context.Canceled) {
 			s.regroup(err)
+		}
+	}
+}
+
+// holdOffice runs a term, and those that follow it after an interlude.
+func (s *Server) holdOffice(t *term) error {
+	for {
+		err := t.run()
+		s.term.Store(nil)
+		pause, isInterlude := errors.AsType[*interlude](err)
+		if !isInterlude {
+			return err
+		}
+		if pause.failure = pause.work(t.office); pause.failure == nil {
+			t = s.beginTerm(t.office)
+		}
+		if close(pause.over); pause.failure != nil {
+			return replica.ErrDeposed // It may yet commit, which only a new office waits for.
 		}
 	}
 }

@@ -2,8 +2,11 @@ package server_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,43 +129,67 @@ func TestAnUnreadableFolderIsRefused(t *testing.T) {
 	}
 }
 
-func TestDamagedSnapshotsAreRefused(t *testing.T) {
-	for _, file := range []string{"state.bin", "meta.json"} {
-		t.Run(file, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r := start(t, server.Config{DataDir: t.TempDir(), SnapshotBytes: 5000})
-				r.fill()
-				must.NoError(t, r.Close())
-				for _, snapshot := range snapshotsIn(t, r.config.DataDir) {
-					must.NoError(t, os.WriteFile(filepath.Join(snapshot, file), []byte("damaged"), 0o600))
-				}
-				_, err := server.New(r.config)
-				must.ErrorContains(t, err, "snapshot")
-			})
-		})
-	}
+// digests describes every file in a folder.
+func digests(t *testing.T, dir string) map[string]uint32 {
+	found := map[string]uint32{}
+	must.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		found[path] = crc32.ChecksumIEEE(data)
+		return err
+	}))
+	return found
 }
 
-func TestADamagedLogIsRefused(t *testing.T) {
-	for cause, damage := range map[string]func(path string) error{
-		"its log is missing": os.Remove,
-		"fails its checksum": func(path string) error {
-			data, err := os.ReadFile(path)
-			return errors.Join(err, os.WriteFile(path, bytes.Replace(data, []byte("intact"), []byte("broken"), 1), 0o600))
-		},
-	} {
-		t.Run(cause, func(t *testing.T) {
-			r := start(t, server.Config{DataDir: t.TempDir()})
-			r.run(testutil.Job("intact", 1))
-			r.run(testutil.Job("later", 1))
-			must.NoError(t, r.Close())
-			segments, err := filepath.Glob(filepath.Join(r.config.DataDir, "wal", "*.wal"))
-			must.NoError(t, err)
-			must.NoError(t, damage(segments[0]))
-			_, err = server.New(r.config)
-			must.ErrorContains(t, err, cause)
-		})
-	}
+func replacing(old, with string) func([]byte) []byte {
+	return func(data []byte) []byte { return bytes.Replace(data, []byte(old), []byte(with), 1) }
+}
+
+func TestARefusedFolderIsNamedAndLeftUntouched(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, server.Config{DataDir: t.TempDir(), SnapshotBytes: 5000})
+		r.fill()
+		must.NoError(t, r.Close())
+		dir, before := r.config.DataDir, r.restart()
+		saved := before.saved()
+		must.NoError(t, before.Close())
+		snapshot := slices.MaxFunc(snapshotsIn(t, dir), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+		segments, err := filepath.Glob(filepath.Join(dir, "wal", "*.wal"))
+		must.NoError(t, err)
+		identity, meta := filepath.Join(dir, "drover.json"), filepath.Join(dir, "wal", "meta.json")
+
+		for _, c := range []struct {
+			path, cause string
+			harm        func([]byte) []byte // nil removes the file
+		}{
+			{identity, "format version 2", replacing(`"FormatVersion":1`, `"FormatVersion":2`)},
+			{identity, "fails its checksum", replacing(`"ServerID":"`, `"ServerID":"0`)},
+			{meta, "fails its checksum", replacing(`"MinIndex":`, `"MinIndex":1`)},
+			{meta, "is missing", nil},
+			{segments[0], "fails its checksum", replacing("team39", "broken")},
+			{segments[0], "fails its checksum", replacing("team20", "broken")},
+			{segments[0], "cut short", func(data []byte) []byte { return data[:10_000] }},
+			{segments[0], "is missing", nil},
+			{filepath.Join(snapshot, "state.bin"), "CRC", replacing("team", "harm")},
+			{filepath.Join(snapshot, "meta.json"), "fails its checksum", replacing(`"Suffrage":0`, `"Suffrage":1`)},
+			{filepath.Join(snapshot, "meta.json"), "is missing", nil},
+		} {
+			must.NoError(t, os.Rename(c.path, dir+"/kept"))
+			if c.harm != nil {
+				data, err := os.ReadFile(dir + "/kept")
+				must.NoError(t, errors.Join(err, os.WriteFile(c.path, c.harm(data), 0o600)))
+			}
+			harmed := digests(t, dir)
+			_, err := server.New(r.config)
+			must.ErrorContains(t, err, c.path)
+			must.ErrorContains(t, err, c.cause)
+			must.Eq(t, harmed, digests(t, dir))
+			must.NoError(t, os.Rename(dir+"/kept", c.path))
+		}
+		must.True(t, bytes.Equal(saved, r.restart().saved()))
+	})
 }
 
 func TestAWriteTooLargeForOneRecordIsKept(t *testing.T) {

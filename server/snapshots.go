@@ -1,5 +1,92 @@
 package server
 
-import "github.com/drover-sched/drover/internal/rpc"
+import (
+	"context"
+	"io"
+	"net"
+	"time"
 
-func (s *Server) handleSnapshots(*rpc.Server) {}
+	"github.com/drover-sched/drover/internal/backup"
+	"github.com/drover-sched/drover/internal/backup/contents"
+	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func (s *Server) handleSnapshots(r *rpc.Server) {
+	rpc.SaveSnapshot.Handle(r, func(ctx context.Context, stale bool) (net.Conn, error) {
+		file, err := s.backUp(ctx, stale)
+		if err != nil {
+			return nil, err
+		}
+		near, far := net.Pipe()
+		go func() {
+			defer far.Close()
+			_ = file.Save(far) // The caller finds it cut short.
+		}()
+		return near, nil
+	})
+	rpc.RestoreSnapshot.Handle(r, func(ctx context.Context, options structs.RestoreOptions) (net.Conn, error) {
+		relay, err := s.relayToLeader(ctx, options)
+		if err != nil || relay != nil {
+			return relay, err
+		}
+		return rpc.ServeUpload(func(from io.Reader) (structs.Receipt, error) { return s.restore(ctx, from, options) }), nil
+	})
+	rpc.SaveKeyring.Handle(r, func(ctx context.Context, _ rpc.None) ([]byte, error) { return s.SaveKeyring(ctx) })
+}
+
+// SaveSnapshot writes a backup of the state, which has every write so far. If stale,
+// it is of this server's own copy, and needs no leader.
+//
+// The variables in it are encrypted, and their keys are not in it: see [Server.SaveKeyring].
+func (s *Server) SaveSnapshot(ctx context.Context, to io.Writer, stale bool) (structs.SnapshotInfo, error) {
+	file, err := s.backUp(ctx, stale)
+	if err != nil {
+		return structs.SnapshotInfo{}, err
+	}
+	return file.SnapshotInfo, file.Save(to)
+}
+
+func (s *Server) backUp(ctx context.Context, stale bool) (*backup.File, error) {
+	st, _, err := s.Read(ctx, state.TopicAll(), structs.Wait{Stale: stale})
+	if err != nil {
+		return nil, err
+	}
+	return contents.Pack(st, time.Now())
+}
+
+// SaveKeyring returns the keys to the variables, for [structs.RestoreOptions]. Keep
+// them as a secret. It needs no leader if this server has all that its variables need.
+func (s *Server) SaveKeyring(ctx context.Context) ([]byte, error) {
+	if s.checkKeys() != nil {
+		if err := s.replica.SwapKeys(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.keys.Export(), nil
+}
+
+// RestoreSnapshot puts a backup in place of the cluster's whole state, on every
+// server or on none. The receipt's index is above any that the cluster or the backup had.
+//
+// It changes nothing if the file is damaged or of a newer format ([structs.ErrInvalid]),
+// or if its variables need a key that the cluster lacks ([structs.ErrConflict]).
+func (s *Server) RestoreSnapshot(ctx context.Context, from io.Reader, options structs.RestoreOptions) (structs.Receipt, error) {
+	relay, err := s.relayToLeader(ctx, options)
+	switch {
+	case err != nil:
+		return structs.Receipt{}, err
+	case relay != nil:
+		return rpc.Upload(ctx, relay, from)
+	}
+	return s.restore(ctx, from, options)
+}
+
+// relayToLeader returns a connection to upload a backup on, or nil if this server leads.
+func (s *Server) relayToLeader(ctx context.Context, options structs.RestoreOptions) (net.Conn, error) {
+	there := func(ctx context.Context, leader *rpc.Conn) (net.Conn, error) {
+		return rpc.RestoreSnapshot.Dial(ctx, leader, options)
+	}
+	return onLeader(ctx, s, there, func(*term) (net.Conn, error) { return nil, nil })
+}

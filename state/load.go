@@ -13,7 +13,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// Load reads what [Snapshot.Save] wrote.
+// Load reads what [Snapshot.Save] wrote. Its memory grows with the bytes that it
+// finds, and never with the lengths that they claim.
 func Load(in io.Reader) (*Snapshot, error) {
 	header := make([]byte, len(snapshotMagic)+1)
 	if _, err := io.ReadFull(in, header); err != nil || string(header[:len(snapshotMagic)]) != snapshotMagic {
@@ -28,14 +29,15 @@ func Load(in io.Reader) (*Snapshot, error) {
 		var s section
 		err := sections.next(&s)
 		if err == nil {
+			err = l.check(&s)
+		}
+		if err == nil {
 			err = l.load(&s)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the snapshot is damaged: %w", err)
 		}
 		if s.End != nil {
-			l.counters = s.End.Counters
-			l.allocs.next, l.evals.next, l.deployments.next = s.End.NextAlloc, s.End.NextEval, s.End.NextDeployment
 			return l.Snapshot(), nil
 		}
 	}
@@ -51,6 +53,9 @@ func (r *sectionReader) next(s *section) error {
 	var length int64
 	if err := binary.Read(r.in, binary.BigEndian, &length); err != nil {
 		return err
+	}
+	if length <= 0 {
+		return fmt.Errorf("a section has the length %d", length)
 	}
 	r.buffer.Reset()
 	if _, err := io.CopyN(&r.buffer, r.in, length); err != nil {
@@ -110,6 +115,21 @@ func (l *loader) load(s *section) error {
 	}
 	l.loadAccess(s.Access)
 	l.loadCatalogIndexes(s)
+	return l.loadEnd(s.End)
+}
+
+func (l *loader) loadEnd(end *savedEnd) error {
+	if end == nil {
+		return nil
+	}
+	if end.NextAlloc < l.allocs.next || end.NextEval < l.evals.next || end.NextDeployment < l.deployments.next {
+		return errMisplaced
+	}
+	if index := end.Counters.LastIndex; index < firstIndex || index > mostIndex || end.Counters.Floor > index {
+		return fmt.Errorf("no state has the index %d and the floor %d", index, end.Counters.Floor)
+	}
+	l.counters = end.Counters
+	l.allocs.next, l.evals.next, l.deployments.next = end.NextAlloc, end.NextEval, end.NextDeployment
 	return nil
 }
 

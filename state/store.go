@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -105,6 +106,9 @@ func (s *Store) Commit(entry []byte) error { return s.commitAll([][]byte{entry})
 // commitAll publishes several entries as one, which makes catching up on a log
 // far cheaper. It returns an error, or nil, for each.
 func (s *Store) commitAll(entries [][]byte) []error {
+	if i := slices.IndexFunc(entries, isRestore); i >= 0 {
+		return slices.Concat(s.commitAll(entries[:i]), []error{s.restore(entries[i])}, s.commitAll(entries[i+1:]))
+	}
 	errs := make([]error, len(entries))
 	batch := s.expected.Swap(nil)
 	if batch != nil && len(entries) == 1 && s.Err() == nil && batch.base == s.Current().Index() && bytes.Equal(batch.Entry, entries[0]) {
@@ -132,10 +136,7 @@ func (s *Store) replay(entry []byte) error {
 	}
 	base, changes, err := decodeEntry(&s.decoder, entry)
 	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.failure = err
-		return err
+		return s.stop(err)
 	}
 	if base != s.replayer.Index() {
 		return ErrOutOfOrder
@@ -144,6 +145,25 @@ func (s *Store) replay(entry []byte) error {
 		s.replayer.apply(c.time, c.commands)
 	}
 	return nil
+}
+
+func (s *Store) restore(entry []byte) error {
+	if err := s.Err(); err != nil {
+		return err
+	}
+	snapshot, err := restored(s.Current(), entry)
+	if err != nil {
+		return s.stop(err)
+	}
+	s.Replace(snapshot)
+	return nil
+}
+
+func (s *Store) stop(cause error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure = cause
+	return cause
 }
 
 // Err returns why the store has stopped, or nil. It stops for good at an entry

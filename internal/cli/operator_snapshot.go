@@ -1,7 +1,176 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/backup"
+	"github.com/drover-sched/drover/internal/keyring"
+)
+
+const snapshotRoute = "/v1/operator/snapshot"
 
 func (a *app) operatorSnapshot() *cobra.Command {
-	return group("snapshot", "Back up and restore the cluster's state", "  drover operator snapshot save backup.snap")
+	return group("snapshot", "Back up and restore the cluster's state", "  drover operator snapshot save backup.snap",
+		a.backupSave(), a.backupRestore(), a.backupInspect())
+}
+
+func (a *app) backupSave() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "save [flags] FILE", Short: "Save the cluster's state to a file",
+		Long: "Save the cluster's state. The file appears only once it is whole and verified, and only you can read it.\n" +
+			"Its variables are encrypted, with keys that are not in it: save those with -keyring, and keep them apart.",
+		Example: "  drover operator snapshot save -keyring keyring.json backup.snap",
+		Args:    takes(1, 1),
+	}
+	stale := cmd.Flags().Bool("stale", false, "take the answering server's own copy, even with no leader")
+	keys := cmd.Flags().String("keyring", "", "also save the keys to the variables, by adding them to `FILE`")
+	return a.remote(cmd, func(s *session, args []string) error {
+		if *keys != "" && filepath.Clean(*keys) == filepath.Clean(args[0]) {
+			return usagef("the keyring needs a file of its own")
+		}
+		meta, err := s.saveSnapshot(args[0], *stale)
+		if err != nil {
+			return err
+		}
+		s.out.linef("Saved and verified %s, at index %d", args[0], meta.Index)
+		if *keys != "" {
+			return s.saveKeyring(*keys, meta.KeyIDs, *stale)
+		}
+		if len(meta.KeyIDs) > 0 {
+			s.out.linef("Its variables can be restored only with the cluster's keyring, which -keyring FILE saves")
+		}
+		return nil
+	})
+}
+
+func (s *session) saveSnapshot(path string, stale bool) (meta backup.Meta, _ error) {
+	options := s.query()
+	options.AllowStale = stale
+	body, err := s.client.Operator().Snapshot(options)
+	if err != nil {
+		return meta, err
+	}
+	defer body.Close()
+	err = replaceFile(path, func(file *os.File) (err error) {
+		size, err := io.Copy(file, body)
+		if err == nil {
+			meta, err = backup.Verify(io.NewSectionReader(file, 0, size))
+		}
+		return err
+	})
+	return meta, err
+}
+
+// saveKeyring keeps the keys that the file has, as older backups may need them.
+func (s *session) saveKeyring(path string, needed []string, stale bool) error {
+	ring, err := keyring.Load(path, func(path string, text []byte) error {
+		return replaceFile(path, func(file *os.File) error {
+			_, err := file.Write(text)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	options := s.query()
+	options.AllowStale = stale
+	body, err := s.client.Raw().Response(snapshotRoute+"/keyring", options)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	exported, err := io.ReadAll(body)
+	if err == nil {
+		err = ring.Import(exported)
+	}
+	for _, id := range needed {
+		err = cmp.Or(err, ring.Check(id))
+	}
+	switch {
+	case err != nil:
+	case ring.Empty():
+		s.out.linef("The cluster has no keys yet, so there is no keyring to save")
+	default:
+		s.out.linef("Saved the keyring to %s; whoever has both files can read every variable", path)
+	}
+	return err
+}
+
+// replaceFile leaves either what fill wrote, durably and for its owner alone, or what was there.
+func replaceFile(path string, fill func(*os.File) error) error {
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return fmt.Errorf("cannot save to %s: it is not an ordinary file", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return fmt.Errorf("cannot save to %s: %w", path, err)
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("cannot save to %s: %w", path, err)
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+func (a *app) backupRestore() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "restore [flags] FILE", Short: "Replace the cluster's state with a saved one",
+		Long: "Replace the cluster's whole state with a saved one. All that has changed since is lost, and nodes\n" +
+			"start and stop tasks to match. A file that is damaged, or needs a missing key, changes nothing.",
+		Example: "  drover operator snapshot restore -keyring keyring.json backup.snap",
+		Args:    takes(1, 1),
+	}
+	keys := cmd.Flags().String("keyring", "", "add the keys in `FILE` to the cluster's")
+	drop := cmd.Flags().Bool("drop-locked-variables", false, "leave out the variables whose keys are lost")
+	return a.remote(cmd, func(s *session, args []string) error {
+		options := s.write()
+		if *keys != "" {
+			text, err := readKeyring(*keys)
+			if err != nil {
+				return err
+			}
+			options.Headers = map[string]string{"X-Drover-Keyring": base64.StdEncoding.EncodeToString(text)}
+		}
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		var reply struct{ Warnings []string }
+		written, err := s.client.Raw().Write(fmt.Sprint(snapshotRoute, "?drop_locked_variables=", *drop), bufio.NewReader(file), &reply, options)
+		if err == nil {
+			s.warn(reply.Warnings...)
+			s.out.linef("Restored %s; the cluster is now at index %d", args[0], written.LastIndex)
+		}
+		return err
+	})
+}
+
+// readKeyring sends nothing of a file that is not a keyring.
+func readKeyring(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var ring keyring.Ring
+	if err := ring.Import(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return ring.Export(), nil
 }

@@ -1,9 +1,11 @@
 package replica
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -21,12 +23,20 @@ const (
 	keyringFile  = "keyring.json"
 	lockFile     = "lock"
 	walFolder    = "wal"
+	metaFile     = "meta.json" // in walFolder
+	markFile     = "durable"   // likewise
 )
 
 type identity struct {
 	FormatVersion int
 	ServerID      string
 	ClusterID     string `json:",omitempty"` // empty until the server has founded or joined one
+	Recovering    bool   `json:",omitempty"` // see [Survivor.Recover]
+	Checksum      uint32 `json:",omitempty"` // the first folders of format 1 have none
+}
+
+func (i identity) checksum() uint32 {
+	return crc32.Checksum(fmt.Appendln(nil, i.FormatVersion, i.ServerID, i.ClusterID, i.Recovering), castagnoli)
 }
 
 func newIdentity() identity { return identity{FormatVersion: state.FormatVersion, ServerID: newID()} }
@@ -35,6 +45,9 @@ func newID() string { return ids.Seeded(rand.Uint64(), rand.Uint64()).New() }
 
 // claimDataDir locks a data folder, which it creates if need be, and says whose it is.
 func claimDataDir(dir string) (self identity, unlock func() error, err error) {
+	if _, err := readIdentity(dir); unlessMissing(err) != nil { // One that is refused is not even locked.
+		return self, nil, err
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return self, nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
@@ -61,12 +74,14 @@ func readIdentity(dir string) (found identity, _ error) {
 	if err != nil {
 		return found, err
 	}
-	if err := json.Unmarshal(text, &found); err != nil || found.ServerID == "" {
-		return found, errors.Join(fmt.Errorf("%s is damaged", path), err)
-	}
-	if found.FormatVersion > state.FormatVersion {
-		return found, fmt.Errorf("the data in %s has format version %d, and this release of drover reads up to %d",
-			dir, found.FormatVersion, state.FormatVersion)
+	switch err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &found); {
+	case found.FormatVersion > state.FormatVersion:
+		return found, fmt.Errorf("%s has format version %d, and this release of drover reads up to %d; the folder is untouched, so run a newer release on it",
+			path, found.FormatVersion, state.FormatVersion)
+	case err != nil:
+		return found, damaged(path, err.Error())
+	case found.ServerID == "" || found.Checksum != 0 && found.Checksum != found.checksum():
+		return found, damaged(path, errChecksum.Error())
 	}
 	return found, nil
 }
@@ -83,6 +98,7 @@ func makeIdentity(dir string) (identity, error) {
 
 // save does nothing for a server that has no data folder.
 func (i identity) save(dir string) error {
+	i.Checksum = i.checksum()
 	text, err := json.Marshal(i)
 	if err != nil || dir == "" {
 		return err

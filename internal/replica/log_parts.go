@@ -32,11 +32,22 @@ func checksum(numbers, data []byte) uint32 {
 func splitEntry(entry []byte) (parts []raft.Log) {
 	count := (len(entry) + maxPartBytes - 1) / maxPartBytes
 	for data := range slices.Chunk(entry, maxPartBytes) {
-		header := binary.BigEndian.AppendUint32(make([]byte, 0, partHeaderBytes), uint32(len(parts)))
-		header = binary.BigEndian.AppendUint32(header, uint32(count))
-		parts = append(parts, raft.Log{Data: data, Extensions: binary.BigEndian.AppendUint32(header, checksum(header, data))})
+		parts = append(parts, newPart(len(parts), count, data))
 	}
 	return parts
+}
+
+func newPart(number, count int, data []byte) raft.Log {
+	header := binary.BigEndian.AppendUint32(make([]byte, 0, partHeaderBytes), uint32(number))
+	header = binary.BigEndian.AppendUint32(header, uint32(count))
+	return raft.Log{Data: data, Extensions: binary.BigEndian.AppendUint32(header, checksum(header, data))}
+}
+
+// isIntact reports whether a part passes its checksum. Raft's own records have none.
+func isIntact(part *raft.Log) bool {
+	header := part.Extensions
+	return part.Type != raft.LogCommand ||
+		len(header) >= partHeaderBytes && binary.BigEndian.Uint32(header[8:]) == checksum(header[:8], part.Data)
 }
 
 // partsFSM checks and joins parts for the state machine behind it. It stops for
@@ -45,7 +56,7 @@ type partsFSM struct {
 	raft.BatchingFSM
 	applied func(bytes int)
 
-	pending [][]byte // the parts so far of an entry that has more
+	pending []byte // the parts so far of an entry that has more
 	damage  atomic.Pointer[error]
 }
 
@@ -86,7 +97,7 @@ func (f *partsFSM) join(part *raft.Log) ([]byte, error) {
 		return nil, f.err()
 	}
 	header := part.Extensions
-	if len(header) < partHeaderBytes || binary.BigEndian.Uint32(header[8:]) != checksum(header[:8], part.Data) {
+	if !isIntact(part) {
 		f.damage.Store(new(fmt.Errorf("record %d of the log is damaged: it fails its checksum", part.Index)))
 		return nil, f.err()
 	}
@@ -95,15 +106,17 @@ func (f *partsFSM) join(part *raft.Log) ([]byte, error) {
 		f.pending = nil
 	}
 	switch {
-	case int(number) != len(f.pending): // Another leader has written since its first part.
+	case int(number)*maxPartBytes != len(f.pending): // Another leader has written since its first part.
 		return nil, state.ErrOutOfOrder
 	case count == 1:
 		return part.Data, nil
+	case number == 0:
+		f.pending = make([]byte, 0, int(count)*maxPartBytes)
 	}
-	if f.pending = append(f.pending, part.Data); len(f.pending) < int(count) {
+	if f.pending = append(f.pending, part.Data...); number+1 < count {
 		return nil, nil
 	}
-	entry := slices.Concat(f.pending...)
+	entry := f.pending
 	f.pending = nil
 	return entry, nil
 }

@@ -76,6 +76,8 @@ type Replica struct {
 	unsaved atomic.Int64 // bytes of log since the last snapshot
 	grown   chan struct{}
 
+	restoring sync.Mutex // is held while there is a [Spool]
+
 	open    context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -86,12 +88,12 @@ func Open(config Config, store *state.Store) (*Replica, error) {
 	config.ElectionTimeout = cmp.Or(config.ElectionTimeout, 400*time.Millisecond)
 	r := &Replica{config: config, logger: config.Logger.Named("cluster"), store: store, started: make(chan struct{}), grown: make(chan struct{}, 1)}
 	var err error
-	if r.storage, err = openStorage(config.DataDir, raftLogger(config.Logger)); err != nil {
+	r.fsm = &partsFSM{BatchingFSM: store.FSM(), applied: r.noteGrowth}
+	if r.storage, err = openStorage(config.DataDir, r.fsm, raftLogger(config.Logger)); err != nil {
 		return nil, err
 	}
 	r.id = r.storage.self.ServerID
 	r.cluster.Store(&r.storage.self.ClusterID)
-	r.fsm = &partsFSM{BatchingFSM: store.FSM(), applied: r.noteGrowth}
 	r.open, r.stop = context.WithCancel(context.Background())
 	if err := r.start(); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -100,6 +102,12 @@ func Open(config Config, store *state.Store) (*Replica, error) {
 }
 
 func (r *Replica) start() error {
+	if r.storage.self.Recovering {
+		return fmt.Errorf("the recovery of %s was interrupted; run `drover operator raft recover` on it again", r.config.DataDir)
+	}
+	if onDisk, ok := r.storage.snapshots.(*diskSnapshots); ok {
+		onDisk.unreadable = r.replaceSnapshot
+	}
 	if err := r.startRaft(); err != nil {
 		return fmt.Errorf("cannot start raft: %w", err)
 	}
@@ -130,10 +138,11 @@ func (r *Replica) startRaft() (err error) {
 	config.SnapshotThreshold = math.MaxUint64 // Entries vary too much in size to go by their count.
 	config.TrailingLogs = 64
 	config.ShutdownOnRemove = false
+	config.NoSnapshotRestoreOnStart = true // The storage has done it.
 
 	transport, s := r.newTransport(), r.storage
 	s.closers = append(s.closers, transport.Close)
-	if r.raft, err = raft.NewRaft(config, r.fsm, s.log, s.stable, s.snapshots, transport); err != nil {
+	if r.raft, err = raft.NewRaft(config, r.fsm, s.log, s.stable, s.snapshots, quarantine{transport}); err != nil {
 		return err
 	}
 	close(r.started)
@@ -166,9 +175,6 @@ func (r *Replica) ID() string { return r.id }
 
 // Keys returns the keys to the cluster's variables.
 func (r *Replica) Keys() *keyring.Ring { return r.storage.keys }
-
-// Err returns why the replica has stopped following the log, or nil.
-func (r *Replica) Err() error { return errors.Join(r.fsm.err(), r.store.Err()) }
 
 // servers returns raft's latest configuration.
 func (r *Replica) servers() []raft.Server { return r.raft.GetConfiguration().Configuration().Servers }

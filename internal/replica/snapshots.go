@@ -25,6 +25,12 @@ func (r *Replica) noteGrowth(bytes int) {
 	}
 }
 
+// replaceSnapshot takes a new one, since the state in memory is as good as ever.
+func (r *Replica) replaceSnapshot(cause error) {
+	r.logger.Error("a snapshot cannot be read; taking another", "cause", cause)
+	r.noteGrowth(int(r.snapshotThreshold()))
+}
+
 // snapshotAsItGrows lets raft drop the log, each time there is enough of it.
 func (r *Replica) snapshotAsItGrows() {
 	for {

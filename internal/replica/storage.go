@@ -3,17 +3,15 @@ package replica
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
-	"github.com/hashicorp/raft-wal/metadb"
 
 	"github.com/drover-sched/drover/internal/keyring"
+	"github.com/drover-sched/drover/state"
 )
 
 // storage is all that a server keeps, in its data folder or else in memory.
@@ -22,6 +20,7 @@ type storage struct {
 	log       raft.LogStore
 	stable    raft.StableStore
 	snapshots raft.SnapshotStore
+	disk      *diskLog // nil in memory
 	keys      *keyring.Ring
 	closers   closers
 }
@@ -29,7 +28,8 @@ type storage struct {
 // cachedEntries is enough for a leader to send its latest, and name it when idle, without reading it back.
 const cachedEntries = 4
 
-func openStorage(dir string, logger hclog.Logger) (*storage, error) {
+// openStorage also loads the latest snapshot. It changes nothing in a folder that it finds damaged or too new.
+func openStorage(dir string, fsm raft.FSM, logger hclog.Logger) (*storage, error) {
 	if dir == "" {
 		memory := raft.NewInmemStore()
 		return &storage{self: newIdentity(), log: memory, stable: memory, snapshots: raft.NewInmemSnapshotStore(), keys: &keyring.Ring{}}, nil
@@ -39,37 +39,56 @@ func openStorage(dir string, logger hclog.Logger) (*storage, error) {
 		return nil, err
 	}
 	s := &storage{self: self, closers: closers{unlock}}
-	if err := s.open(dir, logger); err != nil {
+	if err := s.open(dir, fsm, logger); err != nil {
+		if errors.As(err, new(damage)) {
+			err = fmt.Errorf("%w\nNothing has been changed. Move the data folder aside and start the server on an empty one; "+
+				"it will catch up from its peers, or can be given a snapshot to restore", err)
+		}
 		return nil, errors.Join(err, s.closers.close())
 	}
 	return s, nil
 }
 
-func (s *storage) open(dir string, logger hclog.Logger) (err error) {
+func (s *storage) open(dir string, fsm raft.FSM, logger hclog.Logger) (err error) {
 	if s.keys, err = keyring.Load(filepath.Join(dir, keyringFile), writeDurably); err != nil {
 		return err
 	}
-	if s.snapshots, err = raft.NewFileSnapshotStoreWithLogger(dir, 2, logger); err != nil {
-		return err
-	}
 	walDir := filepath.Join(dir, walFolder)
-	// A member that has forgotten its log and its votes could undo what was acknowledged.
-	if files, _ := fs.Glob(os.DirFS(walDir), "*.wal"); len(files) == 0 && s.self.ClusterID != "" {
-		return fmt.Errorf("cannot start raft: its log is missing from %s; restore the data folder from a backup, or remove it to start afresh", walDir)
-	}
-	if err := errors.Join(os.MkdirAll(walDir, 0o700), syncFolder(dir)); err != nil {
+	meta, err := loadLogMeta(walDir)
+	if err != nil {
 		return err
 	}
-	meta := &metadb.BoltMetaDB{} // The log's own Close leaves this open, and locked against the next server.
-	s.closers = append(s.closers, meta.Close)
-	log, err := wal.Open(walDir, wal.WithLogger(logger), wal.WithMetaStore(meta))
-	if err != nil {
-		return fmt.Errorf("cannot open the log in %s: %w", walDir, err)
+	// A member that has forgotten its log and its votes could undo what was acknowledged.
+	if len(meta.current().Log.Segments) == 0 && s.self.ClusterID != "" {
+		return damaged(walDir, "its log is missing")
 	}
-	s.closers, s.stable = append(s.closers, log.Close), log
-	s.log, err = raft.NewLogCache(cachedEntries, log)
-	return err
+	snapshots, err := openDiskSnapshots(dir, meta, logger)
+	if err != nil {
+		return err
+	}
+	if err := snapshots.restoreLatest(fsm); err != nil {
+		return err
+	}
+	if s.disk, err = openDiskLog(walDir, meta, wal.DefaultSegmentSize, logger); err != nil {
+		return err
+	}
+	s.closers, s.stable, s.snapshots = append(s.closers, s.disk.close), s.disk, snapshots
+	if s.log, err = raft.NewLogCache(cachedEntries, s.disk); err != nil {
+		return err
+	}
+	if s.self.FormatVersion < state.FormatVersion { // From here on, older releases must keep out.
+		s.self.FormatVersion = state.FormatVersion
+		err = s.self.save(dir)
+	}
+	return errors.Join(err, snapshots.discardUnfinished())
 }
+
+// damage is a file that does not hold what was written to it.
+type damage struct{ path, how string }
+
+func damaged(path, how string) error { return damage{path, how} }
+
+func (d damage) Error() string { return d.path + " is damaged: " + d.how }
 
 // closers is what has been opened, in order.
 type closers []func() error

@@ -17,7 +17,8 @@ type AssignedRequest struct {
 
 // Assigned is the changes to a node's list.
 type Assigned struct {
-	Total   int // how many the list now has
+	Whole   bool // they are changes to an empty list, whatever the caller has
+	Total   int  // how many the list now has
 	Changed []assignedAlloc
 	Jobs    []*structs.Job // each with one group; those that the caller should have are left out
 }
@@ -34,7 +35,7 @@ type jobPart struct {
 
 // PackAssigned returns what has changed in a list since an index.
 func PackAssigned(allocs []*structs.Allocation, have uint64) Assigned {
-	packed, sent := Assigned{Total: len(allocs)}, map[jobPart]bool{}
+	packed, sent := Assigned{Whole: have == 0, Total: len(allocs)}, map[jobPart]bool{}
 	for _, alloc := range allocs {
 		if alloc.ModifyIndex <= have {
 			continue
@@ -50,6 +51,9 @@ func PackAssigned(allocs []*structs.Allocation, have uint64) Assigned {
 // Apply returns the list that the changes make of the caller's. It fails if one
 // was forgotten, or took a version that the caller lacks: ask for the whole list then.
 func (a Assigned) Apply(had []*structs.Allocation) (allocs []*structs.Allocation, ok bool) {
+	if a.Whole {
+		had = nil
+	}
 	jobs, at := make(map[jobPart]*structs.Job, len(a.Jobs)), make(map[string]int, len(had))
 	for _, job := range a.Jobs {
 		jobs[jobPart{job.ModifyIndex, job.Groups[0].Name}] = job

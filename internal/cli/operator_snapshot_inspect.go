@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/backup/contents"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+func (a *app) backupInspect() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "inspect [flags] FILE", Short: "Verify a saved state, and show what it holds",
+		Long:    "Read a saved state as a restore would, and show what it holds. It needs no agent.",
+		Example: "  drover operator snapshot inspect backup.snap",
+		Args:    takes(1, 1),
+	}
+	format := addRecordFormat(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		st, meta, err := contents.Unpack(file)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		report := snapshotReport{meta.SnapshotInfo, meta.Size, countRecords(st)}
+		return format.print(a.out, report, func() { a.printSnapshot(report) })
+	}
+	return cmd
+}
+
+type snapshotReport struct {
+	structs.SnapshotInfo
+	StateBytes int64
+	Counts     map[string]int
+}
+
+func (a *app) printSnapshot(report snapshotReport) {
+	fields := &table{}
+	fields.field("Format", report.FormatVersion)
+	fields.field("Index", report.Index)
+	fields.field("Taken", timeText(report.CreateTime))
+	fields.field("State Size", humanize.IBytes(uint64(report.StateBytes)))
+	fields.field("Keys Needed", cmp.Or(strings.Join(report.KeyIDs, ", "), "none"))
+	a.out.table(fields)
+	a.out.heading("Records")
+	rows := newTable("Kind", "Count")
+	for _, kind := range sortedKeys(report.Counts) {
+		rows.add(kind, report.Counts[kind])
+	}
+	a.out.table(rows)
+}
+
+func countRecords(st *state.Snapshot) map[string]int {
+	return map[string]int{
+		"Namespaces":      countOf(st.Namespaces("")),
+		"NodePools":       countOf(st.NodePools("")),
+		"Nodes":           countOf(st.Nodes("")),
+		"Jobs":            countOf(st.Jobs(structs.JobKey{})),
+		"Allocations":     countOfPairs(st.Allocations("", 0)),
+		"Evaluations":     countOfPairs(st.Evaluations("", 0)),
+		"Deployments":     countOfPairs(st.Deployments("", 0)),
+		"Variables":       countOf(st.Variables(structs.VariableKey{Namespace: "*"})),
+		"Volumes":         countOf(st.Volumes("")),
+		"VolumeSnapshots": countOf(st.VolumeSnapshots("")),
+	}
+}
+
+func countOf[T any](records iter.Seq[T]) (count int) {
+	for range records {
+		count++
+	}
+	return count
+}
+
+func countOfPairs[K, V any](records iter.Seq2[K, V]) (count int) {
+	for range records {
+		count++
+	}
+	return count
+}

@@ -1,0 +1,4 @@
+package state
+
+// CommandTypes is every command that the log can hold.
+var CommandTypes = commandTypes
