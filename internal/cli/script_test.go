@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -40,6 +41,8 @@ func TestMain(m *testing.M) {
 //	signal NAME SIGNAL      send INT, TERM, HUP or KILL
 //	finish NAME [SIGNAL]    wait for NAME to exit with 0, and make its output stdout
 //	fails NAME              the same, for an exit with 1
+//	jsonlog NAME            demand that NAME, which has exited, wrote only lines of JSON on standard error
+//	mode FILE OCTAL         demand those permissions
 //	capture VAR REGEXP      set VAR to the first group of a match in stdout
 //	get URL                 make the reply stdout
 //	put URL BODY            the same, for a write
@@ -65,7 +68,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"code": plain(code), "start": plain(start), "agent": plain(agent), "await": plain(await),
 			"signal": plain(signal), "finish": plain(finish), "fails": plain(fails),
-			"capture": plain(capture), "get": plain(get), "put": plain(put),
+			"capture": plain(capture), "get": plain(get), "put": plain(put), "jsonlog": plain(jsonlog), "mode": plain(mode),
 		},
 	})
 }
@@ -103,6 +106,7 @@ type background struct {
 	exited  chan struct{}
 	mu      sync.Mutex
 	output  bytes.Buffer
+	stderr  bytes.Buffer // to be read once it has exited
 }
 
 func (b *background) Write(text []byte) (int, error) {
@@ -124,9 +128,12 @@ func (b *background) text() string {
 func start(ts *testscript.TestScript, args []string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	b := &background{cmd: exec.CommandContext(ctx, "drover", args[1:]...), changed: make(chan struct{}, 1), exited: make(chan struct{})}
-	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, b
+	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, io.MultiWriter(b, &b.stderr)
 	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(os.Interrupt) }, patience
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DROVER_ADDR", "DOCKER_HOST"} {
+	for _, name := range []string{
+		"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DOCKER_HOST",
+		"DROVER_ADDR", "DROVER_TOKEN", "DROVER_CACERT", "DROVER_CLIENT_CERT", "DROVER_CLIENT_KEY",
+	} {
 		b.cmd.Env = append(b.cmd.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Defer(cancel) // in case it does not start
@@ -193,6 +200,24 @@ func awaitExit(ts *testscript.TestScript, name string, code int) {
 	ts.Check(err)
 	if b.cmd.ProcessState.ExitCode() != code {
 		ts.Fatalf("%s ended with %s", name, b.cmd.ProcessState)
+	}
+}
+
+func jsonlog(ts *testscript.TestScript, args []string) {
+	b := backgrounds(ts)[args[0]]
+	<-b.exited
+	for line := range strings.SplitSeq(strings.TrimSuffix(b.stderr.String(), "\n"), "\n") {
+		if !strings.HasPrefix(line, "{") || !json.Valid([]byte(line)) {
+			ts.Fatalf("this line is not JSON: %q", line)
+		}
+	}
+}
+
+func mode(ts *testscript.TestScript, args []string) {
+	info, err := os.Stat(ts.MkAbs(args[0]))
+	ts.Check(err)
+	if got := strconv.FormatUint(uint64(info.Mode().Perm()), 8); got != args[1] {
+		ts.Fatalf("%s has the mode %s", args[0], got)
 	}
 }
 
