@@ -9,6 +9,8 @@ type Status struct {
 	Silence time.Duration
 	// Allocations counts those that it has, and has not yet cleared away.
 	Allocations int
+	// AccessControl is whether [Agent.Admit] has requests judged.
+	AccessControl bool
 }
 
 // Status does not call the servers.
@@ -16,5 +18,8 @@ func (a *Agent) Status() Status {
 	s := a.allocs
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Status{Silence: max(0, time.Since(s.silentSince)), Allocations: len(s.runners)}
+	return Status{
+		Silence: max(0, time.Since(s.silentSince)), Allocations: len(s.runners),
+		AccessControl: a.cfg.RequireACL || a.serversACL.on.Load(),
+	}
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"encoding/json"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -45,4 +46,21 @@ func TestHealthJudgesEachRole(t *testing.T) {
 	check(both, "?type=server", 503, "closed")
 	must.Wait(t, wait.InitialSuccess(wait.BoolFunc(func() bool { return node.Status().Silence > 0 }), wait.Timeout(time.Minute), wait.Gap(10*time.Millisecond)))
 	check(Config{Agent: node}, "", 503, "out of touch")
+}
+
+func TestWithAccessControlProfilesNeedOnlyAToken(t *testing.T) {
+	s, err := server.New(server.Config{ACL: server.ACLConfig{Enabled: true}})
+	must.NoError(t, err)
+	defer s.Close()
+	api := New(Config{Server: s})
+	ask := func(method, path, secret string) *httptest.ResponseRecorder {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(method, "http://localhost"+path, nil)
+		r.Header.Set("X-Nomad-Token", secret)
+		api.ServeHTTP(w, r)
+		return w
+	}
+	var token struct{ SecretID string }
+	must.NoError(t, json.Unmarshal(ask("PUT", "/v1/acl/bootstrap", "").Body.Bytes(), &token))
+	must.Eq(t, 403, ask("GET", "/v1/agent/pprof/heap", "").Code)
+	must.Eq(t, 200, ask("GET", "/v1/agent/pprof/heap", token.SecretID).Code)
 }

@@ -10,5 +10,5 @@ type Options struct {
 	HeaderTimeout time.Duration
 
 	NoMetrics bool // leaves out /v1/metrics
-	Profiles  bool // serves /v1/agent/pprof; whoever sets it answers for who can reach that
+	Profiles  bool // serves /v1/agent/pprof even without access control
 }

@@ -17,7 +17,7 @@ import (
 const maxProfileSeconds = 300
 
 func readProfile(c *call) error {
-	if !c.Profiles {
+	if !c.Profiles && !c.hasAccessControl() {
 		return structs.ErrDenied.Withf("profiles are served only with access control on, or with enable_debug")
 	}
 	if err := c.checkOwnProfile(); err != nil {
@@ -31,6 +31,15 @@ func readProfile(c *call) error {
 		return c.record(trace.Start, trace.Stop)
 	}
 	return c.writeProfile()
+}
+
+// hasAccessControl is true if the route's rule has been applied.
+func (c *call) hasAccessControl() bool {
+	if c.Server == nil {
+		return c.Agent.Status().AccessControl
+	}
+	on, err := c.Server.ACLEnabled(c.ctx)
+	return on && err == nil
 }
 
 // checkOwnProfile keeps this agent's profile from passing for another's.
