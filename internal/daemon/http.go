@@ -20,13 +20,7 @@ import (
 	"github.com/drover-sched/drover/internal/httpapi"
 )
 
-// Replies have no time limit, as blocking queries and logs take as long as they take.
-const (
-	headerTimeout  = 10 * time.Second
-	idleTimeout    = 2 * time.Minute
-	drainTimeout   = 2 * time.Second
-	maxHeaderBytes = 64 << 10
-)
+const drainTimeout = 2 * time.Second
 
 func (d *Daemon) listen() (err error) {
 	if d.listener, err = net.Listen("tcp", d.config.ListenAddr(d.config.HTTP)); err != nil {
@@ -50,17 +44,15 @@ func (d *Daemon) serveHTTP() error {
 	logger := d.process.Logger.Named("http")
 	requests, endRequests := context.WithCancel(context.Background())
 	web := &http.Server{
-		Handler:           d.handler(logger),
-		ReadHeaderTimeout: headerTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		BaseContext:       func(net.Listener) context.Context { return requests },
-		ErrorLog:          log.New(serverLog{logger}, "", 0),
+		Handler:     d.handler(logger),
+		BaseContext: func(net.Listener) context.Context { return requests },
+		ErrorLog:    log.New(serverLog{logger}, "", 0),
 	}
 	listener := d.listener
 	if d.config.TLS.HTTP {
 		listener, web.ConnState = d.secure(listener), logMismatches(logger)
 	}
+	httpapi.Guard(web)
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			d.end(fmt.Errorf("cannot serve HTTP: %w", err))
