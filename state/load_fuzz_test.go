@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/shoenig/test/must"
+	"github.com/tinylib/msgp/msgp"
 
 	"github.com/drover-sched/drover/internal/backup"
 	"github.com/drover-sched/drover/internal/backup/contents"
@@ -45,9 +46,7 @@ func FuzzSnapshotReader(f *testing.F) {
 		must.NoError(f, err)
 		archive, err := io.ReadAll(zipped)
 		must.NoError(f, err)
-		sections, err := io.ReadAll(s2.NewReader(bytes.NewReader(saved.Bytes()[len(savedHeader):])))
-		must.NoError(f, err)
-		for layer, data := range [layerCount][]byte{file.Bytes(), archive, saved.Bytes(), sections[8:]} {
+		for layer, data := range [layerCount][]byte{file.Bytes(), archive, saved.Bytes(), onlySection(f, saved.Bytes())} {
 			_, err := readerOf(f, uint8(layer), data)()
 			must.NoError(f, err)
 			f.Add(uint8(layer), data)
@@ -65,6 +64,31 @@ func FuzzSnapshotReader(f *testing.F) {
 			sameBytes(t, once, loaded(t, saved(t, once)))
 		}
 	})
+}
+
+func onlySection(t testing.TB, saved []byte) []byte {
+	sections, err := io.ReadAll(s2.NewReader(bytes.NewReader(saved[len(savedHeader):])))
+	must.NoError(t, err)
+	return sections[8:]
+}
+
+// A fuzzer seldom takes out exactly one whole value.
+func TestASnapshotWithAnyValueLeftOutIsRefusedOrSound(t *testing.T) {
+	a := newAuthor(1)
+	a.everyCommand("a", structs.SealedVariable{KeyID: "k"})
+	section, refused := onlySection(t, saved(t, a.Snapshot())), 0
+	for at := range section {
+		rest, err := msgp.Skip(section[at:])
+		if kind := msgp.NextType(section[at:]); err != nil || kind != msgp.MapType && kind != msgp.ArrayType {
+			continue
+		}
+		if st, err := readerOf(t, layerSection, slices.Concat(section[:at], msgp.AppendNil(nil), rest))(); err == nil {
+			loaded(t, saved(t, st))
+		} else {
+			refused++
+		}
+	}
+	must.Positive(t, refused)
 }
 
 func readerOf(t testing.TB, layer uint8, data []byte) func() (*state.Snapshot, error) {

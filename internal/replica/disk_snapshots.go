@@ -48,15 +48,9 @@ func (s *diskSnapshots) restoreLatest(fsm raft.FSM) error {
 	if err != nil {
 		return err
 	}
-	if want := s.meta.current().Snapshot; want.ID != "" {
-		// It may have made way for later ones, which a stop kept from being recorded.
-		got, err := s.refer(want.ID, want.Index)
-		switch path := filepath.Join(s.dir, want.ID, snapshotMetaFile); {
-		case err == nil && got != want:
-			return damaged(path, errChecksum.Error())
-		case err != nil && (len(listed) == 0 || listed[0].Index < want.Index):
-			return damaged(path, "it is missing, or cannot be read")
-		}
+	// There may be a later one, which a stop kept from being recorded.
+	if want := s.meta.current().Snapshot; want.ID != "" && (len(listed) == 0 || listed[0].Index < want.Index) {
+		return damaged(filepath.Join(s.dir, want.ID, snapshotMetaFile), "it is missing, or cannot be read")
 	}
 	if len(listed) == 0 {
 		return nil
@@ -77,7 +71,7 @@ func (s *diskSnapshots) refer(id string, index uint64) (snapshotRef, error) {
 	return snapshotRef{id, index, crc32.Checksum(text, castagnoli)}, err
 }
 
-// List leaves out a latest snapshot whose description has been damaged, lest that be sent to a peer.
+// List fails if the description of the latest has been damaged, lest that be sent to a peer.
 func (s *diskSnapshots) List() ([]*raft.SnapshotMeta, error) {
 	want := s.meta.current().Snapshot
 	if got, err := s.refer(want.ID, want.Index); want.ID != "" && err == nil && got != want {

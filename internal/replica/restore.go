@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -52,7 +51,7 @@ func (o *Office) CommitFrom(entry io.Reader, size int64) error {
 			return o.explain(err)
 		}
 		if err, _ := future.Response().(error); err != nil {
-			return errors.Join(errors.New("the entry was refused"), err)
+			return err
 		}
 	}
 	return nil

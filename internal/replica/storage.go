@@ -73,14 +73,30 @@ func (s *storage) open(dir string, fsm raft.FSM, logger hclog.Logger) (err error
 		return err
 	}
 	s.closers, s.stable, s.snapshots = append(s.closers, s.disk.close), s.disk, snapshots
-	if s.log, err = raft.NewLogCache(cachedEntries, s.disk); err != nil {
+	cache, err := raft.NewLogCache(cachedEntries, s.disk)
+	if err != nil {
 		return err
 	}
+	s.log = cachedLog{cache, s.disk}
 	if s.self.FormatVersion < state.FormatVersion { // From here on, older releases must keep out.
 		s.self.FormatVersion = state.FormatVersion
 		err = s.self.save(dir)
 	}
 	return errors.Join(err, snapshots.discardUnfinished())
+}
+
+// cachedLog gives the cause of a failed write as it is, where raft's cache would quote it in words of its own.
+type cachedLog struct {
+	*raft.LogCache
+	disk *diskLog
+}
+
+func (c cachedLog) StoreLogs(records []*raft.Log) error {
+	err := c.LogCache.StoreLogs(records)
+	if last := c.disk.failure.Load(); err != nil && last != nil {
+		return last.cause
+	}
+	return err
 }
 
 // damage is a file that does not hold what was written to it.
