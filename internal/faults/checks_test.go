@@ -4,9 +4,11 @@ package faults
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/internal/backup"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -119,23 +122,31 @@ func (l *load) readBack() {
 	}
 }
 
-// compareReplicas has each server give its own copy of the state. Any write meanwhile makes them differ.
+// compareReplicas demands the same state of each server, byte for byte. Any write meanwhile makes them differ.
 func (c *cluster) compareReplicas(ctx context.Context) error {
-	for _, list := range []string{"jobs", "allocations", "evaluations", "deployments", "nodes", "vars"} {
-		var first []byte
-		for _, s := range c.servers {
-			own, err := c.get(ctx, s, "/v1/"+list+"?stale")
-			if err != nil {
-				return err
-			}
-			if first == nil {
-				first = own
-			} else if !bytes.Equal(first, own) {
-				return fmt.Errorf("%s and %s have different %s", c.servers[0], s, list)
-			}
+	first, err := c.stateOf(ctx, c.servers[0])
+	if err != nil {
+		return err
+	}
+	for _, s := range c.servers[1:] {
+		if own, err := c.stateOf(ctx, s); err != nil || !bytes.Equal(first, own) {
+			return cmp.Or(err, fmt.Errorf("the states of %s and %s differ", c.servers[0], s))
 		}
 	}
 	return nil
+}
+
+// stateOf returns a server's own copy, without the backup around it, which has the time.
+func (c *cluster) stateOf(ctx context.Context, server *agent) (saved []byte, _ error) {
+	file, err := c.get(ctx, server, "/v1/operator/snapshot?stale")
+	if err != nil {
+		return nil, err
+	}
+	_, err = backup.Read(bytes.NewReader(file), func(_ backup.Meta, state io.Reader) (err error) {
+		saved, err = io.ReadAll(state)
+		return err
+	})
+	return saved, err
 }
 
 // nodeWatch knows when each node last changed its status, and when it was last the victim of a fault.

@@ -3,13 +3,17 @@
 package faults
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/drover-sched/drover/internal/rpc"
 )
 
 // network carries all RPC and raft traffic, through a relay in front of each server.
@@ -70,14 +74,6 @@ func (n *network) relay(listener net.Listener, server *agent) {
 
 func (n *network) carry(near net.Conn, server *agent) {
 	defer near.Close()
-	if _, err := server.listening(); err != nil {
-		return
-	}
-	dialer := n.dialerOf(near)
-	out, back := flow{dialer, server, dialer}, flow{server, dialer, dialer}
-	if !n.awaitPassage(out) || !n.awaitPassage(back) {
-		return
-	}
 	p, err := server.listening()
 	if err != nil || p.rpc == "" {
 		return
@@ -87,14 +83,37 @@ func (n *network) carry(near net.Conn, server *agent) {
 		return
 	}
 	defer far.Close()
+	// The greetings cross any partition, as the dialer says who it is only after them.
+	if passOnce(far, near) != nil || passOnce(near, far) != nil {
+		return
+	}
+	var opening bytes.Buffer
+	var hello rpc.Hello
+	if decoder, err := rpc.Receive(io.TeeReader(near, &opening), 1<<20); err != nil || decoder.Decode(&hello) != nil {
+		return
+	}
+	dialer := n.dialerOf(near, hello)
+	out, back := flow{dialer, server, dialer}, flow{server, dialer, dialer}
+	if !n.awaitPassage(out) || !n.awaitPassage(back) {
+		return
+	}
 	var copying sync.WaitGroup
-	copying.Go(func() { n.copy(far, near, out) })
+	copying.Go(func() { n.copy(far, io.MultiReader(&opening, near), out) })
 	n.copy(near, far, back)
 	copying.Wait()
 }
 
+func passOnce(to, from net.Conn) error {
+	buffer := make([]byte, 256)
+	count, err := from.Read(buffer)
+	if err == nil {
+		_, err = to.Write(buffer[:count])
+	}
+	return err
+}
+
 // copy holds back the end of the stream too.
-func (n *network) copy(to, from net.Conn, f flow) {
+func (n *network) copy(to net.Conn, from io.Reader, f flow) {
 	defer to.Close()
 	for buffer := make([]byte, 32<<10); ; {
 		count, ended := from.Read(buffer)
@@ -107,10 +126,17 @@ func (n *network) copy(to, from net.Conn, f flow) {
 	}
 }
 
-// dialerOf asks the kernel whose connection this is, as all come from one address.
-func (n *network) dialerOf(conn net.Conn) *agent {
-	socket := farSocket(conn)
-	if i := slices.IndexFunc(n.agents, func(a *agent) bool { return a.owns(socket) }); i >= 0 {
+// dialerOf takes a server's word. A node gives none, so the kernel is asked, which is too slow for servers' many dials.
+func (n *network) dialerOf(conn net.Conn, hello rpc.Hello) *agent {
+	dialled := func(a *agent) bool {
+		identity, _ := os.ReadFile(a.path("data/server/drover.json")) // A node has none.
+		return bytes.Contains(identity, []byte(hello.From))
+	}
+	if hello.From == "" {
+		socket := farSocket(conn)
+		dialled = func(a *agent) bool { return a.address == "" && a.owns(socket) }
+	}
+	if i := slices.IndexFunc(n.agents, dialled); i >= 0 {
 		return n.agents[i]
 	}
 	return nil
