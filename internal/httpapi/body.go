@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"reflect"
@@ -81,11 +82,17 @@ func (c *call) readBody(limit int64, into *bytes.Buffer) (err error) {
 		return errTooLarge.Withf("body: larger than this route's limit of %d MiB", limit>>20)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return errTooSlow.Withf("body: not all there after %v", bodyTimeout)
-	case err != nil && !errors.Is(err, structs.ErrOverloaded):
+	case errors.Is(err, structs.ErrOverloaded):
+		*into = bytes.Buffer{}
+		c.skipBody(limit)
+	case err != nil:
 		return structs.ErrInvalid.Withf("body: %v", err)
 	}
 	return err
 }
+
+// skipBody lets a refusal be read: many clients read nothing until they have sent all.
+func (c *call) skipBody(limit int64) { _, _ = io.CopyN(io.Discard, c.r.Body, limit) }
 
 func countObjects(body []byte) (count int) {
 	inString := false

@@ -132,7 +132,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *guard) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	(&call{Config: &g.config, w: w, r: r}).fail(err)
+	c := &call{Config: &g.config, w: w, r: r}
+	c.skipBody(maxJobBody)
+	c.fail(err)
 }
 
 // isVital is true of the requests whose refusal would make an overload worse, or hide it.
