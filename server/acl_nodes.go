@@ -104,7 +104,7 @@ func (s *Server) JudgeAgentRequest(ctx context.Context, auth structs.NodeAuth, r
 	if err := s.needACL(); err != nil {
 		return err
 	}
-	if _, err := s.authenticate(ctx, auth); err != nil {
+	if err := s.authenticate(ctx, auth); err != nil {
 		return err
 	}
 	held, cancel := context.WithTimeout(ctx, defaultWait)

@@ -33,7 +33,7 @@ func (s *Server) handleLinks(r *rpc.Server) {
 // It returns once the attachment has ended and so has every serve, always with
 // an error: [structs.ErrConflict] if a newer attachment of the node replaced it.
 func (s *Server) ServeNode(ctx context.Context, auth structs.NodeAuth, serve func(context.Context, structs.NodeCall, net.Conn)) error {
-	if _, err := s.authenticate(ctx, auth); err != nil {
+	if err := s.authenticate(ctx, auth); err != nil {
 		return err
 	}
 	var calls sync.WaitGroup

@@ -19,7 +19,7 @@ func (s *Server) RegisterNode(ctx context.Context, auth structs.NodeAuth, spec s
 	if err = cmp.Or(acl.CheckNodeCertificate(rpc.CallerOf(ctx).Role), err); err != nil {
 		return structs.Receipt{}, err
 	}
-	return write(ctx, s, rpc.RegisterNode.Bind(auth, spec), func(e *engine.Engine) (structs.Receipt, error) {
+	return writeForNode(ctx, s, rpc.RegisterNode.Bind(auth, spec), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.RegisterNode(registration)
 	})
 }
@@ -51,7 +51,7 @@ func (s *Server) AssignedAllocations(ctx context.Context, auth structs.NodeAuth,
 func nodeQuery[T any](
 	ctx context.Context, s *Server, auth structs.NodeAuth, topic state.Topic, wait structs.Wait, answer func(*state.Snapshot, string) T,
 ) (none T, _ uint64, _ error) {
-	if _, err := s.authenticate(ctx, auth); err != nil {
+	if err := s.authenticate(ctx, auth); err != nil {
 		return none, 0, err
 	}
 	wait.Stale = true // It has just caught up.
@@ -63,14 +63,14 @@ func nodeQuery[T any](
 	})
 }
 
-// authenticate returns the latest state, if that knows the node. A node is never
+// authenticate catches up, and checks that the node is known. A node is never
 // given a stale answer, which could have it stop what it has only just started.
-func (s *Server) authenticate(ctx context.Context, auth structs.NodeAuth) (*state.Snapshot, error) {
+func (s *Server) authenticate(ctx context.Context, auth structs.NodeAuth) error {
 	st, err := s.latest(ctx)
 	if err == nil {
 		_, err = st.Authenticate(auth)
 	}
-	return st, err
+	return err
 }
 
 // ReportAllocations stores what a node says of its own allocations. Reports on

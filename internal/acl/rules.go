@@ -42,9 +42,12 @@ var (
 	// Known is for an answer that is cut down to what its caller may see.
 	Known = needs("one", func(c *Caller) bool { return c.Token != nil || c.Task != nil || len(c.Policies) > 0 })
 
-	NodeRead, NodeWrite         = plain("node:read", nodes, Read), plain("node:write", nodes, Write)
-	AgentRead, AgentWrite       = plain("agent:read", agents, Read), plain("agent:write", agents, Write)
-	OperatorRead, OperatorWrite = plain("operator:read", operator, Read), plain("operator:write", operator, Write)
+	NodeRead      = plain("node:read", nodes, Read)
+	NodeWrite     = plain("node:write", nodes, Write)
+	AgentRead     = plain("agent:read", agents, Read)
+	AgentWrite    = plain("agent:write", agents, Write)
+	OperatorRead  = plain("operator:read", operator, Read)
+	OperatorWrite = plain("operator:write", operator, Write)
 )
 
 func plain(name string, s scope, wanted Capability) Rule {

@@ -38,7 +38,9 @@ func listServices(c *call) error {
 	}
 	services := slices.Collect(st.Services(structs.ServiceKey{Namespace: c.namespace(), Name: c.query.Get("prefix")}))
 	caller := c.caller()
-	unwanted := func(s structs.ServiceSummary) bool { return passing && s.Healthy == 0 || !caller.SeesServices(s.Namespace) }
+	unwanted := func(s structs.ServiceSummary) bool {
+		return passing && s.Healthy == 0 || !caller.SeesServices(s.Namespace)
+	}
 	return c.reply(wire.FromServices(slices.DeleteFunc(services, unwanted)))
 }
 
