@@ -40,7 +40,11 @@ func TestWritesStopOnAFullDiskAndResume(t *testing.T) {
 	r := start(t, server.Config{DataDir: dir})
 	must.NoError(t, r.put("before", pages))
 	free := fillDisk(t, dir)
-	must.ErrorIs(t, r.put("refused", pages), structs.ErrUnavailable)
+	for range 2 {
+		err := r.put("refused", pages)
+		must.ErrorIs(t, err, structs.ErrUnavailable)
+		must.ErrorContains(t, err, filepath.Join(dir, "wal"))
+	}
 	must.ErrorIs(t, r.Fault(), syscall.ENOSPC)
 	must.ErrorContains(t, r.Fault(), filepath.Join(dir, "wal"))
 	r.mustHave("before", pages)

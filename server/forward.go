@@ -31,6 +31,9 @@ func ifLeading[T any](s *Server, here func(*term) (T, error)) (none T, _ error) 
 	if t := s.term.Load(); t != nil {
 		return here(t)
 	}
+	if fault := s.Fault(); fault != nil {
+		return none, rpc.Elsewhere(structs.ErrUnavailable.Withf("the server cannot take writes: %v", fault))
+	}
 	return none, rpc.Elsewhere(structs.ErrUnavailable.Withf("the server cannot take writes now"))
 }
 

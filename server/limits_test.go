@@ -140,8 +140,10 @@ func TestAHeartbeatDoesNotQueueWithUsersWrites(t *testing.T) {
 		users := &s.term.Load().users
 		users.turn.Lock() // as when any number of them wait
 		defer users.turn.Unlock()
+		_, err := s.RegisterNode(t.Context(), lone, testutil.NodeSpec())
+		must.NoError(t, err)
 		s.beat()
-		_, err := s.ReportAllocations(t.Context(), lone, nil)
+		_, err = s.ReportAllocations(t.Context(), lone, nil)
 		must.NoError(t, err)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -143,7 +144,8 @@ func (t *term) setTime(now time.Time) {
 }
 
 func (t *term) ended() error {
-	return rpc.Elsewhere(structs.ErrUnavailable.Withf("the server stopped taking writes before this one was known to be durable; see its log"))
+	cause, _, _ := strings.Cut(context.Cause(t.ctx).Error(), "\n") // The stack of a panic is for the log.
+	return rpc.Elsewhere(structs.ErrUnavailable.Withf("the server stopped taking writes before this one was known to be durable: %s", cause))
 }
 
 func (t *term) awaitCommit(ctx context.Context, index uint64) error {

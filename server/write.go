@@ -49,8 +49,15 @@ func underOneID[T any](
 		defer s.slots.Release(id)
 		ctx = rpc.WithRequestID(ctx, id)
 	}
+	id := rpc.RequestIDOf(ctx)
+	nextAttempt := func(ctx context.Context) context.Context {
+		ctx, id = rpc.WithRequestID(ctx, id), id.Again()
+		return ctx
+	}
 	return admit(s, waiting, func() (T, error) {
-		return reachLeader(ctx, s, repeats, there, func(t *term) (T, error) { return here(ctx, t) })
+		return reachLeader(ctx, s, repeats,
+			func(ctx context.Context, leader *rpc.Conn) (T, error) { return there(nextAttempt(ctx), leader) },
+			func(t *term) (T, error) { return here(nextAttempt(ctx), t) })
 	})
 }
 
@@ -84,7 +91,7 @@ func once[T any](ctx context.Context, decide decision[T]) decision[T] {
 	if id == (rpc.RequestID{}) {
 		return decide
 	}
-	return func(e *engine.Engine) (T, error) { return engine.Once(e, id.Slot, id.Seq, decide) }
+	return func(e *engine.Engine) (T, error) { return engine.Once(e, id.Slot, id.Seq, id.Attempt > 1, decide) }
 }
 
 // apply returns an answer once all that it rests on is committed. That holds for

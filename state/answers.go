@@ -3,6 +3,8 @@ package state
 import (
 	"iter"
 	"time"
+
+	"github.com/drover-sched/drover/structs"
 )
 
 // Answer is what a write was answered with, kept so that a repeat of its request
@@ -11,6 +13,7 @@ type Answer struct {
 	Slot    string
 	Seq     uint64
 	Encoded []byte
+	Refusal *structs.Error // nil unless it was refused
 	Time    time.Time
 }
 

@@ -18,7 +18,7 @@ func TestAnAnswerIsKeptForAnHourAcrossLeaders(t *testing.T) {
 		now = now.Add(wait)
 		e = New(e.config, e.queue.Snapshot(), now)
 		e.Tick()
-		receipt, err := Once(e, "slot", 1, func(e *Engine) (structs.Receipt, error) { return e.PutNamespace(structs.Namespace{Name: "a"}) })
+		receipt, err := Once(e, "slot", 1, false, func(e *Engine) (structs.Receipt, error) { return e.PutNamespace(structs.Namespace{Name: "a"}) })
 		must.NoError(t, err)
 		return receipt.Index
 	}

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"net/http"
 	"slices"
 	"strconv"
 
@@ -44,22 +43,4 @@ func readSelf(c *call) error {
 		Member *api.AgentMember             `json:"member"`
 		Stats  map[string]map[string]string `json:"stats"`
 	}{config, wire.FromMember(self, c.Server.Region()), stats})
-}
-
-func readHealth(c *call) error {
-	ok := &api.AgentHealth{Ok: true, Message: "ok"}
-	var health api.AgentHealthResponse
-	if c.Agent != nil {
-		health.Client = ok
-	}
-	switch {
-	case c.Server == nil:
-	case c.Server.Leader() != "":
-		health.Server = ok
-	default:
-		health.Server = &api.AgentHealth{Message: "no leader"}
-		c.w.Header().Set("Content-Type", "application/json")
-		c.w.WriteHeader(http.StatusServiceUnavailable)
-	}
-	return c.reply(health)
 }

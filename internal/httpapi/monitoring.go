@@ -14,12 +14,14 @@ import (
 )
 
 const (
+	healthPattern  = "/v1/agent/health"
 	livePattern    = "/v1/agent/live"
 	metricsPattern = "/v1/metrics"
 )
 
 // monitoringRoutes are about the process, so an agent without a server has them too.
 var monitoringRoutes = []route{
+	{get, healthPattern, reportHealth},
 	{get, livePattern, readLiveness},
 	{get, metricsPattern, readMetrics},
 	{get, "/v1/agent/pprof/{id}", readProfile},

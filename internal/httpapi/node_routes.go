@@ -29,7 +29,8 @@ var nodeRoutes = []route{
 }
 
 func (r route) needsServer() bool {
-	return r.pattern != healthPattern && !slices.ContainsFunc(nodeRoutes, func(other route) bool { return other.pattern == r.pattern })
+	same := func(other route) bool { return other.pattern == r.pattern }
+	return !slices.ContainsFunc(nodeRoutes, same) && !slices.ContainsFunc(monitoringRoutes, same)
 }
 
 // nodes goes through the server if there is one, even to the node in this

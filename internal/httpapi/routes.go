@@ -2,8 +2,6 @@ package httpapi
 
 import "slices"
 
-const healthPattern = "/v1/agent/health"
-
 // routes is the whole API. The docs describe each entry.
 var routes = slices.Concat(
 	clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes, aclRoutes,
@@ -89,6 +87,5 @@ var clusterRoutes = []route{
 	{get, "/v1/event/stream", streamEvents},
 
 	{get, "/v1/agent/self", readSelf},
-	{get, healthPattern, readHealth},
 	{get, "/v1/regions", listRegions},
 }

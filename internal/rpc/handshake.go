@@ -96,7 +96,6 @@ func linger(raw net.Conn) {
 }
 
 func (s *Server) meet(raw net.Conn) (conn net.Conn, hello Hello, from Caller, err error) {
-	_ = raw.SetDeadline(time.Now().Add(greetingTimeout)) // A broken connection shows below.
 	conn, from.Address = raw, raw.RemoteAddr().String()
 	if s.config.TLS != nil {
 		if conn, from.Role, err = s.secure(raw); err != nil {
@@ -112,7 +111,7 @@ func (s *Server) meet(raw net.Conn) (conn net.Conn, hello Hello, from Caller, er
 	from.Peer = hello != Hello{}
 	refusal := s.admit(hello, from)
 	err = Send(conn, &replyHeader{Failure: toFailure(refusal)}, nil)
-	return conn, hello, from, cmp.Or(refusal, err, raw.SetDeadline(time.Time{}))
+	return conn, hello, from, cmp.Or(refusal, err)
 }
 
 func (s *Server) secure(raw net.Conn) (net.Conn, mtls.Role, error) {

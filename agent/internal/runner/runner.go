@@ -194,7 +194,7 @@ func (r *Runner) adopt(alloc *structs.Allocation) (updated bool) {
 	if !r.confirmed.isSet() {
 		r.services.Recall(alloc.Endpoints)
 	}
-	if !r.confirmed.isSet() || r.serverIsBehind() {
+	if restored := latest.ReportSeq < previous.ReportSeq; restored || !r.confirmed.isSet() || r.serverIsBehind() {
 		r.confirmed.set()
 		r.cfg.Changed(r)
 	}
