@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
@@ -27,14 +26,6 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func checksum(numbers, data []byte) uint32 {
 	return crc32.Update(crc32.Checksum(numbers, castagnoli), castagnoli, data)
-}
-
-func splitEntry(entry []byte) (parts []raft.Log) {
-	count := (len(entry) + maxPartBytes - 1) / maxPartBytes
-	for data := range slices.Chunk(entry, maxPartBytes) {
-		parts = append(parts, newPart(len(parts), count, data))
-	}
-	return parts
 }
 
 func newPart(number, count int, data []byte) raft.Log {

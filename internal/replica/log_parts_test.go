@@ -17,14 +17,14 @@ func TestAnUnfinishedEntryIsDropped(t *testing.T) {
 	var joined []int
 	fsm := &partsFSM{BatchingFSM: store.FSM(), applied: func(size int) { joined = append(joined, size) }}
 
-	must.Nil(t, fsm.Apply(&splitEntry(bytes.Repeat([]byte{1}, maxPartBytes+1))[0]))
+	must.Nil(t, fsm.Apply(new(newPart(0, 2, bytes.Repeat([]byte{1}, maxPartBytes)))))
 	_, err := fsm.Snapshot()
 	must.ErrorContains(t, err, halfWritten)
 
 	w := state.NewWriter(store.Current())
 	w.Apply(time.Time{}, state.DeleteNodePool{Name: "none"})
 	entry := w.Seal().Entry
-	must.Eq(t, []any{nil}, fsm.ApplyBatch([]*raft.Log{&splitEntry(entry)[0]}))
+	must.Eq(t, []any{nil}, fsm.ApplyBatch([]*raft.Log{new(newPart(0, 1, entry))}))
 	must.True(t, slices.Equal([]int{len(entry)}, joined))
 	must.EqOp(t, w.Index(), store.Current().Index())
 	_, err = fsm.Snapshot()

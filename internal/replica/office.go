@@ -1,9 +1,11 @@
 package replica
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/hashicorp/raft"
 
@@ -47,13 +49,32 @@ func (r *Replica) AwaitOffice(ctx context.Context) (*Office, error) {
 
 // Commit makes a batch durable on a majority of the servers, and then visible here.
 func (o *Office) Commit(batch *state.Batch) error {
-	r := o.replica
-	r.store.Expect(batch)
-	for _, part := range splitEntry(batch.Entry) {
-		if !r.leadsIn(o.term) {
+	o.replica.store.Expect(batch)
+	entry := bytes.NewBuffer(batch.Entry)
+	return o.commitParts(int64(entry.Len()), func(size int) ([]byte, error) { return entry.Next(size), nil })
+}
+
+// CommitFrom is Commit for an entry that it reads a part at a time. Nothing else may commit meanwhile.
+func (o *Office) CommitFrom(entry io.Reader, entryBytes int64) error {
+	return o.commitParts(entryBytes, func(size int) ([]byte, error) {
+		data := make([]byte, size)
+		_, err := io.ReadFull(entry, data)
+		return data, err
+	})
+}
+
+// commitParts asks for each part of an entry once the one before it has committed.
+func (o *Office) commitParts(entryBytes int64, next func(size int) ([]byte, error)) error {
+	count := int((entryBytes + maxPartBytes - 1) / maxPartBytes)
+	for number := range count {
+		data, err := next(int(min(maxPartBytes, entryBytes-int64(number)*maxPartBytes)))
+		if err != nil {
+			return err
+		}
+		if !o.replica.leadsIn(o.term) {
 			return ErrDeposed
 		}
-		future := r.raft.ApplyLog(part, 0)
+		future := o.replica.raft.ApplyLog(newPart(number, count, data), 0)
 		if err := future.Error(); err != nil {
 			return o.explain(err)
 		}

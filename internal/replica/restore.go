@@ -2,7 +2,6 @@ package replica
 
 import (
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/drover-sched/drover/structs"
@@ -33,26 +32,4 @@ func (s *Spool) Close() error {
 	defer s.release()
 	defer os.Remove(s.Name())
 	return s.File.Close()
-}
-
-// CommitFrom is Commit for an entry that it reads a part at a time. Nothing else may commit meanwhile.
-func (o *Office) CommitFrom(entry io.Reader, size int64) error {
-	count := int((size + maxPartBytes - 1) / maxPartBytes)
-	for number := range count {
-		data := make([]byte, min(maxPartBytes, size-int64(number)*maxPartBytes))
-		if _, err := io.ReadFull(entry, data); err != nil {
-			return err
-		}
-		if !o.replica.leadsIn(o.term) {
-			return ErrDeposed
-		}
-		future := o.replica.raft.ApplyLog(newPart(number, count, data), 0)
-		if err := future.Error(); err != nil {
-			return o.explain(err)
-		}
-		if err, _ := future.Response().(error); err != nil {
-			return err
-		}
-	}
-	return nil
 }
