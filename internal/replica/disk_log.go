@@ -117,6 +117,10 @@ func (l *diskLog) settle() (last uint64) {
 func (l *diskLog) write(do func() error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	return l.writeLocked(do)
+}
+
+func (l *diskLog) writeLocked(do func() error) error {
 	if err := l.err(); err != nil {
 		return err
 	}
@@ -193,17 +197,29 @@ func (l *diskLog) append(records []*raft.Log) error {
 	return l.log.StoreLogs(records)
 }
 
+// DeleteRange keeps a log that goes on from the latest snapshot. Raft clears the log whenever it
+// installs one, even of records past it, which it has acknowledged and still counts on.
 func (l *diskLog) DeleteRange(from, to uint64) error {
-	return l.write(func() error { return l.deleteRange(from, to) })
+	return l.write(func() error {
+		if latest := l.meta.current().Snapshot; from <= latest.Index && latest.Index < to && l.holdsEndOf(latest) {
+			return nil
+		}
+		return l.deleteRange(from, to)
+	})
+}
+
+func (l *diskLog) holdsEndOf(snapshot snapshotRef) bool {
+	var record raft.Log
+	return l.read(snapshot.Index, &record) == nil && snapshot.endsWith(&record)
 }
 
 func (l *diskLog) deleteRange(from, to uint64) error {
 	last := l.settle()
 	first, _ := l.log.FirstIndex()
-	cuts := first < from && from <= last && last <= to
-	if from <= last && last <= to {
+	takesEnd := from <= last && last <= to
+	if takesEnd {
 		var kept uint64
-		if cuts {
+		if first < from {
 			kept = from - 1
 		}
 		if err := l.mark.lower(kept); err != nil {
@@ -211,7 +227,7 @@ func (l *diskLog) deleteRange(from, to uint64) error {
 		}
 	}
 	err := l.log.DeleteRange(from, to)
-	l.cut = l.cut || cuts && err == nil
+	l.cut = l.cut || err == nil && takesEnd && last > l.meta.current().Snapshot.Index
 	return err
 }
 
@@ -253,8 +269,10 @@ func (l *diskLog) SetUint64(key []byte, number uint64) error {
 	if string(key) != termKey {
 		return l.Set(key, value)
 	}
+	l.writing.Lock() // Raft's heartbeats set the term too, and no record may slip in between these two.
+	defer l.writing.Unlock()
 	l.meta.promise(termKey, value)
-	_ = l.Set(key, value) // It has noted the failure.
+	_ = l.writeLocked(func() error { return l.meta.SetStable(key, value) }) // It has noted the failure.
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -180,6 +181,43 @@ func TestALogThatASnapshotHasReplacedIsDropped(t *testing.T) {
 	must.NoError(t, l.meta.change(func(r *metaRecord) { r.Snapshot.Index = 20 }))
 	store(t, l, 21, 22, 1)
 	mustRead(t, l, 21, 22, 1)
+	must.NoError(t, l.close())
+}
+
+func TestASegmentThatWasJustBegunOpens(t *testing.T) {
+	files, _ := writtenLog(t, 4)
+	_, tail := writtenLog(t, 5)
+	must.MapContainsKey(t, files, tail)
+	for _, left := range [][]byte{nil, {}, make([]byte, 8), bytes.Repeat([]byte{7}, 50)} {
+		l := mustOpenLog(t, files.writeWith(t, tail, left))
+		store(t, l, 5, 5, 1)
+		mustRead(t, l, 1, 5, 1)
+		must.NoError(t, l.close())
+	}
+}
+
+func TestAFailureToReplaceTheEndStopsWrites(t *testing.T) {
+	for from := uint64(1); from <= 2; from++ {
+		l := mustOpenLog(t, t.TempDir())
+		store(t, l, 1, 3, 1)
+		must.NoError(t, l.DeleteRange(from, 3))
+		must.Error(t, l.StoreLogs([]*raft.Log{record(from, 2), record(9, 2)}))
+		must.ErrorContains(t, l.err(), "restart the server")
+		must.NoError(t, l.close())
+	}
+}
+
+func TestATermIsNotKnownWhileARecordCouldOvertakeIt(t *testing.T) {
+	l := mustOpenLog(t, t.TempDir())
+	l.writing.Lock()
+	set := make(chan error)
+	go func() { set <- l.SetUint64([]byte(termKey), 2) }()
+	for range 10_000 {
+		runtime.Gosched()
+		must.MapEmpty(t, l.meta.current().Stable)
+	}
+	l.writing.Unlock()
+	must.NoError(t, <-set)
 	must.NoError(t, l.close())
 }
 

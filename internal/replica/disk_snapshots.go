@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -35,6 +36,11 @@ type snapshotRef struct {
 	ID       string
 	Index    uint64
 	Checksum uint32 // of its meta.json, which has that of its state
+}
+
+// endsWith goes by the name that raft's store gives a snapshot: its term, its index and a time.
+func (s snapshotRef) endsWith(record *raft.Log) bool {
+	return strings.HasPrefix(s.ID, fmt.Sprintf("%d-%d-", record.Term, record.Index))
 }
 
 func openDiskSnapshots(dataDir string, meta *logMeta, logger hclog.Logger) (*diskSnapshots, error) {
@@ -102,17 +108,30 @@ func (s *diskSnapshots) Create(
 		if err := sink.Close(); err != nil {
 			return errors.Join(err, s.discard(sink.ID()+unfinishedSuffix))
 		}
-		ref, err := s.refer(sink.ID(), index)
-		if err != nil {
-			return err
-		}
-		return s.meta.change(func(r *metaRecord) {
-			if index >= r.Snapshot.Index {
-				r.Snapshot = ref
-			}
-		})
+		return s.record(sink.ID(), index)
 	}
 	return diskSink{sink, s, sync.OnceValue(finish)}, nil
+}
+
+func (s *diskSnapshots) record(id string, index uint64) error {
+	ref, err := s.refer(id, index)
+	if err != nil {
+		return err
+	}
+	return s.meta.change(func(r *metaRecord) {
+		if index >= r.Snapshot.Index {
+			r.Snapshot = ref
+		}
+	})
+}
+
+// recordLatest makes up for a stop between finishing a snapshot and recording it.
+func (s *diskSnapshots) recordLatest() error {
+	listed, err := s.List()
+	if err != nil || len(listed) == 0 || listed[0].ID == s.meta.current().Snapshot.ID {
+		return err
+	}
+	return s.record(listed[0].ID, listed[0].Index)
 }
 
 // discard frees a snapshot's space even if raft has left its file open, as it does on a full disk.

@@ -172,15 +172,16 @@ func holdsAWrite(rest []byte) bool {
 	return false
 }
 
-// wipeRest clears what a failed write has left, lest it be taken for part of a later one.
+// wipeRest clears what a failed write has left, lest it be taken for part of a later one. It
+// syncs even a clean file: a killed server may have left a whole write that only the kernel has.
 func wipeRest(path string, offset int64) error {
 	rest, err := readRest(path, offset)
-	if err != nil || len(rest) == 0 {
+	if err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
-		return err
+		return unlessMissing(err)
 	}
 	_, err = file.WriteAt(make([]byte, len(bytes.TrimRight(rest, "\x00"))), offset)
 	return errors.Join(err, file.Sync(), file.Close())

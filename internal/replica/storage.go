@@ -82,7 +82,7 @@ func (s *storage) open(dir string, fsm raft.FSM, logger hclog.Logger) (err error
 		s.self.FormatVersion = state.FormatVersion
 		err = s.self.save(dir)
 	}
-	return errors.Join(err, snapshots.discardUnfinished())
+	return errors.Join(err, snapshots.discardUnfinished(), snapshots.recordLatest())
 }
 
 // cachedLog gives the cause of a failed write as it is, where raft's cache would quote it in words of its own.
