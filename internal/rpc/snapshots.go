@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -22,6 +23,9 @@ const (
 // A tunnel cannot be closed in one direction, so an upload is frames, each of
 // some bytes and whether they are the last. A frame of a failure and a receipt answers it.
 const uploadChunkBytes = 256 << 10
+
+// uploadPatience is the wait for each frame, as an upload that has stalled keeps others out.
+const uploadPatience = time.Minute
 
 // Upload sends all of a reader to [ServeUpload], returns its answer, and closes the connection.
 func Upload(ctx context.Context, conn net.Conn, from io.Reader) (structs.Receipt, error) {
@@ -69,6 +73,7 @@ func (r *uploadReader) Read(into []byte) (int, error) {
 		if r.last {
 			return 0, io.EOF
 		}
+		_ = r.conn.SetReadDeadline(time.Now().Add(uploadPatience)) // It fails only if the read will.
 		if err := receivePair(r.conn, &r.chunk, &r.last); err != nil {
 			return 0, structs.ErrUnavailable.Withf("the upload was cut short: %v", err)
 		}
