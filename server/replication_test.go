@@ -6,8 +6,10 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/client"
@@ -120,8 +122,24 @@ func TestASubmissionWithATokenDoesNotUndoALaterOne(t *testing.T) {
 	must.NotNil(t, r.state().Job(key("other")))
 }
 
+// sighting is a log that notes whether some words were written to it.
+type sighting struct {
+	of   string
+	seen atomic.Bool
+}
+
+func (s *sighting) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), s.of) {
+		s.seen.Store(true)
+	}
+	return len(line), nil
+}
+
 func TestAServerThatWasAwayCatchesUpBySnapshot(t *testing.T) {
-	c := startCluster(t, 3, func(config *server.Config) { config.SnapshotBytes = 16 << 10 })
+	sent := &sighting{of: "caught up by snapshot"}
+	c := startCluster(t, 3, func(config *server.Config) {
+		config.SnapshotBytes, config.Logger = 16<<10, hclog.New(&hclog.LoggerOptions{Output: sent})
+	})
 	c.untilLevel(c.servers...)
 	leader := c.leader()
 	away := c.other(leader)
@@ -130,8 +148,11 @@ func TestAServerThatWasAwayCatchesUpBySnapshot(t *testing.T) {
 		must.NoError(t, leader.put("count", strings.Repeat("x", 1000)+fmt.Sprint(i)))
 	}
 	must.NoError(t, leader.put("count", "done"))
+	c.restart(c.other(leader, away)) // Until then raft-wal still serves what was dropped from its last segment.
+	c.restart(leader)
 	c.restart(away)
 	c.untilLevel(c.servers...)
+	c.until(sent.seen.Load)
 	away.mustHave("count", "done")
 	c.restart(away)
 	c.untilLevel(c.servers...)
