@@ -103,3 +103,19 @@ func TestAClientOnlyAgentHasItsServerJudge(t *testing.T) {
 	must.NoError(t, w.Close())
 	c.send("GET /v1/client/stats", "", "X-Nomad-Token: "+w.Secrets[reader]).mustBe(t, 503, "needs a server to judge")
 }
+
+func TestAFilterSeesNoMoreOfAJobThanItsCallerMay(t *testing.T) {
+	t.Parallel()
+	w := acltest.New(t)
+	c := serve(t, w.Server, nil)
+	list := func(capabilities, filter string) []*api.JobListStub {
+		token := w.Grant("lister", `namespace "*" { capabilities = [`+capabilities+`] }`)
+		jobs, _, err := c.Jobs().List(&api.QueryOptions{AuthToken: token.Secret, Filter: filter})
+		must.NoError(t, err)
+		return jobs
+	}
+	const inside = `any TaskGroups as g { any g.Tasks as task { task.Name == "main" } }`
+	must.SliceNotEmpty(t, list(`"list-jobs", "read-job"`, inside))
+	must.SliceEmpty(t, list(`"list-jobs"`, inside))
+	must.SliceNotEmpty(t, list(`"list-jobs"`, `ParentID == "" and Periodic is nil`))
+}

@@ -32,9 +32,30 @@ func serveJobs(c *call, keep func(*structs.Job) bool) error {
 	return serveList(c, state.TopicJobs(), func(st *state.Snapshot) listing[structs.JobKey, *structs.Job] {
 		l := c.jobs(st, c.query.Get("prefix"), keep)
 		l.entry = func(job *structs.Job) any { return wire.FromJobStub(st, job, withMeta) }
-		l.whole = func(job *structs.Job) any { return wire.FromJob(st, job) }
+		l.whole = func(job *structs.Job) any { return filterable(c.caller(), st, job) }
 		return l
 	})
+}
+
+// filterable returns what a filter may ask about, as its matches would spell out the rest to one who may only list the job.
+func filterable(caller *acl.Caller, st *state.Snapshot, job *structs.Job) *api.Job {
+	whole := wire.FromJob(st, job)
+	if caller.May(job.Namespace, acl.ReadJob) {
+		return whole
+	}
+	listed := &api.Job{
+		ID: whole.ID, ParentID: whole.ParentID, Name: whole.Name, Namespace: whole.Namespace, Meta: whole.Meta,
+		Datacenters: whole.Datacenters, NodePool: whole.NodePool, Type: whole.Type, Priority: whole.Priority,
+		Stop: whole.Stop, Status: whole.Status, Dispatched: whole.Dispatched, SubmitTime: whole.SubmitTime,
+		CreateIndex: whole.CreateIndex, ModifyIndex: whole.ModifyIndex, JobModifyIndex: whole.JobModifyIndex,
+	}
+	if whole.Periodic != nil {
+		listed.Periodic = &api.PeriodicConfig{}
+	}
+	if whole.ParameterizedJob != nil {
+		listed.ParameterizedJob = &api.ParameterizedJobConfig{}
+	}
+	return listed
 }
 
 // jobKey returns the job that the path names.
