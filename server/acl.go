@@ -113,8 +113,15 @@ func (s *Server) bootstrap(ctx context.Context, secret string) (*structs.ACLToke
 		if err != nil {
 			return nil, err
 		}
-		return applyOnce(ctx, t, func(e *engine.Engine) (*structs.ACLToken, error) { return e.Bootstrap(secret, reset) })
+		return applyOnce(asFirstAttempt(ctx), t, func(e *engine.Engine) (*structs.ACLToken, error) { return e.Bootstrap(secret, reset) })
 	})
+}
+
+// asFirstAttempt keeps the refusal of a repeat from being stored, which would let a caller with no token fill the log.
+func asFirstAttempt(ctx context.Context) context.Context {
+	id := rpc.RequestIDOf(ctx)
+	id.Attempt = min(id.Attempt, 1)
+	return rpc.WithRequestID(ctx, id)
 }
 
 // resetIndex is 0 if there is no file.

@@ -2,6 +2,9 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 
 	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/acl/gate"
@@ -109,6 +112,8 @@ var rpcRules = tableOf(
 
 // guard judges a call over RPC.
 func (s *Server) guard(ctx context.Context, call rpc.Call) (context.Context, error) {
+	from := rpc.CallerOf(ctx)
+	ctx = withOwnSlot(ctx, from.Token)
 	declared, found := rpcRules[call.Method]
 	switch {
 	case !found:
@@ -116,11 +121,22 @@ func (s *Server) guard(ctx context.Context, call rpc.Call) (context.Context, err
 	case declared.rule == nil:
 		return ctx, nil
 	}
-	from := rpc.CallerOf(ctx)
 	return s.gate.Admit(ctx, gate.Request{
 		Secret: from.Token, Certificate: from.Role, Rule: declared.rule(call.Subject),
 		Reads: declared.reads, Stale: call.Stale, Leaderless: declared.leaderless,
 	})
+}
+
+// withOwnSlot keeps each token's request IDs apart from those of other tokens and of
+// idempotent submissions, so that no caller is given another's answer or takes its place.
+func withOwnSlot(ctx context.Context, token string) context.Context {
+	id := rpc.RequestIDOf(ctx)
+	if id == (rpc.RequestID{}) {
+		return ctx
+	}
+	slot := sha256.Sum256(fmt.Appendf(nil, "token %q %q", token, id.Slot))
+	id.Slot = hex.EncodeToString(slot[:16])
+	return rpc.WithRequestID(ctx, id)
 }
 
 // methodRule is an entry of rpcRules. Its flags are those of a [gate.Request].

@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sched/drover/client"
 	"github.com/drover-sched/drover/client/mtls"
 	"github.com/drover-sched/drover/internal/acl/acltest"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/internal/testutil/certs"
 	"github.com/drover-sched/drover/server"
@@ -195,4 +196,52 @@ func TestATaskHasItsOwnVariablesUntilItFinishes(t *testing.T) {
 	r.report(w.State().Allocation(w.Alloc), structs.ClientFailed)
 	_, err = w.WhoIs(ctx, token)
 	must.ErrorContains(t, err, "allocation has finished")
+}
+
+func TestARequestIDIsItsOwnTokensAlone(t *testing.T) {
+	t.Parallel()
+	w := acltest.New(t)
+	ctx := rpc.WithRequestID(t.Context(), rpc.RequestID{Slot: "same", Seq: 1})
+	for _, name := range []string{"first", "second"} {
+		token := w.Grant(name, `namespace "default" { variables { path "`+name+`" { capabilities = ["write"] } } }`)
+		variable := structs.Variable{Items: map[string]string{"a": "b"}}
+		variable.Path = name
+		for range 2 { // The repeat would fail its check if it were applied.
+			info, err := holderOf(t, w.Server, token.Secret).PutVariable(ctx, variable, new(uint64))
+			must.NoError(t, err)
+			must.Eq(t, name, info.Path)
+		}
+	}
+}
+
+func TestARefusedBootstrapWritesNothing(t *testing.T) {
+	t.Parallel()
+	r := start(t, server.Config{RPCAddr: "127.0.0.1:0", ACL: aclOn})
+	_, err := r.BootstrapACL(t.Context(), "")
+	must.NoError(t, err)
+	before := r.state().Index()
+	repeat := rpc.WithRequestID(t.Context(), rpc.RequestID{Slot: "s", Seq: 1, Attempt: 2})
+	_, err = holderOf(t, r.Server, "").BootstrapACL(repeat, "")
+	must.ErrorContains(t, err, "already done")
+	must.Eq(t, before, r.state().Index())
+}
+
+func TestAServerThatDemandsProofJoinsNobodyWithoutIt(t *testing.T) {
+	t.Parallel()
+	guarded, stranger := start(t, server.Config{RPCAddr: "127.0.0.1:0", ACL: aclOn}), start(t, server.Config{RPCAddr: "127.0.0.1:0"})
+	_, err := guarded.Join(t.Context(), []string{stranger.RPCAddr()})
+	must.ErrorContains(t, err, "servers need TLS or a join_token")
+}
+
+func TestASnapshotOfAnotherNamespaceIsRefusedUnnamed(t *testing.T) {
+	t.Parallel()
+	w, ctx := acltest.New(t), t.Context()
+	_, err := w.PutNamespace(ctx, structs.Namespace{Name: "mine"})
+	must.NoError(t, err)
+	snapshots, _, err := w.VolumeSnapshots(ctx, structs.VolumeFilter{}, structs.Wait{})
+	must.NoError(t, err)
+	c := holderOf(t, w.Server, w.Grant("mine", `namespace "mine" { policy = "write" }`).Secret)
+	_, err = c.PutVolume(ctx, structs.VolumeSpec{Namespace: "mine", Name: "copy", SnapshotID: snapshots[0].ID})
+	must.ErrorIs(t, err, structs.ErrDenied)
+	must.StrNotContains(t, err.Error(), snapshots[0].Namespace)
 }

@@ -182,10 +182,14 @@ func PutVolume(spec structs.VolumeSpec) Rule {
 	if spec.Registered() {
 		wanted = VolumeRegister
 	}
-	if spec.ID == "" {
-		return In(spec.Namespace, wanted)
+	switch place := In(spec.Namespace, wanted); {
+	case spec.ID != "":
+		return All(place, OnVolume(spec.ID, wanted))
+	case spec.SnapshotID != "":
+		return All(place, OnVolumeSnapshot(spec.SnapshotID, VolumeRead))
+	default:
+		return place
 	}
-	return All(In(spec.Namespace, wanted), OnVolume(spec.ID, wanted))
 }
 
 // ListVolumes is [Across] for volumes, their snapshots and their claims.

@@ -34,11 +34,19 @@ func (r *Replica) Handle(s *rpc.Server) {
 }
 
 func (r *Replica) dialer(to string, forRaft bool) rpc.Dialer {
-	return rpc.Dialer{TLS: r.config.TLS, Hello: func() rpc.Hello {
+	return rpc.Dialer{TLS: r.config.TLS, Refusal: r.lackOfProof(), Hello: func() rpc.Hello {
 		r.pledging.Lock() // A founder's first message may be ready before its pledge is.
 		defer r.pledging.Unlock()
 		return rpc.Hello{From: r.id, To: to, Cluster: r.clusterID(), JoinToken: r.config.JoinToken, Raft: forRaft}
 	}}
+}
+
+// lackOfProof holds whichever side dials, as a server that answers is given the state and the keys too.
+func (r *Replica) lackOfProof() error {
+	if c := &r.config; c.DemandProof && c.TLS == nil && c.JoinToken == "" {
+		return structs.ErrDenied.Withf("with access control on, servers need TLS or a join_token to know each other by")
+	}
+	return nil
 }
 
 // Admit judges a connection that claims to be a peer's. The first that is for raft
@@ -51,8 +59,8 @@ func (r *Replica) Admit(hello rpc.Hello, role mtls.Role) error {
 		return structs.ErrDenied.Withf("its certificate is a %s's, and only a server's can join the servers", role)
 	case subtle.ConstantTimeCompare(theirs[:], ours[:]) != 1:
 		return structs.ErrDenied.Withf("the two servers do not have the same join_token")
-	case c.DemandProof && c.TLS == nil && c.JoinToken == "":
-		return structs.ErrDenied.Withf("with access control on, servers need TLS or a join_token to know each other by")
+	case r.lackOfProof() != nil:
+		return r.lackOfProof()
 	case hello.To != r.id && (hello.To != "" || hello.Raft):
 		return structs.ErrNotFound.Withf("this is server %s, not %.40q", r.id, hello.To)
 	case hello.Raft:

@@ -42,10 +42,15 @@ var refusals pki.Refusals
 type Dialer struct {
 	TLS   *mtls.Identity
 	Hello func() Hello
+
+	Refusal error // if set, is why it opens none
 }
 
 // Dial returns a connection that the server has admitted.
 func (d Dialer) Dial(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
+	if d.Refusal != nil {
+		return nil, d.Refusal
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
