@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
@@ -138,6 +139,9 @@ func (s *Server) nodeFor(ctx context.Context, call structs.NodeCall) (*structs.N
 		return nil, err
 	}
 	st, err := s.latest(ctx)
+	if err == nil {
+		err = gate.Again(ctx, st) // A caller that asked for a stale answer was let in by an older state.
+	}
 	if err != nil {
 		return nil, err
 	}

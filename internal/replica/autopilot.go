@@ -13,7 +13,7 @@ import (
 const governGap = 500 * time.Millisecond
 
 func (r *Replica) newAutopilot() *autopilot.Autopilot {
-	return autopilot.New(r.raft, pilot{r}, autopilot.WithLogger(r.logger),
+	return autopilot.New(r.raft, pilot{r}, autopilot.WithLogger(leaderLogger{r.logger, r}),
 		autopilot.WithUpdateInterval(2*governGap), autopilot.WithReconcileInterval(governGap))
 }
 

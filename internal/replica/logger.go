@@ -6,29 +6,39 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
 )
 
 // raftLogger keeps raft's account of elections and of each failed message for those
 // who ask for debug output. The replica tells of each change once, in its own words.
-func raftLogger(parent hclog.Logger) hclog.Logger {
-	logger := parent.Named("raft")
-	if logger.IsDebug() {
-		return logger
-	}
-	return quietLogger{logger}
-}
+func raftLogger(parent hclog.Logger) hclog.Logger { return quietLogger{parent.Named("raft")} }
 
 type quietLogger struct{ hclog.Logger }
 
-var networkTrouble = []string{
+var routineTrouble = []string{
 	"failed to heartbeat", "failed to appendEntries", "failed to make request", "failed to decode incoming", "failed to flush response",
+	"peer has newer term",
 }
 
-func (quietLogger) Info(string, ...any) {}
-func (quietLogger) Warn(string, ...any) {}
+func (l quietLogger) Info(message string, args ...any) { l.Debug(message, args...) }
+func (l quietLogger) Warn(message string, args ...any) { l.Debug(message, args...) }
 
 func (l quietLogger) Error(message string, args ...any) {
-	if !slices.ContainsFunc(networkTrouble, func(start string) bool { return strings.HasPrefix(message, start) }) {
+	if slices.ContainsFunc(routineTrouble, func(start string) bool { return strings.HasPrefix(message, start) }) {
+		l.Debug(message, args...)
+	} else {
+		l.Logger.Error(message, args...)
+	}
+}
+
+// leaderLogger drops the errors of work that a change of leader has cut short.
+type leaderLogger struct {
+	hclog.Logger
+	replica *Replica
+}
+
+func (l leaderLogger) Error(message string, args ...any) {
+	if r := l.replica; r.open.Err() == nil && r.raft.State() == raft.Leader {
 		l.Logger.Error(message, args...)
 	}
 }
