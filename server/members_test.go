@@ -21,6 +21,7 @@ func TestServersWaitForAsManyAsTheyExpect(t *testing.T) {
 		c.add(expecting)
 	}
 	c.untilVoters(first, c.servers...)
+	must.NoError(t, first.AwaitLeader(t.Context()))
 	must.NoError(t, first.put("a", "1"))
 	c.untilLevel(c.servers...)
 }

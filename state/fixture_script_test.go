@@ -90,7 +90,7 @@ func openFolder(t *testing.T, dir string, snapshotBytes int) (*replica.Replica, 
 // writeFixture leaves every kind of record in the folder's snapshot, and then a restore and every command in its log.
 func writeFixture(t *testing.T, into string) {
 	dir, a := t.TempDir(), newAuthor(1)
-	r, office, store := openFolder(t, dir, 1)
+	r, office, _ := openFolder(t, dir, 1)
 	var sealed structs.SealedVariable
 	var err error
 	sealed.KeyID, sealed.Sealed, err = r.Keys().Seal([]byte(fixtureSecret), "")
@@ -103,7 +103,7 @@ func writeFixture(t *testing.T, into string) {
 	}), wait.Timeout(time.Minute), wait.Gap(time.Millisecond)))
 	must.NoError(t, r.Close())
 
-	r, office, store = openFolder(t, dir, 0)
+	r, office, store := openFolder(t, dir, 0)
 	restore := append(state.Restore{LeastIndex: 1000, LostKeys: []string{"unused"}}.Header(), saved(t, store.Current())...)
 	must.NoError(t, office.CommitFrom(bytes.NewReader(restore), int64(len(restore))))
 	a.Writer = state.NewWriter(store.Current())

@@ -65,7 +65,7 @@ func (l *loader) minTLSVersion(e *entry) error {
 // parseCipherSuites reads names between commas. Nomad's for ChaCha20 lack the hash.
 func parseCipherSuites(text string) (ids []uint16, err error) {
 	safe := tls.CipherSuites()
-	for _, name := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+	for name := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 		at := slices.IndexFunc(safe, func(s *tls.CipherSuite) bool { return s.Name == name || s.Name == name+"_SHA256" })
 		if at < 0 {
 			return nil, fmt.Errorf("%q is unknown or no longer safe; remove it", name)

@@ -24,7 +24,7 @@ func (a *app) aclBootstrap() *cobra.Command {
 		Use: "bootstrap [flags] [FILE]", Short: "Make the first management token",
 		Long: "Make a cluster's first management token, whose secret is shown only now. A file, or - for\n" +
 			"standard input, gives a UUID to use as the secret.",
-		Example: "  drover acl bootstrap\n  uuidgen | tee root.token | drover acl bootstrap -",
+		Example: "  drover acl bootstrap\n  drover acl bootstrap root.token",
 		Args:    takes(0, 1),
 	}
 	format := addRecordFormat(cmd)
