@@ -75,7 +75,7 @@ func (s *Server) lead(t *term) {
 		if err == nil {
 			err = s.holdOffice(t)
 		}
-		if s.closing.Err() == nil && !errors.Is(err, context.Canceled) {
+		if s.closing.Err() == nil {
 			s.regroup(err)
 		}
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -98,7 +99,14 @@ func (t *term) run() error {
 	loops.Go(t.runTasks)
 	loops.Go(t.keepTime)
 	loops.Wait()
-	return context.Cause(t.ctx)
+	return t.whyEnded()
+}
+
+func (t *term) whyEnded() error {
+	if cause := context.Cause(t.ctx); !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return t.office.WhyEnded()
 }
 
 // step uses the engine, and then wakes whichever loops it now has work for.
@@ -144,7 +152,7 @@ func (t *term) setTime(now time.Time) {
 }
 
 func (t *term) ended() error {
-	cause, _, _ := strings.Cut(context.Cause(t.ctx).Error(), "\n") // The stack of a panic is for the log.
+	cause, _, _ := strings.Cut(t.whyEnded().Error(), "\n") // The stack of a panic is for the log.
 	return rpc.Elsewhere(structs.ErrUnavailable.Withf("the server stopped taking writes before this one was known to be durable: %s", cause))
 }
 

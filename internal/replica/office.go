@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,6 +85,9 @@ func (o *Office) commitParts(entryBytes int64, next func(size int) ([]byte, erro
 	}
 	return nil
 }
+
+// WhyEnded prefers a fault of the disk, at which raft steps down before the commit that met it has returned.
+func (o *Office) WhyEnded() error { return cmp.Or(o.replica.Fault(), ErrDeposed) }
 
 func (o *Office) explain(failure error) error {
 	for _, routine := range []error{raft.ErrNotLeader, raft.ErrLeadershipLost, raft.ErrLeadershipTransferInProgress} {
