@@ -30,6 +30,7 @@ func runningGroup(group *structs.Group) structs.Group {
 	g.Count, g.Scaling, g.Services = 0, nil, nil
 	g.Constraints, g.Affinities, g.Spreads = nil, nil, nil
 	g.Reschedule, g.Update, g.Migrate, g.Disconnect = nil, nil, nil, nil
+	g.Disruption, g.Fallback = nil, nil
 	g.ShutdownDelay, g.MaxRunDuration = 0, 0
 	return g
 }

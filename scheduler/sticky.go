@@ -80,7 +80,7 @@ func (f *Fleet) pinReason(claim *structs.VolumeClaim) string {
 		return fmt.Sprintf("%s %s, which was purged", on, claim.NodeID)
 	case node.Status != structs.NodeReady:
 		return fmt.Sprintf("%s %s, which is %s", on, node.Name, node.Status)
-	case node.Ineligible:
+	case !node.Eligible():
 		return fmt.Sprintf("%s %s, which is drained or ineligible", on, node.Name)
 	}
 	return on + " " + node.Name

@@ -111,7 +111,7 @@ func (p *Player) showDeployments() {
 func (p *Player) showNodes() {
 	for node := range p.cluster.State().Nodes("") {
 		_, used := p.cluster.State().NodeUsage(node.ID)
-		marks := when(node.Ineligible, " ineligible") + when(node.Draining(), " draining")
+		marks := when(!node.Eligible(), " ineligible") + when(node.Draining(), " draining")
 		p.print("%s %s%s cpu=%d memory=%d", node.Name, node.Status, marks, used.CPU, used.MemoryMB)
 	}
 }

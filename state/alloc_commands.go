@@ -21,11 +21,30 @@ func (c ReportAllocs) apply(w *Writer) {
 			if report.Health != structs.HealthUnset {
 				a.Health = report.Health
 			}
+			if report.Fallback != nil {
+				setVerdict(a, *report.Fallback)
+			}
 			if a.Client == structs.ClientLost && a.Desired == structs.DesiredRun {
 				markStopped(a, structs.StatusAllocMissing, structs.SlotVacated)
 			}
 		})
 	}
+}
+
+// setVerdict gives up the room of whichever version the node has done with.
+func setVerdict(a *structs.Allocation, status structs.FallbackStatus) {
+	fallback := orZero(a.Fallback)
+	fallback.FallbackStatus = status
+	if fallback.Reserved && status.Verdict != structs.FallbackProbing {
+		claims := orZero(a.Claims)
+		if status.Verdict == structs.FallbackRestored {
+			a.Size, a.Claims = fallback.Spare, claims.Spare
+		} else if a.Size = fallback.Own; claims.Spare != nil {
+			claims.Spare, a.Claims = nil, &claims
+		}
+		fallback = structs.Fallback{FallbackStatus: status}
+	}
+	a.Fallback = &fallback
 }
 
 // WishAllocs leaves a request on allocations for their jobs' next evaluations.

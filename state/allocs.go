@@ -40,15 +40,23 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 	if alloc.Job.Priority < old.Job.Priority { // Others may now evict it.
 		w.effects.Opened = append(w.effects.Opened, node.id)
 	}
+	if !old.Finished() && (old.Size != alloc.Size || old.Claims != alloc.Claims) {
+		w.setUsage(node, node.usage.Without(old.Size, old.Claims).With(alloc.Size, alloc.Claims))
+	}
 	if old.Finished() || !alloc.Finished() {
 		return
 	}
 	alloc.FinishTime, alloc.FinishIndex = w.time, w.Index()
-	node.usage = node.usage.Without(alloc.Size, alloc.Claims)
-	w.effects.Nodes, w.effects.Opened = append(w.effects.Nodes, node.id), append(w.effects.Opened, node.id)
+	w.setUsage(node, node.usage.Without(alloc.Size, alloc.Claims))
 	if !job.owns(&alloc) {
 		w.removeAlloc(at, &alloc)
 	}
+}
+
+// setUsage is for a node that has gained room.
+func (w *Writer) setUsage(node *nodeRow, usage structs.Usage) {
+	node.usage = usage
+	w.effects.Nodes, w.effects.Opened = append(w.effects.Nodes, node.id), append(w.effects.Opened, node.id)
 }
 
 // removeAlloc forgets a finished allocation.

@@ -33,6 +33,7 @@ var commandTypes = []Command{
 	PutVolume{}, ForgetVolume{}, PutVolumeSnapshot{}, ForgetVolumeSnapshot{}, SetVolumeClaims{},
 	PutAnswer{}, ForgetAnswers{},
 	PutPolicy{}, DeletePolicy{}, PutRole{}, DeleteRole{}, PutToken{}, DeleteTokens{},
+	PutWindow{}, DeleteWindow{}, SetMachines{}, PutOffers{}, SetNodeMaintenance{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

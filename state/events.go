@@ -35,6 +35,10 @@ func (e event) expand() structs.Event {
 		out.NodePool = record
 	case *structs.ServiceInstance:
 		out.Service = record
+	case *structs.Window:
+		out.Window = record
+	case *structs.Offer:
+		out.Offer = record
 	}
 	return out
 }
@@ -71,8 +75,11 @@ func (l *eventLog) add(index uint64, events []event) {
 	}
 	commit := commitEvents{index, events, len(events)}
 	for _, e := range events {
-		if d, ok := e.record.(*structs.Deployment); ok { // Each event has its own copy of the groups.
-			commit.weight += len(d.Groups) / 4
+		switch record := e.record.(type) { // Each event has its own copy of these lists.
+		case *structs.Deployment:
+			commit.weight += len(record.Groups) / 4
+		case *structs.Window:
+			commit.weight += len(record.Machines) / 8
 		}
 	}
 	l.commits, l.count = append(l.commits, commit), l.count+commit.weight

@@ -113,6 +113,9 @@ func (l *loader) load(s *section) error {
 	for _, answer := range s.Answers {
 		*l.answers.edit(answer.Slot) = answer
 	}
+	for _, window := range s.Windows {
+		*l.windows.edit(window.Name) = window
+	}
 	l.loadAccess(s.Access)
 	l.loadCatalogIndexes(s)
 	return l.loadEnd(s.End)

@@ -23,6 +23,7 @@ func (l *loader) check(s *section) error {
 	if listsNil(reflect.ValueOf(s).Elem()) || slices.ContainsFunc(s.Versions, isHollowJob) ||
 		slices.ContainsFunc(s.Jobs, func(j savedJob) bool { return slices.Contains(j.Claims, nil) }) ||
 		slices.ContainsFunc(s.Storage, func(r storageRow) bool { return listsNil(reflect.ValueOf(r.Kept)) }) ||
+		slices.ContainsFunc(s.Windows, func(w *structs.Window) bool { return len(w.Machines) != len(w.Nodes) }) ||
 		slices.ContainsFunc(s.Nodes, func(n savedNode) bool { return n.ID == "" }) {
 		return errHollow
 	}

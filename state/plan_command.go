@@ -1,6 +1,10 @@
 package state
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"cmp"
+
+	"github.com/drover-sched/drover/structs"
+)
 
 // ApplyPlan carries out a plan that has been verified against the state.
 type ApplyPlan struct {
@@ -9,15 +13,21 @@ type ApplyPlan struct {
 
 func (c ApplyPlan) apply(w *Writer) {
 	p := planWriter{Writer: w, plan: c.Plan, row: w.editJob(c.Plan.Job), job: w.Job(c.Plan.Job)}
+	for _, o := range c.Plan.Overruled {
+		if p.overrides == nil {
+			p.overrides = map[string]structs.Override{}
+		}
+		p.overrides[o.AllocID] = o.By
+	}
 	if c.Plan.Deployment != nil {
 		w.planDeployment(c.Plan.Deployment)
 		p.deployment = w.Deployment(c.Plan.Deployment.ID)
 	}
 	for _, id := range c.Plan.Reinstated {
-		p.update(id, func(a *structs.Allocation) { a.Next = "" })
+		p.update(id, func(a *structs.Allocation) { a.Next, a.Handover = "", structs.HandoverNone })
 	}
 	for _, stop := range c.Plan.Stops {
-		p.update(stop.AllocID, func(a *structs.Allocation) { markStopped(a, stop.Reason, stop.Slot) })
+		p.update(stop.AllocID, func(a *structs.Allocation) { p.stop(a, stop.Reason, stop.Slot) })
 	}
 	for _, id := range c.Plan.Updates {
 		p.update(id, p.updateInPlace)
@@ -33,10 +43,16 @@ type planWriter struct {
 	row        *jobRow
 	job        *structs.Job
 	deployment *structs.Deployment
+	overrides  map[string]structs.Override // by allocation
 }
 
 func (p *planWriter) update(id string, edit func(*structs.Allocation)) {
 	p.updateAlloc(id, structs.EventAllocPlaced, edit)
+}
+
+func (p *planWriter) stop(alloc *structs.Allocation, reason string, slot structs.SlotFate) {
+	markStopped(alloc, reason, slot)
+	alloc.Override = cmp.Or(p.overrides[alloc.ID], alloc.Override)
 }
 
 func markStopped(alloc *structs.Allocation, reason string, slot structs.SlotFate) {
@@ -56,10 +72,11 @@ func (p *planWriter) deploymentFor(group string) string {
 }
 
 // updateInPlace has an allocation prove its health again, if it joins a deployment.
+// One that fell back has nothing more to prove: its node still runs the earlier tasks.
 func (p *planWriter) updateInPlace(a *structs.Allocation) {
 	a.Job, a.EvalID, a.Canary, a.DeploymentID = p.job, p.plan.EvalID, false, p.deploymentFor(a.Group)
-	if a.DeploymentID != "" {
-		a.Health = structs.HealthUnset
+	if a.DeploymentID != "" && !a.FellBack() {
+		a.WasHealthy, a.Health = a.Serving(), structs.HealthUnset
 	}
 }
 
@@ -73,7 +90,7 @@ func (p *planWriter) place(placement *structs.Placement) {
 	alloc := &structs.Allocation{
 		ID: placement.ID, Job: job, Group: placement.Group, Index: placement.Index, NodeID: node.id, NodeName: node.node.Name,
 		EvalID: p.plan.EvalID, DeploymentID: deploymentID, Canary: placement.Canary,
-		Size: placement.Size, Claims: placement.Claims, Score: placement.Score, MayBurst: p.plan.MayBurst,
+		Size: placement.Size, Claims: placement.Claims, Fallback: placement.Fallback, Score: placement.Score, MayBurst: p.plan.MayBurst,
 		Desired: structs.DesiredRun, Client: structs.ClientPending, Previous: placement.Previous, Retries: placement.Retries,
 		CreateTime: p.time, ModifyTime: p.time, CreateIndex: p.Index(), ModifyIndex: p.Index(),
 	}
@@ -87,14 +104,14 @@ func (p *planWriter) place(placement *structs.Placement) {
 func (p *planWriter) makeWay(placement *structs.Placement) {
 	if placement.Previous != "" {
 		p.update(placement.Previous, func(previous *structs.Allocation) {
-			if previous.Next = placement.ID; placement.StopReason != "" {
-				markStopped(previous, placement.StopReason, structs.SlotClosed)
+			if previous.Next, previous.Handover = placement.ID, placement.Handover; placement.StopReason != "" {
+				p.stop(previous, placement.StopReason, structs.SlotClosed)
 			}
 		})
 	}
 	for _, id := range placement.Evicts {
 		p.update(id, func(victim *structs.Allocation) {
-			markStopped(victim, structs.StatusAllocPreemptedBy+placement.ID, structs.SlotVacated)
+			p.stop(victim, structs.StatusAllocPreemptedBy+placement.ID, structs.SlotVacated)
 			victim.Desired = structs.DesiredEvict
 		})
 	}

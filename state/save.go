@@ -36,6 +36,7 @@ type section struct {
 	Storage     []storageRow
 	Answers     []*Answer
 	Access      savedAccess
+	Windows     []*structs.Window
 	End         *savedEnd
 }
 
@@ -152,6 +153,9 @@ func (sv *saver) addAll(s *Snapshot) {
 	}
 	for answer := range s.Answers() {
 		add(sv, &sv.section.Answers, answer)
+	}
+	for window := range s.Windows() {
+		add(sv, &sv.section.Windows, window)
 	}
 	sv.addAccess(s)
 	sv.addCatalog(&s.catalog)

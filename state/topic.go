@@ -23,6 +23,7 @@ const (
 	listServices
 	listVolumes
 	listAccess
+	listWindows
 	listCount
 
 	topicJob
@@ -61,6 +62,9 @@ func TopicCluster() Topic { return Topic{kind: listCluster} }
 
 // TopicAccess changes with any ACL policy, role or token.
 func TopicAccess() Topic { return Topic{kind: listAccess} }
+
+// TopicWindows changes with any maintenance window or offer.
+func TopicWindows() Topic { return Topic{kind: listWindows} }
 
 // TopicJob changes with one job, and its allocations, evaluations and deployments.
 func TopicJob(key structs.JobKey) Topic { return Topic{topicJob, key} }

@@ -28,6 +28,7 @@ type View struct {
 	storage     volumeTables
 	answers     table[string, *Answer]
 	access      accessTables
+	windows     table[string, *structs.Window]
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -58,6 +59,7 @@ func newView() View {
 	v.variables.tableSpec = &tableSpec[structs.VariableKey, *structs.SealedVariable]{name: "variables", encode: encodeVariableKey}
 	v.scopes.tableSpec = &tableSpec[string, scope]{name: "scopes", encode: encodeName}
 	v.answers.tableSpec = &tableSpec[string, *Answer]{name: "answers", encode: encodeName}
+	v.windows.tableSpec = &tableSpec[string, *structs.Window]{name: "windows", encode: encodeName}
 	return v
 }
 
@@ -68,7 +70,7 @@ func (v *View) tables() []anyTable {
 		&v.deployments.pages, &v.deployments.ids.shelves,
 		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
 		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots, &v.answers,
-		&v.access.policies, &v.access.roles, &v.access.tokens, &v.access.secrets,
+		&v.access.policies, &v.access.roles, &v.access.tokens, &v.access.secrets, &v.windows,
 	}
 }
 

@@ -61,12 +61,17 @@ type Allocation struct {
 	Claims *Claims // nil if it has no ports, cores or devices
 	Score  float64 // how well its node suited it; higher is better
 
+	Fallback *Fallback // nil unless its group has a FallbackPolicy
+
 	// These lie together to share one word, as a server holds a million allocations.
-	Canary   bool // until it is promoted
-	MayBurst bool // its tasks may use up to their MemoryMaxMB
-	Health   Health
-	Wish     Wish
-	Slot     SlotFate // once it is told to stop
+	Canary     bool // until it is promoted
+	MayBurst   bool // its tasks may use up to their MemoryMaxMB
+	Health     Health
+	Wish       Wish
+	Slot       SlotFate // once it is told to stop
+	WasHealthy bool     // before an update in place had it prove its health again
+	Handover   Handover // set as a replacement starts beside it
+	Override   Override // set if it was stopped beyond its group's budget
 
 	Desired            DesiredStatus
 	DesiredDescription string
@@ -99,7 +104,7 @@ const (
 	WishNone    Wish = iota
 	WishMigrate      // stop it, and place a replacement
 	WishRetry        // reschedule it now, whatever its policy says
-	WishDrain        // stop it, as its node's drain can wait no longer
+	WishDrain        // stop it, as its node's drain or maintenance window can wait no longer
 )
 
 // SlotFate is what becomes of the place that a stopped allocation had in its group.

@@ -100,6 +100,12 @@ func (g *Group) setPolicyDefaults(kind JobType) {
 	if g.Disconnect != nil {
 		fallBack(&g.Disconnect.Reconcile, KeepBestScore)
 	}
+	if g.Disruption != nil {
+		fallBack(&g.Disruption.Consent, ConsentAuto)
+	}
+	if g.Fallback != nil {
+		fallBack(&g.Fallback.ReadyWithin, 2*time.Minute)
+	}
 }
 
 func defaultReschedule(kind JobType) *ReschedulePolicy {

@@ -36,6 +36,8 @@ const (
 	TriggerPreemption        Trigger = "preemption"
 	TriggerPeriodic          Trigger = "periodic-job"
 	TriggerRunTimeout        Trigger = "max-run-duration"
+	TriggerDisruption        Trigger = "disruption-budget"
+	TriggerMaintenance       Trigger = "maintenance"
 )
 
 // Evaluation is one request to bring a job's allocations in line with the job.

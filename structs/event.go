@@ -7,20 +7,21 @@ type EventTopic string
 
 // The topics.
 const (
-	TopicAll        EventTopic = "*" // only in a filter
-	TopicJob        EventTopic = "Job"
-	TopicAllocation EventTopic = "Allocation"
-	TopicEvaluation EventTopic = "Evaluation"
-	TopicDeployment EventTopic = "Deployment"
-	TopicNode       EventTopic = "Node"
-	TopicNodePool   EventTopic = "NodePool"
-	TopicService    EventTopic = "Service"
+	TopicAll         EventTopic = "*" // only in a filter
+	TopicJob         EventTopic = "Job"
+	TopicAllocation  EventTopic = "Allocation"
+	TopicEvaluation  EventTopic = "Evaluation"
+	TopicDeployment  EventTopic = "Deployment"
+	TopicNode        EventTopic = "Node"
+	TopicNodePool    EventTopic = "NodePool"
+	TopicService     EventTopic = "Service"
+	TopicMaintenance EventTopic = "Maintenance"
 )
 
 // EventType is what happened to a record.
 type EventType string
 
-// The types of event, which are Nomad's.
+// The types of event. All but those of maintenance are Nomad's.
 const (
 	EventJobRegistered   EventType = "JobRegistered"
 	EventJobDeregistered EventType = "JobDeregistered" // stopped, purged or collected
@@ -44,6 +45,10 @@ const (
 
 	EventServiceRegistered   EventType = "ServiceRegistration" // or changed, if only in the status of a check
 	EventServiceDeregistered EventType = "ServiceDeregistration"
+
+	EventWindowPut   EventType = "MaintenanceWindowUpserted" // or some of its machines changed their modes
+	EventWindowEnded EventType = "MaintenanceWindowEnded"
+	EventOffer       EventType = "MaintenanceOffer" // made or answered
 )
 
 // Event is one change to one record. Only the field of its topic is set: to the
@@ -59,12 +64,14 @@ type Event struct {
 	Node       *Node
 	NodePool   *NodePool
 	Service    *ServiceInstance
+	Window     *Window // without its offers, which have events of their own
+	Offer      *Offer
 }
 
 // EventSubject says what an event is about.
 type EventSubject struct {
 	Topic     EventTopic
-	Namespace string    // empty for nodes and pools
+	Namespace string    // empty for nodes, pools and windows
 	Key       string    // the record's ID
 	Related   [2]string // those of its job, and its deployment or service, if it has them
 }
@@ -87,6 +94,10 @@ func (e Event) Subject() EventSubject {
 		return EventSubject{Topic: TopicNodePool, Key: e.NodePool.Name}
 	case e.Service != nil:
 		return EventSubject{TopicService, e.Service.Job.Namespace, e.Service.ID, [2]string{e.Service.Job.ID, e.Service.Name}}
+	case e.Window != nil:
+		return EventSubject{Topic: TopicMaintenance, Key: e.Window.Name}
+	case e.Offer != nil:
+		return EventSubject{TopicMaintenance, e.Offer.Job.Namespace, e.Offer.Window, [2]string{e.Offer.Job.ID}}
 	}
 	return EventSubject{}
 }

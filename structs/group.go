@@ -21,6 +21,8 @@ type Group struct {
 	Update     *UpdatePolicy
 	Migrate    *MigratePolicy
 	Disconnect *DisconnectPolicy
+	Disruption *DisruptionPolicy
+	Fallback   *FallbackPolicy
 	Scaling    *ScalingLimits
 
 	ShutdownDelay  time.Duration

@@ -7,6 +7,7 @@ const (
 	MaxJobCount      = 50_000   // the sum of the counts of a job's groups
 	MaxJobBytes      = 8 << 20  // all the text in a job
 	MaxTaskEvents    = 100      // for each task in an AllocReport
+	MaxReasonBytes   = 4_096    // with an answer to an offer, or a verdict on readiness
 	MaxEndpoints     = 4_096    // in an AllocReport
 	MaxVariableBytes = 64 << 10 // the names and values of a variable's items
 )
@@ -32,6 +33,11 @@ const (
 	maxDiskMB   = 1<<31 - 1
 	maxCores    = 1 << 16
 	maxDevices  = 4_096 // in a request, or on a node
+
+	maxCustom = 1_000_000_000 // of one custom resource, in a request or on a node
+
+	maxWindowNodes = 100_000
+	lastYear       = 2200 // nanoseconds since 1970 must fit in 64 bits
 
 	maxNodeBytes   = 1 << 20
 	maxNodeEntries = 4_096 // attributes, meta keys, host volumes and the like, of one kind

@@ -29,8 +29,9 @@ type Node struct {
 
 	Status      NodeStatus
 	StatusTime  time.Time
-	Ineligible  bool            // an operator has ruled out new placements
-	Drain       *Drain          // the latest, which may have ended; nil if there has been none
+	Ineligible  bool   // an operator has ruled out new placements
+	Drain       *Drain // the latest, which may have ended; nil if there has been none
+	Maintenance NodeMaintenance
 	Volumes     []OfferedVolume // the dynamic ones, in order
 	CreateIndex uint64
 	ModifyIndex uint64
@@ -51,8 +52,9 @@ type NodeSpec struct {
 	Devices     []DeviceGroup
 
 	Capacity  Size
-	Reserved  Size // the part of Capacity that is kept from allocations
-	MaxAllocs int  // 0 means no limit
+	Reserved  Size           // the part of Capacity that is kept from allocations
+	MaxAllocs int            // 0 means no limit
+	Custom    map[string]int // how much it has of each countable resource of its own
 
 	TotalCores      int
 	ReservableCores []int
@@ -122,7 +124,10 @@ func (n *Node) Copy() *Node { return deepCopy(n) }
 func (n *Node) SameSpec(other *Node) bool { return reflect.DeepEqual(&n.NodeSpec, &other.NodeSpec) }
 
 // Schedulable reports whether new allocations may go to the node.
-func (n *Node) Schedulable() bool { return n.Status == NodeReady && !n.Ineligible }
+func (n *Node) Schedulable() bool { return n.Status == NodeReady && n.Eligible() }
+
+// Eligible reports whether neither an operator nor a maintenance window has ruled out new placements.
+func (n *Node) Eligible() bool { return !n.Ineligible && !n.Maintenance.Open }
 
 // Allocatable returns what allocations may hold in all.
 func (n *Node) Allocatable() Size { return n.Capacity.Minus(n.Reserved) }
@@ -137,6 +142,17 @@ func (n *Node) Lacks(used Usage, size Size) string {
 		return "max allocation exceeded"
 	}
 	return n.Allocatable().Minus(used.Size).Lacks(size)
+}
+
+// LacksCustom names the first custom resource of which the node declares too
+// little for some more claims, or is empty. One that it does not declare is a plug-in's to count.
+func (n *Node) LacksCustom(used Usage, claims *Claims) (resource string) {
+	for name, count := range claims.CustomAmounts() {
+		if has, declared := n.Custom[name]; declared && used.Custom(name)+count > has && (resource == "" || name < resource) {
+			resource = name
+		}
+	}
+	return resource
 }
 
 // Resolve returns the value of a reference such as "${meta.rack}", and whether

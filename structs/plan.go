@@ -20,6 +20,9 @@ type Plan struct {
 	Stops      []Stop
 	Updates    []string // allocations that take the planned version in place
 	Placements []Placement
+
+	// Overruled lists the stops and evictions that exceed a budget. It is filled in as the plan is verified.
+	Overruled []Overruling
 }
 
 // Empty reports whether the plan changes nothing.
@@ -40,20 +43,29 @@ type Stop struct {
 	Slot    SlotFate
 }
 
+// Overruling records that an allocation is stopped beyond its group's budget.
+type Overruling struct {
+	AllocID string
+	By      Override
+}
+
 // Placement starts an allocation.
 type Placement struct {
-	ID     string
-	NodeID string
-	Group  string
-	Index  int
-	Size   Size
-	Score  float64
-	Claims *Claims
+	ID       string
+	NodeID   string
+	Group    string
+	Index    int
+	Size     Size
+	Score    float64
+	Claims   *Claims
+	Fallback *Fallback
 
 	// Previous is the allocation that it follows, if any. With a StopReason,
-	// that one is stopped if and only if this one is placed.
+	// that one is stopped if and only if this one is placed. With a Handover
+	// it runs on, until this one is healthy.
 	Previous   string
 	StopReason string
+	Handover   Handover
 	Retries    []Retry
 
 	Canary bool
@@ -61,4 +73,6 @@ type Placement struct {
 	VersionOf string
 	// Evicts lists the allocations of other jobs that make room for it.
 	Evicts []string
+	// OverBudget says that no victims within their budgets would do.
+	OverBudget bool
 }

@@ -10,6 +10,7 @@ type AllocReport struct {
 	Tasks       map[string]TaskState // nil leaves them as they were
 	Health      Health               // HealthUnset leaves it as it was
 	Endpoints   []Endpoint           // all that it serves now
+	Fallback    *FallbackStatus      // nil leaves it as it was
 
 	// Seq, if not 0, numbers the reports on this allocation: one that is no
 	// newer than the last accepted is dropped.

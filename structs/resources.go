@@ -1,10 +1,5 @@
 package structs
 
-import (
-	"cmp"
-	"slices"
-)
-
 // Size is an amount of the resources that can be divided freely.
 type Size struct {
 	CPU      int // MHz
@@ -22,6 +17,11 @@ func (s Size) Minus(other Size) Size {
 	return Size{s.CPU - other.CPU, s.MemoryMB - other.MemoryMB, s.DiskMB - other.DiskMB}
 }
 
+// Max returns the larger of s and other in each dimension.
+func (s Size) Max(other Size) Size {
+	return Size{max(s.CPU, other.CPU), max(s.MemoryMB, other.MemoryMB), max(s.DiskMB, other.DiskMB)}
+}
+
 // Lacks names the first dimension in which s is smaller than need, or is empty
 // if there is none.
 func (s Size) Lacks(need Size) string {
@@ -36,11 +36,16 @@ func (s Size) Lacks(need Size) string {
 	return ""
 }
 
-// Claims are the particular ports, cores and devices given to an allocation.
+// Claims are the particular ports, cores, devices and custom resources given to an allocation.
 type Claims struct {
 	Ports   []PortClaim
 	Cores   []CoreClaim
 	Devices []DeviceClaim
+	Custom  []CustomClaim
+
+	// Spare is held besides, for the version that the allocation may fall back to.
+	// The two never run together, so what both have is held only once.
+	Spare *Claims
 }
 
 // PortClaim answers a [Port].
@@ -65,129 +70,31 @@ type DeviceClaim struct {
 	IDs   []string
 }
 
-// Usage is what the allocations on a node hold. It is a value: With and
-// Without return a new one and never write to the slices of the old.
-//
-// The lists of ports, cores and devices are sorted, and may have an item twice while an allocation shuts
-// down beside the one that replaces it.
-type Usage struct {
-	Size
-	Allocs  int
-	ports   []addressPorts
-	cores   []int
-	devices []string
+// CustomClaim gives an amount of a custom resource to a task.
+type CustomClaim struct {
+	Task     string
+	Resource string
+	Count    int
+	IDs      []string // the particular ones, if a plug-in procured them
 }
 
-// addressPorts is the ports that are held on one address.
-type addressPorts struct {
-	ip    string
-	ports []uint16
-}
-
-func deviceKey(model DeviceModel, id string) string { return model.String() + "/" + id }
-
-// With returns the usage once an allocation of this size and these claims is added.
-func (u Usage) With(size Size, claims *Claims) Usage {
-	u.Size, u.Allocs = u.Plus(size), u.Allocs+1
-	u.mark(claims, true)
-	return u
-}
-
-// Without undoes With.
-func (u Usage) Without(size Size, claims *Claims) Usage {
-	u.Size, u.Allocs = u.Minus(size), u.Allocs-1
-	u.mark(claims, false)
-	return u
-}
-
-func (u *Usage) mark(claims *Claims, held bool) {
-	if claims == nil {
-		return
+// CustomAmounts returns how much of each custom resource the claims, which may be nil, hold.
+func (c *Claims) CustomAmounts() map[string]int {
+	if c == nil {
+		return nil
 	}
-	for ports := claims.Ports; len(ports) > 0; {
-		ports = u.markPorts(ports, held)
-	}
-	for _, c := range claims.Cores {
-		u.cores = edited(u.cores, slices.Clone(c.IDs), held)
-	}
-	for _, d := range claims.Devices {
-		keys := make([]string, len(d.IDs))
-		for i, id := range d.IDs {
-			keys[i] = deviceKey(d.Model, id)
+	var amounts map[string]int
+	add := func(resource string, count int) {
+		if amounts == nil {
+			amounts = map[string]int{}
 		}
-		u.devices = edited(u.devices, keys, held)
+		amounts[resource] += count
 	}
-}
-
-// markPorts marks those of the claims that are on the first one's address, and returns the rest.
-func (u *Usage) markPorts(claims []PortClaim, held bool) (rest []PortClaim) {
-	ip, ports := claims[0].IP, make([]uint16, 0, 8)
-	for _, p := range claims {
-		if p.IP != ip {
-			rest = append(rest, p)
-		} else if !p.Shared {
-			ports = append(ports, uint16(p.Port))
-		}
+	for _, claim := range c.Custom {
+		add(claim.Resource, claim.Count)
 	}
-	i, found := slices.BinarySearchFunc(u.ports, ip, func(a addressPorts, ip string) int { return cmp.Compare(a.ip, ip) })
-	if u.ports = slices.Clone(u.ports); !found {
-		u.ports = slices.Insert(u.ports, i, addressPorts{ip: ip})
+	for resource, spare := range c.Spare.CustomAmounts() {
+		add(resource, max(0, spare-amounts[resource]))
 	}
-	if u.ports[i].ports = edited(u.ports[i].ports, ports, held); len(u.ports[i].ports) == 0 {
-		u.ports = slices.Delete(u.ports, i, i+1)
-	}
-	return rest
-}
-
-// edited returns a copy of a sorted list with some items, which it sorts, added or taken away.
-func edited[T cmp.Ordered](sorted, items []T, add bool) []T {
-	slices.Sort(items)
-	result := make([]T, 0, len(sorted)+len(items))
-	for _, item := range items {
-		i, found := slices.BinarySearch(sorted, item)
-		result, sorted = append(result, sorted[:i]...), sorted[i:]
-		if add {
-			result = append(result, item)
-		} else if found {
-			sorted = sorted[1:]
-		}
-	}
-	return append(result, sorted...)
-}
-
-// HoldsPort reports whether an allocation holds the port on that address.
-func (u Usage) HoldsPort(ip string, port int) bool {
-	for _, a := range u.ports {
-		if a.ip == ip {
-			_, found := slices.BinarySearch(a.ports, uint16(port))
-			return found
-		}
-	}
-	return false
-}
-
-// HoldsCore reports whether an allocation holds the core.
-func (u Usage) HoldsCore(id int) bool {
-	_, found := slices.BinarySearch(u.cores, id)
-	return found
-}
-
-// HoldsDevice reports whether an allocation holds the device.
-func (u Usage) HoldsDevice(model DeviceModel, id string) bool {
-	_, found := slices.BinarySearch(u.devices, deviceKey(model, id))
-	return found
-}
-
-// Collides reports whether any of the claims is already held.
-func (u Usage) Collides(claims *Claims) bool {
-	if claims == nil {
-		return false
-	}
-	port := func(p PortClaim) bool { return !p.Shared && u.HoldsPort(p.IP, p.Port) }
-	core := func(c CoreClaim) bool { return slices.ContainsFunc(c.IDs, u.HoldsCore) }
-	device := func(d DeviceClaim) bool {
-		return slices.ContainsFunc(d.IDs, func(id string) bool { return u.HoldsDevice(d.Model, id) })
-	}
-	return slices.ContainsFunc(claims.Ports, port) || slices.ContainsFunc(claims.Cores, core) ||
-		slices.ContainsFunc(claims.Devices, device)
+	return amounts
 }

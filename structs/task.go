@@ -50,6 +50,7 @@ type Resources struct {
 	MemoryMB    int
 	MemoryMaxMB int // a ceiling above MemoryMB that is not reserved; -1 means none
 	Devices     []DeviceRequest
+	Custom      map[string]int // amounts of resources that nodes declare, or that plug-ins procure
 }
 
 // DeviceRequest asks for devices of one model.

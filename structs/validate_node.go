@@ -57,6 +57,7 @@ func (c *checker) id(field, id string) {
 func (c *checker) nodeResources(n *Node) {
 	c.size("resources", n.Capacity, Size{maxCPU, maxMemoryMB, maxDiskMB})
 	c.size("reserved", n.Reserved, Size{max(n.Capacity.CPU, 0), max(n.Capacity.MemoryMB, 0), max(n.Capacity.DiskMB, 0)})
+	c.custom("custom_resources", n.Custom, 0)
 	atLeast(c, "node_max_allocs", n.MaxAllocs, 0)
 	c.between("total_cores", n.TotalCores, 0, maxCores)
 	var cores seen[int]
@@ -134,6 +135,7 @@ func (r *AllocReport) Validate() error {
 		c.id("ID", r.ID)
 		oneOf(&c, "ClientStatus", r.Status, ClientPending, ClientRunning, ClientComplete, ClientFailed, ClientLost)
 		c.between("Health", int(r.Health), int(HealthUnset), int(Unhealthy))
+		c.fallbackStatus(r.Fallback)
 		if c.few("TaskStates", len(r.Tasks), maxTasks) {
 			inKeyOrder(r.Tasks, c.taskState)
 		}

@@ -12,6 +12,8 @@ func (c *checker) policies(kind JobType, g *Group) {
 	policy(c, "update", kind, !kind.RunsOnce(), g.Update, func(p *UpdatePolicy) { c.update(kind, p) })
 	policy(c, "migrate", kind, !kind.RunsOnce() && !kind.PerNode(), g.Migrate, c.migrate)
 	policy(c, "disconnect", kind, true, g.Disconnect, func(p *DisconnectPolicy) { c.disconnect(kind, p) })
+	policy(c, "disruption", kind, kind != JobTypeSystem, g.Disruption, func(*DisruptionPolicy) { c.disruption(kind, g) })
+	policy(c, "fallback", kind, !kind.RunsOnce(), g.Fallback, c.fallback)
 	policy(c, "scaling", kind, kind != JobTypeSystem, g.Scaling, func(s *ScalingLimits) { c.scaling(g.Count, s) })
 }
 

@@ -66,6 +66,7 @@ func (c *checker) resources(r *Resources) {
 	if limit := r.MemoryMaxMB; limit != 0 && limit != -1 && (limit < r.MemoryMB || limit > maxMemoryMB) {
 		c.failf("memory_max", "%d is out of range; use the task's memory (%d) to %d, or -1 for no ceiling", limit, r.MemoryMB, maxMemoryMB)
 	}
+	c.custom("custom", r.Custom, 1)
 	if !c.few("device", len(r.Devices), maxListed) {
 		return
 	}
@@ -98,4 +99,20 @@ func (c *checker) logs(l Logs, diskMB int) {
 		c.failf("", "%d files of %d MB would fill the group's ephemeral_disk of %d MB; keep fewer logs, or make its size more than %d",
 			l.MaxFiles, l.MaxFileSizeMB, diskMB, need)
 	}
+}
+
+// custom checks amounts of custom resources, in a request or on a node.
+func (c *checker) custom(field string, amounts map[string]int, least int) {
+	if len(amounts) == 0 || !c.few(field, len(amounts), maxListed) {
+		return
+	}
+	c.Enter(field)
+	defer c.Leave()
+	inKeyOrder(amounts, func(name string, amount int) {
+		if isShortName(name, "-_") {
+			c.between(name, amount, least, maxCustom)
+		} else {
+			c.failf("", "%s is not a resource's name; use 1 to %d letters, digits, dashes and underscores", quote(name), maxShortNameBytes)
+		}
+	})
 }

@@ -59,7 +59,7 @@ func Step(d *structs.Deployment, unhealthy []*structs.Allocation, now time.Time)
 func dooms(alloc *structs.Allocation, g *structs.DeploymentGroup, now time.Time) bool {
 	timeless, spent := g.ProgressDeadline == 0, !reconcile.MayRetry(alloc, now)
 	if alloc.Health == structs.Unhealthy {
-		return timeless || spent
+		return timeless || spent || alloc.FellBack() // That one is left as it is.
 	}
 	return timeless && spent && !alloc.Job.Type.PerNode()
 }

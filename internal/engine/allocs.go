@@ -64,12 +64,24 @@ func (e *Engine) sift(r *Reports) (fresh []structs.AllocReport, failed []*struct
 		if report.JobVersion != nil && *report.JobVersion != alloc.Job.Version && report.Status != structs.ClientFailed {
 			report.Health = structs.HealthUnset
 		}
-		fresh = append(fresh, report)
+		fresh = append(fresh, heedFallback(alloc, report))
 		if alloc.Live() && (report.Status == structs.ClientLost || report.Status == structs.ClientFailed && !alloc.Job.Type.PerNode()) {
 			failed = append(failed, alloc.Job)
 		}
 	}
 	return fresh, failed, nil
+}
+
+// heedFallback keeps a verdict final, and an allocation that fell back unhealthy whatever it runs now.
+func heedFallback(alloc *structs.Allocation, report structs.AllocReport) structs.AllocReport {
+	if known := alloc.Fallback; known != nil && report.Fallback != nil && known.Verdict != report.Fallback.Verdict &&
+		(known.Verdict == structs.FallbackReady || known.Verdict == structs.FallbackRestored) {
+		report.Fallback = nil
+	}
+	if alloc.FellBack() || report.Fallback != nil && report.Fallback.Verdict == structs.FallbackRestored {
+		report.Health = structs.Unhealthy
+	}
+	return report
 }
 
 // StopAllocation stops an allocation, and has it replaced.

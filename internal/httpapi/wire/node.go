@@ -95,7 +95,7 @@ func (o NodeStubs) FromNode(n *structs.Node) *api.NodeListStub {
 }
 
 func eligibility(n *structs.Node) string {
-	if n.Ineligible {
+	if !n.Eligible() {
 		return api.NodeSchedulingIneligible
 	}
 	return api.NodeSchedulingEligible
