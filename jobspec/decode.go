@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/suggest"
 	"github.com/drover-sched/drover/structs"
 )
@@ -43,7 +44,7 @@ func (all slots) named(name string) *slot {
 func (d *decoder) slotsOf(target any) (all slots) {
 	v := reflect.ValueOf(target).Elem()
 	for _, f := range d.schemas.of(v.Type()).fields {
-		all = append(all, &slot{field: f, value: v.Field(f.index)})
+		all = append(all, &slot{field: f, value: v.FieldByIndex(f.index)})
 	}
 	return all
 }
@@ -75,14 +76,18 @@ func (d *decoder) decodeStruct(b block, target any) {
 	}
 }
 
-// takesMapArguments reports whether a block's meta and env may also be written
-// as meta = { ... }.
+// takesMapArguments reports whether a block's meta, env and custom may also be
+// written as meta = { ... }.
 func takesMapArguments(target any) bool {
 	switch target.(type) {
-	case *api.Job, *api.TaskGroup, *api.Task:
+	case *apijob.Job, *apijob.Group, *apijob.Task, *apijob.Resources:
 		return true
 	}
 	return false
+}
+
+func holdsPairs(t reflect.Type) bool {
+	return t == reflect.TypeFor[map[string]string]() || t == reflect.TypeFor[map[string]int]()
 }
 
 func (d *decoder) setArgument(b block, all slots, argument *hclsyntax.Attribute, mapArguments bool) {
@@ -90,7 +95,7 @@ func (d *decoder) setArgument(b block, all slots, argument *hclsyntax.Attribute,
 	switch {
 	case s == nil:
 		d.failf(argument.NameRange, "%s has no argument %q%s", b.kind, argument.Name, d.hint(argument.Name, all))
-	case s.isBlock && (!mapArguments || s.value.Type() != reflect.TypeFor[map[string]string]()):
+	case s.isBlock && (!mapArguments || !holdsPairs(s.value.Type())):
 		d.failf(argument.NameRange, `%s is a block; write it without "=": %[1]s { ... }`, s.name)
 	default:
 		value, ok := d.evaluate(argument.Expr, b.scope)
@@ -133,7 +138,7 @@ func (d *decoder) takesLabel(fieldType reflect.Type) bool {
 		return true // a task's policies are labelled; a group's one is not
 	}
 	inner := blockType(fieldType)
-	return inner != nil && d.schemas.of(inner).label >= 0
+	return inner != nil && d.schemas.of(inner).label != nil
 }
 
 func (d *decoder) checkLabels(b block, takesLabel bool) bool {
@@ -150,9 +155,9 @@ func (d *decoder) checkLabels(b block, takesLabel bool) bool {
 
 // addStruct decodes a block into a new struct, and stores that in a field.
 func (d *decoder) addStruct(b block, into, fresh reflect.Value) {
-	if index := d.schemas.of(fresh.Type().Elem()).label; index >= 0 {
+	if index := d.schemas.of(fresh.Type().Elem()).label; index != nil {
 		label := reflect.ValueOf(&b.labels[0])
-		if field := fresh.Elem().Field(index); field.Kind() == reflect.Pointer {
+		if field := fresh.Elem().FieldByIndex(index); field.Kind() == reflect.Pointer {
 			field.Set(label)
 		} else {
 			field.Set(label.Elem())

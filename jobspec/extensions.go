@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/apijob"
 )
 
 // extension is what a block means beyond the tags of its API struct. The
-// extension's own hcl tags add arguments and blocks to that block, so a new
-// field of the language is one tagged field and a line in finish.
+// extension's own hcl tags add arguments and blocks to that block, for what
+// only HCL has. A field that JSON has too belongs in apijob.
 type extension interface {
 	// finish is called once the block has been decoded without faults.
 	finish(d *decoder, b block)
@@ -21,11 +23,11 @@ type extension interface {
 // extend returns the extension of the struct that target points to, or nil.
 func extend(target any) extension {
 	switch t := target.(type) {
-	case *api.Job:
+	case *apijob.Job:
 		return &jobExtension{job: t}
-	case *api.TaskGroup:
+	case *apijob.Group:
 		return &groupExtension{group: t}
-	case *api.Task:
+	case *apijob.Task:
 		return &taskExtension{t}
 	case *api.Constraint:
 		return &constraintExtension{constraint: t}
@@ -38,17 +40,17 @@ func extend(target any) extension {
 }
 
 type jobExtension struct {
-	job     *api.Job
-	Tasks   []*api.Task   `hcl:"task,block"`
-	Vault   *api.Vault    `hcl:"vault,block"`
-	Secrets []*api.Secret `hcl:"secret,block"`
+	job     *apijob.Job
+	Tasks   []*apijob.Task `hcl:"task,block"`
+	Vault   *api.Vault     `hcl:"vault,block"`
+	Secrets []*api.Secret  `hcl:"secret,block"`
 }
 
 func (x *jobExtension) finish(d *decoder, b block) {
 	// A task outside any group gets one to itself, ahead of the others.
-	var groups []*api.TaskGroup
+	var groups []*apijob.Group
 	for _, task := range x.Tasks {
-		groups = append(groups, &api.TaskGroup{Name: &task.Name, Tasks: []*api.Task{task}})
+		groups = append(groups, &apijob.Group{TaskGroup: api.TaskGroup{Name: &task.Name}, Tasks: []*apijob.Task{task}})
 		name := labelled("task", task.Name)
 		written := b.place.children[name]
 		b.place.add(labelled("group", task.Name), written.line).adopt(name, written)
@@ -64,7 +66,7 @@ func (x *jobExtension) finish(d *decoder, b block) {
 }
 
 type groupExtension struct {
-	group   *api.TaskGroup
+	group   *apijob.Group
 	Vaults  []*api.Vault  `hcl:"vault,block"`
 	Secrets []*api.Secret `hcl:"secret,block"`
 }
@@ -79,7 +81,7 @@ func (x *groupExtension) finish(d *decoder, b block) {
 }
 
 // handDown gives tasks the vault and secret blocks of the job or group around them.
-func (d *decoder) handDown(b block, tasks []*api.Task, vault *api.Vault, secrets []*api.Secret) {
+func (d *decoder) handDown(b block, tasks []*apijob.Task, vault *api.Vault, secrets []*api.Secret) {
 	if vault == nil && secrets == nil || d.stopped() {
 		return
 	}
@@ -115,7 +117,7 @@ func (d *decoder) sortPorts(at *place, networks []*api.NetworkResource) {
 	}
 }
 
-type taskExtension struct{ task *api.Task }
+type taskExtension struct{ task *apijob.Task }
 
 func (x *taskExtension) finish(d *decoder, b block) {
 	task := x.task

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/structs"
 )
@@ -18,7 +16,7 @@ import (
 // It never changes, so it is safe for concurrent use.
 type File struct {
 	name     string
-	job      *api.Job
+	job      any // as [apijob.Job.ForJSON] gives it
 	root     *place
 	source   structs.JobSource
 	warnings []structs.Problem
@@ -38,7 +36,7 @@ func (f *File) Job() (*structs.Job, []structs.Problem, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var written api.Job
+	var written apijob.Job
 	if err := json.Unmarshal(encoded, &written); err != nil {
 		return nil, nil, err
 	}

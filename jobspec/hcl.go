@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -48,9 +49,9 @@ func parseHCL(filename string, text []byte, opts Options) (*File, hcl.Diagnostic
 
 	job := jobs[0]
 	d := &decoder{evaluator: e, schemas: schemas{}}
-	file.job = &api.Job{ID: &job.Labels[0], Name: &job.Labels[0]}
+	written := &apijob.Job{Job: api.Job{ID: &job.Labels[0], Name: &job.Labels[0]}}
 	file.root = &place{line: job.DefRange.Start.Line}
-	d.decodeStruct(block{kind: "job", body: job.Body.(*hclsyntax.Body), header: job.DefRange, scope: scope, place: file.root}, file.job)
-	file.warnings = d.warnings
+	d.decodeStruct(block{kind: "job", body: job.Body.(*hclsyntax.Body), header: job.DefRange, scope: scope, place: file.root}, written)
+	file.job, file.warnings = written.ForJSON(), d.warnings
 	return file, e.diagnostics()
 }

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -24,18 +24,21 @@ func parseJSON(filename string, text []byte) (*File, hcl.Diagnostics) {
 	}
 	file := &File{name: filename, source: structs.JobSource{Text: string(text), Format: "json"}, root: &place{line: 1}}
 
+	var job *apijob.Job
 	var wrapper struct{ Job json.RawMessage }
 	if json.Unmarshal(text, &wrapper) == nil && wrapper.Job != nil {
-		var request api.JobRegisterRequest
+		var request apijob.RegisterRequest
 		r.read("the file", reflect.ValueOf(&request).Elem(), file.root)
-		file.job, file.root = request.Job, file.root.find([]string{"Job"})
+		job, file.root = request.Job, file.root.find([]string{"Job"})
 		file.root.parent = nil
 	} else {
 		r.peek()
 		file.root.line = r.line
-		r.read("the job", reflect.ValueOf(&file.job).Elem(), file.root)
+		r.read("the job", reflect.ValueOf(&job).Elem(), file.root)
 	}
-	if file.job == nil && r.faults == nil {
+	if job != nil {
+		file.job = job.ForJSON()
+	} else if r.faults == nil {
 		r.failf(`the file has no job: "Job" is null`)
 	}
 	return file, r.faults

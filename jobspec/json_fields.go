@@ -7,13 +7,14 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/suggest"
 )
 
 // serverFields are in the JSON that Nomad writes, now or in older releases,
 // but not in its API's structs. They are skipped.
 var serverFields = map[reflect.Type][]string{
-	reflect.TypeFor[api.Job]():     {"ConsulToken", "VaultToken"},
+	reflect.TypeFor[apijob.Job]():  {"ConsulToken", "VaultToken"},
 	reflect.TypeFor[api.Service](): {"Namespace"},
 }
 
@@ -61,8 +62,8 @@ func (r *jsonReader) readElement(name string, into reflect.Value, at *place, key
 	r.read(name, into, written)
 	r.blockKind = kind
 
-	if index := r.schemas.of(t).label; index >= 0 && !isNull {
-		if label := reflect.Indirect(reflect.Indirect(into).Field(index)); key == "" && label.IsValid() {
+	if index := r.schemas.of(t).label; index != nil && !isNull {
+		if label := reflect.Indirect(reflect.Indirect(into).FieldByIndex(index)); key == "" && label.IsValid() {
 			key = label.String()
 		}
 		kind = labelled(kind, key)

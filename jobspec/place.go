@@ -17,7 +17,7 @@ type place struct {
 }
 
 // inheritedBlocks apply inside the groups and tasks below them.
-var inheritedBlocks = []string{"update", "migrate", "reschedule", "restart", "vault"}
+var inheritedBlocks = []string{"update", "migrate", "reschedule", "restart", "vault", "disruption", "fallback"}
 
 // add records a child; a name that is taken gets a number.
 func (p *place) add(name string, line int) *place {

@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/hashicorp/nomad/api"
+	"github.com/drover-sched/drover/internal/apijob"
 )
 
 // field is what an `hcl:"name,role"` tag says of a field of a struct.
 type field struct {
-	index    int
+	index    []int
 	name     string
 	isBlock  bool
 	required bool
@@ -18,7 +18,7 @@ type field struct {
 // schema lists the fields of a struct that a job file can set.
 type schema struct {
 	fields []field
-	label  int // the index of the field that takes the block's label, or -1
+	label  []int // the index of the field that takes the block's label, or nil
 }
 
 // schemas caches the schema of each struct type.
@@ -29,15 +29,13 @@ func (cache schemas) of(t reflect.Type) schema {
 	if ok {
 		return s
 	}
-	s.label = -1
-	for i := range t.NumField() {
-		f := t.Field(i)
+	for _, f := range reflect.VisibleFields(t) {
 		switch name, role, _ := strings.Cut(f.Tag.Get("hcl"), ","); {
 		case role == "label":
-			s.label = i
+			s.label = f.Index
 		case name != "" && name != "-":
 			required := role == "" && f.Type.Kind() != reflect.Pointer
-			s.fields = append(s.fields, field{index: i, name: name, isBlock: role == "block", required: required})
+			s.fields = append(s.fields, field{index: f.Index, name: name, isBlock: role == "block", required: required})
 		}
 	}
 	cache[t] = s
@@ -63,7 +61,7 @@ func (cache schemas) homesOf(name string) (homes []string) {
 		kind string
 		t    reflect.Type
 	}
-	queue := []home{{"job", reflect.TypeFor[api.Job]()}}
+	queue := []home{{"job", reflect.TypeFor[apijob.Job]()}}
 	seen := map[reflect.Type]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		outer := queue[0]
@@ -71,7 +69,7 @@ func (cache schemas) homesOf(name string) (homes []string) {
 			if f.name == name {
 				homes = append(homes, outer.kind)
 			}
-			if inner := blockType(outer.t.Field(f.index).Type); inner != nil && !seen[inner] {
+			if inner := blockType(outer.t.FieldByIndex(f.index).Type); inner != nil && !seen[inner] {
 				seen[inner] = true
 				queue = append(queue, home{f.name, inner})
 			}

@@ -12,6 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
+
+	"github.com/drover-sched/drover/internal/apijob"
 )
 
 var durationType = reflect.TypeFor[time.Duration]()
@@ -142,6 +144,9 @@ func mismatch(want reflect.Type, got cty.Value) error {
 func describeType(t reflect.Type) string {
 	if t == durationType {
 		return `a duration like "30s", "5m" or "2h45m"`
+	}
+	if t == reflect.TypeFor[apijob.Amount]() {
+		return `a whole number or a percentage like "70%"`
 	}
 	switch t.Kind() {
 	case reflect.String:

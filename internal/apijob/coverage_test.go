@@ -1,12 +1,12 @@
 package apijob
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/nomad/api"
 	"github.com/shoenig/test/must"
 )
 
@@ -14,11 +14,12 @@ import (
 // have none of their own, so that what they inherit shows.
 const everyBlock = `{
  "ID": "shop", "Update": {}, "Reschedule": {}, "Migrate": {}, "Periodic": {}, "ParameterizedJob": {},
+ "Disruption": {}, "Fallback": {},
  "Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}], "Spreads": [{"SpreadTarget": [{}]}],
  "TaskGroups": [{
   "Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}], "Spreads": [{"SpreadTarget": [{}]}],
   "Volumes": {"v": {}}, "RestartPolicy": {}, "Disconnect": {}, "ReschedulePolicy": {}, "EphemeralDisk": {},
-  "Update": {}, "Migrate": {}, "Scaling": {"Max": 1},
+  "Update": {}, "Migrate": {}, "Scaling": {"Max": 1}, "Disruption": {}, "Fallback": {},
   "Networks": [{"DNS": {}, "ReservedPorts": [{}], "DynamicPorts": [{}]}],
   "Services": [{"CheckRestart": {}, "Checks": [{"CheckRestart": {}}, {}]}],
   "Tasks": [{
@@ -75,9 +76,21 @@ func firstBlock(v reflect.Value) reflect.Value {
 	return v
 }
 
+// visibleFields yields the fields of a block, and those of embedded structs that it does not hide.
+func visibleFields(block reflect.Value) iter.Seq2[reflect.StructField, reflect.Value] {
+	block = firstBlock(block)
+	return func(yield func(reflect.StructField, reflect.Value) bool) {
+		for _, field := range reflect.VisibleFields(block.Type()) {
+			if !field.Anonymous && !yield(field, block.FieldByIndex(field.Index)) {
+				return
+			}
+		}
+	}
+}
+
 // settablePaths lists the fields with hcl tags, going into the blocks that are present.
 func settablePaths(block reflect.Value, path []string) (paths [][]string) {
-	for field, v := range firstBlock(block).Fields() {
+	for field, v := range visibleFields(block) {
 		switch here := append(slices.Clone(path), field.Name); {
 		case field.Tag.Get("hcl") == "":
 		case isBlock(field.Type) && !v.IsZero():
@@ -89,7 +102,7 @@ func settablePaths(block reflect.Value, path []string) (paths [][]string) {
 	return paths
 }
 
-func fieldAt(job *api.Job, path []string) reflect.Value {
+func fieldAt(job *Job, path []string) reflect.Value {
 	v := reflect.ValueOf(job)
 	for _, name := range path {
 		v = firstBlock(v).FieldByName(name)
@@ -124,7 +137,7 @@ func TestANullInAnyListIsRefused(t *testing.T) {
 	tried := 0
 	var visit func(block reflect.Value, path []string)
 	visit = func(block reflect.Value, path []string) {
-		for field, v := range firstBlock(block).Fields() {
+		for field, v := range visibleFields(block) {
 			if !isBlock(field.Type) || v.IsZero() {
 				continue
 			}

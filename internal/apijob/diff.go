@@ -18,12 +18,12 @@ const (
 // group, and every task of a group that changed, in order of name. A changed
 // block also lists its unchanged fields, which tell it from others of its kind.
 func Diff(old, next *structs.Job) *api.JobDiff {
-	var before *api.Job
+	var before *Job
 	if old != nil {
 		before = FromJob(old)
 	}
 	after := FromJob(next)
-	groups := diffByName(value(before).TaskGroups, after.TaskGroups, func(g *api.TaskGroup) string { return *g.Name }, diffGroup)
+	groups := diffByName(value(before).TaskGroups, after.TaskGroups, func(g *Group) string { return *g.Name }, diffGroup)
 	own := diffOwn(before, after, keepJobSpec)
 	for _, g := range groups {
 		own.Type = withChild(own.Type, g.Type)
@@ -32,15 +32,15 @@ func Diff(old, next *structs.Job) *api.JobDiff {
 }
 
 // keepJobSpec clears the groups, which are compared apart, and what the server sets.
-func keepJobSpec(j *api.Job) {
+func keepJobSpec(j *Job) {
 	j.ID, j.TaskGroups = nil, nil
 	j.ParentID, j.Status, j.StatusDescription, j.Stable = nil, nil, nil, nil
 	j.Version, j.SubmitTime, j.CreateIndex, j.ModifyIndex, j.JobModifyIndex = nil, nil, nil, nil, nil
 }
 
-func diffGroup(name string, before, after *api.TaskGroup) *api.TaskGroupDiff {
-	tasks := diffByName(value(before).Tasks, value(after).Tasks, func(t *api.Task) string { return t.Name }, diffTask)
-	own := diffOwn(before, after, func(g *api.TaskGroup) { g.Name, g.Tasks, g.RestartPolicy = nil, nil, nil })
+func diffGroup(name string, before, after *Group) *api.TaskGroupDiff {
+	tasks := diffByName(value(before).Tasks, value(after).Tasks, func(t *Task) string { return t.Name }, diffTask)
+	own := diffOwn(before, after, func(g *Group) { g.Name, g.Tasks, g.RestartPolicy = nil, nil, nil })
 	for _, t := range tasks {
 		own.Type = withChild(own.Type, t.Type)
 	}
@@ -50,8 +50,8 @@ func diffGroup(name string, before, after *api.TaskGroup) *api.TaskGroupDiff {
 	return &api.TaskGroupDiff{Type: own.Type, Name: name, Fields: own.Fields, Objects: own.Objects, Tasks: tasks}
 }
 
-func diffTask(name string, before, after *api.Task) *api.TaskDiff {
-	own := diffOwn(before, after, func(t *api.Task) { t.Name = "" })
+func diffTask(name string, before, after *Task) *api.TaskDiff {
+	own := diffOwn(before, after, func(t *Task) { t.Name = "" })
 	return &api.TaskDiff{Type: own.Type, Name: name, Fields: own.Fields, Objects: own.Objects}
 }
 

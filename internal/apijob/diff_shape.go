@@ -34,12 +34,18 @@ var identifyingFields = []string{"Name", "Label", "DestPath", "GetterSource", "D
 // shapeOf reduces a struct, or a pointer to one.
 func shapeOf(name string, block any) *shape {
 	s := &shape{name: name, fields: map[string]string{}}
-	for field, v := range reflect.Indirect(reflect.ValueOf(block)).Fields() {
-		if field.IsExported() {
+	s.addFields(reflect.Indirect(reflect.ValueOf(block)))
+	return s
+}
+
+func (s *shape) addFields(block reflect.Value) {
+	for field, v := range block.Fields() {
+		if field.Anonymous {
+			s.addFields(v)
+		} else if field.IsExported() {
 			s.add(field.Name, v)
 		}
 	}
-	return s
 }
 
 func (s *shape) add(name string, v reflect.Value) {

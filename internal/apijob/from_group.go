@@ -6,12 +6,11 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func fromGroup(g *structs.Group) *api.TaskGroup {
+func fromGroup(g *structs.Group) *Group {
 	disk := g.Disk
-	out := &api.TaskGroup{
+	out := &Group{Tasks: mapped(g.Tasks, fromTask), OwnGroup: fromOwnGroup(g), TaskGroup: api.TaskGroup{
 		Name:             new(g.Name),
 		Count:            new(g.Count),
-		Tasks:            mapped(g.Tasks, fromTask),
 		Constraints:      mapped(g.Constraints, fromConstraint),
 		Affinities:       mapped(g.Affinities, fromAffinity),
 		Spreads:          mapped(g.Spreads, fromSpread),
@@ -27,7 +26,7 @@ func fromGroup(g *structs.Group) *api.TaskGroup {
 		Scaling:          optional(g.Scaling, fromScaling),
 		ShutdownDelay:    unlessZero(g.ShutdownDelay),
 		MaxRunDuration:   unlessZero(g.MaxRunDuration),
-	}
+	}}
 	if len(g.Tasks) > 0 {
 		out.RestartPolicy = optional(g.Tasks[0].Restart, fromGroupRestart)
 	}

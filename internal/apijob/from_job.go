@@ -9,12 +9,12 @@ import (
 // FromJob returns a job in the API's shape, with an empty Status for the caller
 // to fill in. The result shares the job's maps and lists of text, so those may
 // be replaced but not written to.
-func FromJob(j *structs.Job) *api.Job {
+func FromJob(j *structs.Job) *Job {
 	var submitted int64
 	if !j.SubmitTime.IsZero() {
 		submitted = j.SubmitTime.UnixNano()
 	}
-	return &api.Job{
+	return &Job{TaskGroups: mapped(j.Groups, fromGroup), Job: api.Job{
 		ID:               new(j.ID),
 		Name:             new(j.Name),
 		Namespace:        new(j.Namespace),
@@ -27,7 +27,6 @@ func FromJob(j *structs.Job) *api.Job {
 		Constraints:      mapped(j.Constraints, fromConstraint),
 		Affinities:       mapped(j.Affinities, fromAffinity),
 		Spreads:          mapped(j.Spreads, fromSpread),
-		TaskGroups:       mapped(j.Groups, fromGroup),
 		Meta:             j.Meta,
 		Stop:             new(j.Stop),
 		Periodic:         optional(j.Periodic, fromPeriodic),
@@ -42,7 +41,7 @@ func FromJob(j *structs.Job) *api.Job {
 		CreateIndex:       new(j.CreateIndex),
 		ModifyIndex:       new(j.ModifyIndex),
 		JobModifyIndex:    new(j.ModifyIndex),
-	}
+	}}
 }
 
 // optional converts a block that may be absent. The conversion gets a copy, so

@@ -9,16 +9,15 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func fromTask(t *structs.Task) *api.Task {
+func fromTask(t *structs.Task) *Task {
 	logs := t.Logs
-	out := &api.Task{
+	out := &Task{Resources: fromResources(t.Resources), Task: api.Task{
 		Name:          t.Name,
 		Driver:        t.Driver,
 		Config:        fromConfig(t.Config),
 		User:          t.User,
 		Env:           t.Env,
 		Meta:          t.Meta,
-		Resources:     fromResources(t.Resources),
 		Constraints:   mapped(t.Constraints, fromConstraint),
 		Affinities:    mapped(t.Affinities, fromAffinity),
 		Leader:        t.Leader,
@@ -31,7 +30,7 @@ func fromTask(t *structs.Task) *api.Task {
 		Templates:     mapped(t.Templates, fromTemplate),
 		Artifacts:     mapped(t.Artifacts, fromArtifact),
 		VolumeMounts:  mapped(t.VolumeMounts, fromVolumeMount),
-	}
+	}}
 	if t.Lifecycle.Hook != "" {
 		out.Lifecycle = &api.TaskLifecycle{Hook: string(t.Lifecycle.Hook), Sidecar: t.Lifecycle.Sidecar}
 	}
@@ -57,8 +56,8 @@ func fromConfig(config json.RawMessage) (fields map[string]any) {
 	return fields
 }
 
-func fromResources(r structs.Resources) *api.Resources {
-	return &api.Resources{
+func fromResources(r structs.Resources) *Resources {
+	return &Resources{OwnResources: OwnResources{Custom: table(r.Custom)}, Resources: api.Resources{
 		CPU: &r.CPU, Cores: &r.Cores, MemoryMB: &r.MemoryMB, MemoryMaxMB: &r.MemoryMaxMB, DiskMB: new(0),
 		Devices: mapped(r.Devices, func(d structs.DeviceRequest) *api.RequestedDevice {
 			return &api.RequestedDevice{
@@ -66,7 +65,7 @@ func fromResources(r structs.Resources) *api.Resources {
 				Constraints: mapped(d.Constraints, fromConstraint), Affinities: mapped(d.Affinities, fromAffinity),
 			}
 		}),
-	}
+	}}
 }
 
 func fromTemplate(t structs.Template) *api.Template {

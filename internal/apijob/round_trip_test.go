@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/nomad/api"
 	"github.com/shoenig/test/must"
 	"pgregory.net/rapid"
 
@@ -85,9 +84,9 @@ func TestAJobSurvivesTheAPI(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		j := drawJob(t)
 		untouched := j.Copy()
-		text, err := json.Marshal(FromJob(j))
+		text, err := json.Marshal(FromJob(j).ForJSON())
 		must.NoError(t, err)
-		for _, in := range []*api.Job{FromJob(j), decode(t, string(text))} {
+		for _, in := range []*Job{FromJob(j), decode(t, string(text))} {
 			back, _, err := ToJob(in)
 			must.NoError(t, err)
 			back.SetDefaults()

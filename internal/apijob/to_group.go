@@ -10,7 +10,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func (c *converter) group(kind structs.JobType, in *api.TaskGroup) *structs.Group {
+func (c *converter) group(kind structs.JobType, in *Group) *structs.Group {
 	c.EnterLabelled("group", *in.Name)
 	defer c.Leave()
 	c.groupRestart(in.RestartPolicy)
@@ -27,7 +27,9 @@ func (c *converter) group(kind structs.JobType, in *api.TaskGroup) *structs.Grou
 		Reschedule:     c.reschedule(in.ReschedulePolicy),
 		Update:         c.update(kind, in.Update),
 		Migrate:        c.migrate(in.Migrate),
-		Disconnect:     c.disconnect(kind, in),
+		Disconnect:     c.disconnect(kind, &in.TaskGroup),
+		Disruption:     c.disruption(in.Disruption),
+		Fallback:       c.fallback(in.Fallback),
 		ShutdownDelay:  value(in.ShutdownDelay),
 		MaxRunDuration: value(in.MaxRunDuration),
 	}
@@ -40,7 +42,7 @@ func (c *converter) group(kind structs.JobType, in *api.TaskGroup) *structs.Grou
 		c.addNetwork(&g.Network, network)
 		c.Leave()
 	}
-	g.Tasks = mapped(in.Tasks, func(t *api.Task) *structs.Task { return c.task(g, t) })
+	g.Tasks = mapped(in.Tasks, func(t *Task) *structs.Task { return c.task(g, t) })
 	c.nameServices(g)
 	return g
 }

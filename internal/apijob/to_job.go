@@ -14,14 +14,13 @@ import (
 // conversion; the rest is for the result's SetDefaults and Validate.
 //
 // It fills in the defaults of in, and the result shares maps and lists with it.
-func ToJob(in *api.Job) (*structs.Job, []structs.Problem, error) {
+func ToJob(in *Job) (*structs.Job, []structs.Problem, error) {
 	if in == nil {
 		return nil, nil, structs.ErrInvalid.Withf("missing job")
 	}
 	var c converter
 	var job *structs.Job
-	if c.screenJob(in); c.problems.Len() == 0 {
-		in.Canonicalize()
+	if c.canonicalize(in) {
 		job = c.job(in)
 	}
 	if err := c.verdict(in); err != nil {
@@ -32,15 +31,32 @@ func ToJob(in *api.Job) (*structs.Job, []structs.Problem, error) {
 
 // Canonicalize fills in a job's defaults and leaves it in the API's shape. It
 // refuses what drover lacks, and what the API's own method would panic on.
-func Canonicalize(in *api.Job) error {
+func Canonicalize(in *Job) error {
 	var c converter
-	if c.screenJob(in); c.problems.Len() == 0 {
-		in.Canonicalize()
-	}
+	c.canonicalize(in)
 	return c.verdict(in)
 }
 
-func (c *converter) verdict(in *api.Job) error {
+// canonicalize reports whether the job passed screening, and so has its defaults.
+func (c *converter) canonicalize(in *Job) bool {
+	nomad := in.Nomad()
+	if c.screenJob(nomad); c.problems.Len() > 0 {
+		return false
+	}
+	for _, g := range in.TaskGroups {
+		g.inherit(&in.OwnJob)
+		for _, t := range g.Tasks {
+			if t.Resources == nil { // Nomad would give one to the embedded task alone.
+				t.Resources = new(Resources)
+				t.nomad()
+			}
+		}
+	}
+	nomad.Canonicalize()
+	return true
+}
+
+func (c *converter) verdict(in *Job) error {
 	if c.problems.Len() == 0 {
 		return nil
 	}
@@ -133,7 +149,7 @@ func table[V any](entries map[string]V) map[string]V {
 	return entries
 }
 
-func (c *converter) job(in *api.Job) *structs.Job {
+func (c *converter) job(in *Job) *structs.Job {
 	if *in.ID != "" {
 		nonZero(c, "name", *in.Name)
 	}
@@ -152,7 +168,7 @@ func (c *converter) job(in *api.Job) *structs.Job {
 		Constraints:   c.constraints(in.Constraints),
 		Affinities:    c.affinities(in.Affinities),
 		Spreads:       mapped(in.Spreads, toSpread),
-		Groups:        mapped(in.TaskGroups, func(g *api.TaskGroup) *structs.Group { return c.group(kind, g) }),
+		Groups:        mapped(in.TaskGroups, func(g *Group) *structs.Group { return c.group(kind, g) }),
 		Meta:          table(in.Meta),
 		Stop:          *in.Stop,
 		Periodic:      c.periodic(in.Periodic),

@@ -19,7 +19,7 @@ func jobText(job, group, task string) string {
 		more(task) + `}]` + more(group) + `}]` + more(job) + `}`
 }
 
-func decode(t must.T, text string) (job *api.Job) {
+func decode(t must.T, text string) (job *Job) {
 	must.NoError(t, json.Unmarshal([]byte(text), &job))
 	return job
 }
@@ -100,8 +100,8 @@ func TestAServiceMayUseAPortInItsTasksResources(t *testing.T) {
 }
 
 func TestTooManyBlocksAreRefusedBeforeTheyAreInflated(t *testing.T) {
-	group := new(api.TaskGroup)
-	in := &api.Job{TaskGroups: make([]*api.TaskGroup, maxBlocks+1)}
+	group := new(Group)
+	in := &Job{TaskGroups: make([]*Group, maxBlocks+1)}
 	for i := range in.TaskGroups {
 		in.TaskGroups[i] = group
 	}
@@ -142,8 +142,8 @@ func TestATasksOwnRestartBlockMayBeLooserThanAGroups(t *testing.T) {
 func BenchmarkToJob(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		task := &api.Task{Name: "main", Driver: "raw_exec", Config: map[string]any{"command": "sleep", "args": []any{"3600"}}}
-		in := &api.Job{ID: new("shop"), TaskGroups: []*api.TaskGroup{{Name: new("web"), Tasks: []*api.Task{task}}}}
+		task := &Task{Task: api.Task{Name: "main", Driver: "raw_exec", Config: map[string]any{"command": "sleep", "args": []any{"3600"}}}}
+		in := &Job{Job: api.Job{ID: new("shop")}, TaskGroups: []*Group{{TaskGroup: api.TaskGroup{Name: new("web")}, Tasks: []*Task{task}}}}
 		if _, _, err := ToJob(in); err != nil {
 			b.Fatal(err)
 		}

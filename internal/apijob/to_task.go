@@ -11,7 +11,7 @@ import (
 )
 
 // task converts a task, and adds the ports that it declares to its group.
-func (c *converter) task(g *structs.Group, in *api.Task) *structs.Task {
+func (c *converter) task(g *structs.Group, in *Task) *structs.Task {
 	c.EnterLabelled("task", in.Name)
 	defer c.Leave()
 	c.warnIf(*in.KillTimeout == 0, "kill_timeout", `0 means the default of 5s; use "1ms" to kill the task at once`)
@@ -60,7 +60,7 @@ func (c *converter) config(in map[string]any) json.RawMessage {
 	return config
 }
 
-func (c *converter) resources(g *structs.Group, in *api.Resources) structs.Resources {
+func (c *converter) resources(g *structs.Group, in *Resources) structs.Resources {
 	c.Enter("resources")
 	defer c.Leave()
 	if *in.Cores == 0 {
@@ -81,6 +81,7 @@ func (c *converter) resources(g *structs.Group, in *api.Resources) structs.Resou
 		MemoryMB:    nonZero(c, "memory", *in.MemoryMB),
 		MemoryMaxMB: value(in.MemoryMaxMB),
 		Devices:     mapped(in.Devices, c.device),
+		Custom:      table(in.Custom),
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *session) runDevJobs(jobs []*jobFile) {
 }
 
 func (s *session) runDevJob(job *jobFile) ([]*api.Allocation, error) {
-	evalID, err := s.submit(job, api.RegisterOptions{})
+	evalID, err := s.submit(job, api.JobRegisterRequest{})
 	switch {
 	case err != nil:
 		return nil, err

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/apijob"
 )
 
 func (a *app) jobHistory() *cobra.Command {
@@ -19,12 +22,12 @@ func (a *app) jobHistory() *cobra.Command {
 	withDiffs := cmd.Flags().Bool("p", false, "show how each differs from the one before")
 	only := cmd.Flags().Uint64("version", 0, "show only the version of this `NUMBER`")
 	return a.onJob(cmd, func(s *session, id string, _ []string) error {
-		versions, diffs, _, err := s.client.Jobs().Versions(id, *withDiffs, s.query())
+		versions, diffs, err := s.readVersions(id, *withDiffs)
 		if err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("version") {
-			at := slices.IndexFunc(versions, func(job *api.Job) bool { return valueOf(job.Version) == *only })
+			at := slices.IndexFunc(versions, func(job *apijob.Job) bool { return valueOf(job.Version) == *only })
 			if at < 0 {
 				return fmt.Errorf("job %q has no version %d; `%s` lists those that are kept", id, *only, s.command("job history "+id))
 			}
@@ -32,7 +35,11 @@ func (a *app) jobHistory() *cobra.Command {
 		}
 		switch {
 		case *asJSON:
-			return s.out.json(versions)
+			shown := make([]any, len(versions))
+			for i, job := range versions {
+				shown[i] = job.ForJSON()
+			}
+			return s.out.json(shown)
 		case *withDiffs:
 			s.printVersionDiffs(versions, diffs)
 		default:
@@ -42,7 +49,16 @@ func (a *app) jobHistory() *cobra.Command {
 	})
 }
 
-func versionTable(versions []*api.Job) *table {
+func (s *session) readVersions(id string, withDiffs bool) ([]*apijob.Job, []*api.JobDiff, error) {
+	var reply struct {
+		Versions []*apijob.Job
+		Diffs    []*api.JobDiff
+	}
+	_, err := s.client.Raw().Query(fmt.Sprintf("/v1/job/%s/versions?diffs=%t", url.PathEscape(id), withDiffs), &reply, s.query())
+	return reply.Versions, reply.Diffs, err
+}
+
+func versionTable(versions []*apijob.Job) *table {
 	rows := newTable("Version", "Stable", "Stopped", "Submitted")
 	for _, job := range versions {
 		rows.add(valueOf(job.Version), valueOf(job.Stable), valueOf(job.Stop), nanosText(valueOf(job.SubmitTime)))
@@ -51,7 +67,7 @@ func versionTable(versions []*api.Job) *table {
 }
 
 // printVersionDiffs pairs versions with diffs. The oldest that is kept has none.
-func (s *session) printVersionDiffs(versions []*api.Job, diffs []*api.JobDiff) {
+func (s *session) printVersionDiffs(versions []*apijob.Job, diffs []*api.JobDiff) {
 	for i, job := range versions {
 		if i > 0 {
 			s.out.linef("")

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/apijob"
 )
 
 func (a *app) jobInspect() *cobra.Command {
@@ -19,17 +22,18 @@ func (a *app) jobInspect() *cobra.Command {
 	}
 	bare := cmd.Flags().Bool("json", false, `leave out the {"Job": ...} around it`)
 	source := cmd.Flags().Bool("hcl", false, "print the job file that was submitted")
-	return a.remote(cmd, func(s *session, args []string) error {
-		s, job, err := s.readJob(args[0])
+	return a.onJob(cmd, func(s *session, id string, _ []string) error {
+		var job apijob.Job
+		_, err := s.client.Raw().Query("/v1/job/"+url.PathEscape(id), &job, s.query())
 		switch {
 		case err != nil:
 			return err
 		case *source:
-			return s.printSource(job)
+			return s.printSource(job.Nomad())
 		case *bare:
-			return s.out.json(job)
+			return s.out.json(job.ForJSON())
 		}
-		return s.out.json(struct{ Job *api.Job }{job})
+		return s.out.json(struct{ Job any }{job.ForJSON()})
 	})
 }
 

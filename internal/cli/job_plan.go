@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -40,7 +41,10 @@ The exit code is 0 if no allocation would be created or stopped, 1 if any would,
 
 func (s *session) plan(file *jobFile, diff bool) error {
 	var reply planReply
-	request := api.JobPlanRequest{Job: file.job, Diff: diff}
+	request := struct {
+		Job  *apijob.Job
+		Diff bool
+	}{file.job, diff}
 	if _, err := s.client.Raw().Write("/v1/job/"+url.PathEscape(*file.job.ID)+"/plan", request, &reply, s.write()); err != nil {
 		return err
 	}
@@ -52,7 +56,7 @@ func (s *session) plan(file *jobFile, diff bool) error {
 	if launch := launchText(reply.NextPeriodicLaunch); launch != "" {
 		s.out.linef("Next launch: %s", launch)
 	}
-	if isParent(file.job) {
+	if isParent(file.job.Nomad()) {
 		s.out.linef("The job runs nothing itself. A child that started now would do this:")
 	}
 	if len(reply.Steps) > 0 || len(reply.FailedTGAllocs) == 0 {

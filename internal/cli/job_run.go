@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/jobspec"
 )
 
@@ -21,10 +22,10 @@ and 1 on any other failure, even one that is rolled back.`,
 		Example: "  drover job run web.nomad.hcl\n  drover job run -detach -var count=3 web.nomad.hcl",
 		Args:    takes(1, 1),
 	}
-	var options api.RegisterOptions
+	var options api.JobRegisterRequest
 	inputs, detach, flags := addJobInputs(cmd), detachFlag(cmd), cmd.Flags()
 	output := flags.Bool("output", false, "print the job as JSON instead of submitting it; needs no agent")
-	flags.Uint64Var(&options.ModifyIndex, "check-index", 0, "submit only if the job's modify `INDEX` is this; 0 means that it is new")
+	flags.Uint64Var(&options.JobModifyIndex, "check-index", 0, "submit only if the job's modify `INDEX` is this; 0 means that it is new")
 	flags.BoolVar(&options.PreserveCounts, "preserve-counts", false, "keep the counts of the groups that exist")
 	flags.BoolVar(&options.PreserveResources, "preserve-resources", false, "keep the resources of the tasks that exist")
 	flags.IntVar(&options.EvalPriority, "eval-priority", 0, "`PRIORITY` of this evaluation, in place of the job's")
@@ -55,12 +56,13 @@ func (a *app) printJob(path string, inputs *jobInputs) error {
 }
 
 // submit returns the ID of the evaluation that the job called for, if any.
-func (s *session) submit(file *jobFile, options api.RegisterOptions) (string, error) {
+func (s *session) submit(file *jobFile, options api.JobRegisterRequest) (string, error) {
 	options.Submission = &api.JobSubmission{
 		Source: file.source.Text, Format: file.source.Format,
 		VariableFlags: file.source.VariableFlags, Variables: file.source.VariableFiles,
 	}
-	reply, _, err := s.client.Jobs().RegisterOpts(file.job, &options, s.write())
+	var reply api.JobRegisterResponse
+	_, err := s.client.Raw().Write("/v1/jobs", apijob.RegisterRequest{JobRegisterRequest: options, Job: file.job}, &reply, s.write())
 	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && strings.Contains(refusal.Body(), api.RegisterEnforceIndexErrPrefix) {
 		return "", fmt.Errorf("%w\nNothing was changed; run `drover job plan` again", s.explain(err))
 	} else if err != nil {

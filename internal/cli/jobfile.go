@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/jobspec"
 	"github.com/drover-sched/drover/structs"
 )
@@ -81,7 +81,7 @@ func (a *app) readInput(path string) (name string, text []byte, err error) {
 
 // jobFile is a valid job, as it was written.
 type jobFile struct {
-	job    *api.Job
+	job    *apijob.Job
 	source *structs.JobSource
 	warned []structs.Problem
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/drover-sched/drover/structs"
@@ -117,6 +118,33 @@ func explainJSON(err error) error {
 		return structs.ErrInvalid.Withf("body: not JSON at byte %d: %v", syntax.Offset, err)
 	}
 	return structs.ErrInvalid.Withf("body: %.200s", err.Error())
+}
+
+// withoutEmbedded takes the names of embedded structs, which no client wrote,
+// out of the path in an error from decoding into a type.
+func withoutEmbedded(err error, t reflect.Type) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	var written []string
+	for name := range strings.SplitSeq(wrong.Field, ".") {
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+			t = t.Elem()
+		}
+		if t.Kind() != reflect.Struct {
+			return err
+		}
+		field, found := t.FieldByName(name)
+		if !found {
+			return err
+		}
+		if t = field.Type; !field.Anonymous {
+			written = append(written, name)
+		}
+	}
+	wrong.Field = strings.Join(written, ".")
+	return wrong
 }
 
 func describeType(t reflect.Type) string {

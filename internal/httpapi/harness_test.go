@@ -61,7 +61,7 @@ func (c *cluster) addNode(id string, edits ...func(*structs.NodeSpec)) {
 }
 
 func job(id string, count int, edits ...func(*structs.Job)) *api.Job {
-	return apijob.FromJob(testutil.Job(id, count, edits...))
+	return apijob.FromJob(testutil.Job(id, count, edits...)).Nomad()
 }
 
 // run registers a job, and waits for its evaluation.

@@ -19,7 +19,7 @@ import (
 
 // jobRequest is the body of a registration, a plan or a validation.
 type jobRequest struct {
-	api.JobRegisterRequest
+	apijob.RegisterRequest
 	Diff bool
 
 	unknown unknownFields
@@ -32,9 +32,9 @@ func (r *jobRequest) unmarshal(body []byte) error {
 	*r = jobRequest{}
 	var raw struct{ Job json.RawMessage }
 	if err := cmp.Or(json.Unmarshal(body, r), json.Unmarshal(body, &raw)); err != nil {
-		return err
+		return withoutEmbedded(err, reflect.TypeFor[jobRequest]())
 	}
-	r.unknown.find(raw.Job, reflect.TypeFor[api.Job](), []string{"Job"})
+	r.unknown.find(raw.Job, reflect.TypeFor[apijob.Job](), []string{"Job"})
 	return nil
 }
 
@@ -157,16 +157,16 @@ func parseJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(job)
+	return c.reply(job.ForJSON())
 }
 
 // withDefaults returns a file's job with Nomad's defaults filled in.
-func withDefaults(file *jobspec.File) (*api.Job, error) {
+func withDefaults(file *jobspec.File) (*apijob.Job, error) {
 	written, err := file.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
-	job := new(api.Job)
+	job := new(apijob.Job)
 	if err := json.Unmarshal(written, job); err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func serveJobs(c *call, keep func(*structs.Job) bool) error {
 
 // filterable returns what a filter may ask about, as its matches would spell out the rest to one who may only list the job.
 func filterable(caller *acl.Caller, st *state.Snapshot, job *structs.Job) *api.Job {
-	whole := wire.FromJob(st, job)
+	whole := wire.FromJob(st, job).Nomad()
 	if caller.May(job.Namespace, acl.ReadJob) {
 		return whole
 	}
@@ -95,7 +95,7 @@ func readJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(wire.FromJob(st, job))
+	return c.reply(wire.FromJob(st, job).ForJSON())
 }
 
 func readJobSummary(c *call) error {
@@ -148,9 +148,9 @@ func listJobVersions(c *call) error {
 		return err
 	}
 	versions := st.JobVersions(job.Key())
-	var reply api.JobVersionsResponse
+	var reply wire.JobVersions
 	for _, version := range versions {
-		reply.Versions = append(reply.Versions, wire.FromJob(st, version))
+		reply.Versions = append(reply.Versions, wire.FromJob(st, version).ForJSON())
 	}
 	if withDiffs || against != nil {
 		if reply.Diffs, err = diffVersions(versions, against); err != nil {

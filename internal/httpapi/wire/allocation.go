@@ -39,7 +39,7 @@ func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *api.Allocati
 	jobs := map[*structs.Job]*api.Job{}
 	return func(a *structs.Allocation) *api.Allocation {
 		if jobs[a.Job] == nil {
-			jobs[a.Job] = FromJob(st, a.Job)
+			jobs[a.Job] = FromJob(st, a.Job).Nomad()
 		}
 		out := withoutJob(a)
 		out.Job = jobs[a.Job]
@@ -52,7 +52,7 @@ func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *api.Allocati
 func FromAssigned(st *state.Snapshot) func(*structs.Allocation) *api.Allocation {
 	return func(a *structs.Allocation) *api.Allocation {
 		out := withoutJob(a)
-		out.Job = FromJob(st, a.Job.Only(a.Group))
+		out.Job = FromJob(st, a.Job.Only(a.Group)).Nomad()
 		return out
 	}
 }

@@ -1,10 +1,13 @@
 package wire
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -22,7 +25,7 @@ type Event struct {
 
 // EventPayload holds the record of an event's topic.
 type EventPayload struct {
-	Job        *api.Job         `json:",omitempty"`
+	Job        *eventJob        `json:",omitempty"`
 	Deleted    bool             `json:",omitempty"` // the job is gone, and not just stopped
 	Allocation *api.Allocation  `json:",omitempty"`
 	Evaluation *api.Evaluation  `json:",omitempty"`
@@ -30,6 +33,17 @@ type EventPayload struct {
 	Node       *Node            `json:",omitempty"`
 	NodePool   *plainPool       `json:",omitempty"`
 	Service    *ServiceInstance `json:",omitempty"`
+}
+
+// eventJob is a job that is encoded as [apijob.Job.ForJSON] gives it.
+type eventJob struct{ *apijob.Job }
+
+func (j *eventJob) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // That is for the stream's own encoder to choose.
+	err := encoder.Encode(j.ForJSON())
+	return text.Bytes(), err
 }
 
 // plainPool has its duration as a number, the only form that Nomad's client decodes in an event.
@@ -49,7 +63,7 @@ func FromEvent(st *state.Snapshot, e structs.Event) Event {
 func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
 	switch {
 	case e.Job != nil:
-		p.Job = FromJob(st, e.Job)
+		p.Job = &eventJob{FromJob(st, e.Job)}
 		p.Job.Payload = nil // Nomad's client cannot decode an event that has one.
 		// A stop makes a version at the event's index, and a deletion makes none.
 		p.Deleted = e.Type == structs.EventJobDeregistered && e.Job.ModifyIndex != e.Index

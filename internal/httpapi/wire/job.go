@@ -11,7 +11,7 @@ import (
 )
 
 // FromJob returns a version of a job, with its present status and stability.
-func FromJob(st *state.Snapshot, job *structs.Job) *api.Job {
+func FromJob(st *state.Snapshot, job *structs.Job) *apijob.Job {
 	out := apijob.FromJob(job)
 	*out.Status = string(structs.JobDead)
 	if current := st.Job(job.Key()); current != nil && current.CreateIndex == job.CreateIndex {
@@ -25,6 +25,13 @@ func FromJob(st *state.Snapshot, job *structs.Job) *api.Job {
 		out.DispatchIdempotencyToken = new(origin.IdempotencyToken)
 	}
 	return out
+}
+
+// JobVersions is Nomad's list of a job's versions, each as [apijob.Job.ForJSON] gives it.
+type JobVersions struct {
+	Versions []any
+	Diffs    []*api.JobDiff
+	api.QueryMeta
 }
 
 // JobStub is a job in a list.
