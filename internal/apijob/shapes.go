@@ -81,13 +81,14 @@ func embedded[Outer, Inner any](blocks []*Outer, inner func(*Outer) *Inner) []*I
 // object, so a job with none of drover's fields is left to Nomad's struct, and
 // comes out byte for byte as Nomad writes it.
 func (j *Job) ForJSON() any {
-	if j.hasOwnFields() {
+	if j.HasOwnFields() {
 		return j
 	}
 	return j.Nomad()
 }
 
-func (j *Job) hasOwnFields() bool {
+// HasOwnFields reports whether the job sets any field that Nomad's structs lack.
+func (j *Job) HasOwnFields() bool {
 	for _, g := range j.TaskGroups {
 		if g != nil && g.hasOwnFields() {
 			return true

@@ -65,6 +65,7 @@ func (h Host) For(alloc *structs.Allocation, task *structs.Task, view View, from
 	e.addAllocation(alloc)
 	e.addTask(task, view)
 	e.addLimits(alloc, task)
+	e.addCustomResources(alloc.Claims, task.Name)
 	e.addMeta(alloc.Job.Origin, alloc.Job.Meta, alloc.Job.Group(alloc.Group).Meta, task.Meta)
 	maps.Copy(e.Vars, fromTemplates) // for the task's own to refer to
 	maps.Copy(e.Vars, e.ExpandAll(task.Env))
@@ -125,6 +126,22 @@ func (e Env) addLimits(alloc *structs.Allocation, task *structs.Task) {
 	}
 	if ids != nil {
 		e.Vars["NOMAD_CPU_CORES"] = strings.Join(ids, ",")
+	}
+}
+
+func (e Env) addCustomResources(claims *structs.Claims, task string) {
+	if claims == nil {
+		return
+	}
+	for _, claim := range claims.Custom {
+		if claim.Task != task {
+			continue
+		}
+		name := "DROVER_RESOURCE_" + strings.Map(shellSafe, strings.ToUpper(claim.Resource))
+		e.Vars[name] = strconv.Itoa(claim.Count)
+		if len(claim.IDs) > 0 {
+			e.Vars[name+"_IDS"] = strings.Join(claim.IDs, ",")
+		}
 	}
 }
 

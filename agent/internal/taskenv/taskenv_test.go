@@ -26,6 +26,10 @@ func sampleEnv() Env {
 	alloc := &structs.Allocation{ID: "0123456789", Job: job, Group: "front", Index: 2, MayBurst: true, Claims: &structs.Claims{
 		Ports: []structs.PortClaim{{Label: "my-http", IP: "10.0.0.7", Port: 20001}, {Label: "db", IP: "::1", Port: 20002, To: 5432}},
 		Cores: []structs.CoreClaim{{Task: "other", IDs: []int{0}}, {Task: "web", IDs: []int{2, 3}}},
+		Custom: []structs.CustomClaim{
+			{Task: "web", Resource: "licenses", Count: 3}, {Task: "other", Resource: "licenses", Count: 1},
+			{Task: "web", Resource: "fpga-slots", Count: 2, IDs: []string{"f0", "f3"}},
+		},
 	}}
 	node := &structs.Node{ID: "n1", NodeSpec: structs.NodeSpec{
 		Datacenter: "east", TotalCores: 4, Capacity: structs.Size{CPU: 8000},
@@ -47,6 +51,7 @@ func TestVariables(t *testing.T) {
 		"NOMAD_META_input": "${PATH}", // as it was dispatched
 
 		"NOMAD_CPU_LIMIT": "4000", "NOMAD_CPU_CORES": "2,3", "NOMAD_MEMORY_LIMIT": "64", "NOMAD_MEMORY_MAX_LIMIT": "128",
+		"DROVER_RESOURCE_LICENSES": "3", "DROVER_RESOURCE_FPGA_SLOTS": "2", "DROVER_RESOURCE_FPGA_SLOTS_IDS": "f0,f3",
 
 		"NOMAD_PORT_my_http": "20001", "NOMAD_IP_my_http": "10.0.0.7",
 		"NOMAD_PORT_db": "5432", "NOMAD_HOST_PORT_db": "20002", "NOMAD_ADDR_db": "[::1]:20002",
