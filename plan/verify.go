@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -25,6 +26,7 @@ func Verify(current *state.View, plan *structs.Plan) Verdict {
 	nothing := *plan
 	nothing.Deployment, nothing.Reinstated, nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil, nil, nil
 	v := verifier{state: current, job: current.Job(plan.Job), since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
+	v.budgets.Source = current
 	if cause := v.checkPremises(plan); cause != "" {
 		return Verdict{&nothing, plan.Size(), cause}
 	}
@@ -33,6 +35,7 @@ func Verify(current *state.View, plan *structs.Plan) Verdict {
 	accepted.Stops = keep(&v, plan.Stops, v.checkStop)
 	accepted.Updates = keep(&v, plan.Updates, v.checkUpdate)
 	accepted.Placements = keep(&v, plan.Placements, v.checkPlacement)
+	accepted.Overruled = v.overruled
 	if v.rejected > 0 && plan.AllAtOnce {
 		return Verdict{&nothing, plan.Size(), v.cause}
 	}
@@ -71,6 +74,9 @@ type verifier struct {
 	usage map[string]structs.Usage // of the nodes that accepted changes touch
 
 	writers *volumeuse.Writers // nil until a placement has volumes
+
+	budgets   disruption.Book
+	overruled []structs.Overruling
 
 	// An allocation that was to go has stayed, or has ended in its own way. The
 	// placements that follow were chosen, and counted, without knowing that.
@@ -113,15 +119,21 @@ func (v *verifier) unchanged(id string) *structs.Allocation {
 }
 
 func (v *verifier) checkStop(stop *structs.Stop) string {
-	alloc := v.unchanged(stop.AllocID)
-	if alloc == nil {
-		v.derailed = true
-		return allocFinished
+	return v.release(stop.AllocID, func(alloc *structs.Allocation) string { return v.checkMove(alloc, stop.Reason) })
+}
+
+// release frees the room of an allocation that is to stop, if it passes a check.
+func (v *verifier) release(id string, check func(*structs.Allocation) string) (cause string) {
+	switch alloc := v.unchanged(id); {
+	case alloc == nil:
+		cause = allocFinished
+	case alloc.Live():
+		if cause = check(alloc); cause == "" {
+			v.usage[alloc.NodeID] = v.usageOf(alloc.NodeID).Without(alloc.Size, alloc.Claims)
+		}
 	}
-	if alloc.Live() {
-		v.usage[alloc.NodeID] = v.usageOf(alloc.NodeID).Without(alloc.Size, alloc.Claims)
-	}
-	return ""
+	v.derailed = v.derailed || cause != ""
+	return cause
 }
 
 func (v *verifier) checkUpdate(id *string) string {
@@ -141,11 +153,14 @@ func (v *verifier) checkPlacement(p *structs.Placement) string {
 	if p.StopReason == "" && p.Evicts == nil {
 		return v.occupy(p)
 	}
+	overruled := v.overruled
 	cause := v.makeWay(p)
 	if cause == "" {
 		cause = v.occupy(p)
 	}
-	v.derailed = cause != ""
+	if v.derailed = cause != ""; v.derailed {
+		v.overruled = overruled
+	}
 	return cause
 }
 
@@ -153,6 +168,11 @@ func (v *verifier) checkPlacement(p *structs.Placement) string {
 func (v *verifier) checkLineage(p *structs.Placement) string {
 	if p.VersionOf != "" && v.state.Allocation(p.VersionOf) == nil {
 		return allocFinished
+	}
+	if p.Handover != structs.HandoverNone || p.Fallback != nil && p.Fallback.Reserved {
+		if original := v.unchanged(p.Previous); original == nil || !original.Live() {
+			return allocFinished
+		}
 	}
 	if standsIn := p.Previous != "" && p.StopReason == "" && p.Retries != nil; standsIn {
 		if original := v.state.Allocation(p.Previous); original == nil || original.Client != structs.ClientUnknown {
@@ -165,10 +185,10 @@ func (v *verifier) checkLineage(p *structs.Placement) string {
 // makeWay frees the room of what a placement replaces and evicts.
 func (v *verifier) makeWay(p *structs.Placement) (cause string) {
 	if p.StopReason != "" {
-		cause = v.checkStop(&structs.Stop{AllocID: p.Previous})
+		cause = v.checkStop(&structs.Stop{AllocID: p.Previous, Reason: p.StopReason})
 	}
 	for _, id := range p.Evicts {
-		cause = cmp.Or(cause, v.checkStop(&structs.Stop{AllocID: id}))
+		cause = cmp.Or(cause, v.release(id, func(victim *structs.Allocation) string { return v.checkEviction(victim, p.OverBudget) }))
 	}
 	return cause
 }
@@ -183,7 +203,7 @@ func (v *verifier) occupy(p *structs.Placement) string {
 		return "a node no longer takes placements"
 	case node.ModifyIndex > v.since:
 		return "a node has changed"
-	case node.Lacks(used, p.Size) != "" || used.Collides(p.Claims):
+	case node.Lacks(used, p.Size) != "" || used.Collides(p.Claims) || node.LacksCustom(used, p.Claims) != "":
 		return "a node no longer has room"
 	}
 	if cause := v.holdVolumes(node, p); cause != "" {
@@ -210,7 +230,11 @@ func (v *verifier) holdVolumes(node *structs.Node, p *structs.Placement) string 
 	if v.writers == nil {
 		v.writers = volumeuse.NewWriters(v.state.NodeAllocations)
 	}
-	cause := v.writers.Conflict(node, writer, p.Previous)
+	successorOf := p.Previous
+	if p.Handover != structs.HandoverNone {
+		successorOf = ""
+	}
+	cause := v.writers.Conflict(node, writer, successorOf)
 	if cause == "" {
 		v.writers.Add(node, writer)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -13,6 +14,7 @@ func (g *groupReconciler) reconcileCount() {
 	regular, canaries := g.splitCanaries()
 	g.settleContests(regular)
 	g.settleContests(canaries)
+	g.settleSurges(regular)
 	if g.deploys() {
 		g.joinDeployment(g.group.Count-g.deadSlots(regular), func() int { return g.canariesFor(regular) })
 	}
@@ -81,6 +83,10 @@ func (g *groupReconciler) dropSurplus(s *slots) {
 		for _, claimant := range append(g.takeAway(alloc), alloc) {
 			g.drop(claimant, structs.StatusAllocNotNeeded)
 		}
+		if original := g.handing[alloc.Index]; original != nil && !s.canary {
+			g.drop(original, structs.StatusAllocNotNeeded)
+			delete(g.handing, alloc.Index)
+		}
 	}
 	s.holders = s.holders[:s.size]
 	slices.SortFunc(s.holders, byIndex)
@@ -101,7 +107,7 @@ func (g *groupReconciler) expendability(alloc *structs.Allocation) int {
 		return 3
 	case g.needsRestart(alloc):
 		return 2
-	case g.Nodes.Node(alloc.NodeID).Draining():
+	case g.leaving(alloc):
 		return 1
 	}
 	return 0
@@ -114,7 +120,9 @@ func (g *groupReconciler) fill(s *slots) {
 	empty := s.vacancies()
 	var stale []*structs.Allocation
 	for _, alloc := range s.holders {
-		if !g.tend(alloc, s) {
+		if g.moves[alloc] == disruption.IfRoom {
+			g.relocate(alloc, s)
+		} else if !g.tend(alloc, s) {
 			stale = append(stale, alloc)
 		}
 	}
@@ -122,11 +130,22 @@ func (g *groupReconciler) fill(s *slots) {
 	for _, v := range empty {
 		g.fillVacancy(v, s)
 	}
+	g.updateStale(stale, s)
+}
+
+// updateStale replaces as many live holders as the rollout and the budget allow.
+func (g *groupReconciler) updateStale(stale []*structs.Allocation, s *slots) {
 	allowed := g.allowance(len(stale))
-	for _, alloc := range stale[:allowed] {
-		g.replace(alloc, s)
+	var kept []*structs.Allocation
+	for _, alloc := range stale {
+		if allowed > 0 && g.mayDisrupt(alloc) {
+			g.succeed(alloc, structs.HandoverUpdating, s)
+			allowed--
+		} else {
+			kept = append(kept, alloc)
+		}
 	}
-	for _, alloc := range stale[allowed:] {
+	for _, alloc := range kept {
 		g.holdBack(alloc, s)
 	}
 }
@@ -140,7 +159,7 @@ func (g *groupReconciler) tend(alloc *structs.Allocation, s *slots) (dealtWith b
 		g.holdBack(alloc, s)
 	case unknown && (!g.needsRestart(alloc) || alloc.DisconnectPolicy().NoReplace):
 		g.holdBack(alloc, s)
-	case g.admitted[alloc] || !g.needsRestart(alloc) && g.Nodes.Admit(g.group, alloc):
+	case g.updatesInPlace(alloc):
 		g.updateInPlace(alloc)
 	default:
 		return false
@@ -148,12 +167,17 @@ func (g *groupReconciler) tend(alloc *structs.Allocation, s *slots) (dealtWith b
 	return true
 }
 
+// updatesInPlace reports whether an outdated holder can take this version as it runs. If so, it must.
+func (g *groupReconciler) updatesInPlace(alloc *structs.Allocation) bool {
+	return g.admitted[alloc] || !g.needsRestart(alloc) && g.Nodes.Admit(g.group, alloc)
+}
+
 // tendFailed does not make new tasks wait out the delay of old ones that failed before they came.
 func (g *groupReconciler) tendFailed(alloc *structs.Allocation, s *slots) {
 	retry, allowed := nextRetry(g.reschedulePolicy(alloc), alloc)
 	switch {
 	case !g.frozen() && g.needsRestart(alloc) && (!allowed || alloc.FinishIndex < g.Job.ModifyIndex):
-		g.replace(alloc, s)
+		g.succeed(alloc, structs.HandoverUpdating, s)
 	case !allowed || g.condemned(alloc):
 		g.keep(alloc)
 	default:
@@ -190,13 +214,9 @@ func (g *groupReconciler) reschedule(r retry, stopReason string, s *slots) {
 	g.heedHealth(r.failed) // It stays, if its retry finds no room.
 	index := r.failed.Index
 	if stopReason != "" {
-		index = s.inherit(r.failed)
+		index = g.inherit(r.failed, s)
 	}
 	g.placeIn(s, Place{Index: index, Previous: r.failed, StopReason: stopReason, Retries: r.history(g.Now)})
-}
-
-func (g *groupReconciler) replace(alloc *structs.Allocation, s *slots) {
-	g.placeIn(s, Place{Index: s.inherit(alloc), Previous: alloc, StopReason: structs.StatusAllocUpdating})
 }
 
 func (g *groupReconciler) fillVacancy(v vacancy, s *slots) {

@@ -139,7 +139,7 @@ func (g *groupReconciler) outlives(older, newer *structs.Allocation, reconnect b
 
 // mustMove reports whether an allocation cannot stay on its node for long.
 func (g *groupReconciler) mustMove(alloc *structs.Allocation) bool {
-	return alloc.Live() && (g.Nodes.Node(alloc.NodeID).Draining() || g.outdated(alloc) && !g.Nodes.Suits(g.group, alloc))
+	return alloc.Live() && (g.leaving(alloc) || g.outdated(alloc) && !g.Nodes.Suits(g.group, alloc))
 }
 
 // soundness is higher for an allocation that does its slot more good.

@@ -1,8 +1,10 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -18,13 +20,18 @@ type groupReconciler struct {
 	counts   structs.GroupChanges
 	restarts map[uint64]bool              // by version; see needsRestart
 	admitted map[*structs.Allocation]bool // already, by canariesFor
+
+	budget  *disruption.Budget
+	moves   map[*structs.Allocation]disruption.Departure // the holders that migrate has chosen
+	handing map[int]*structs.Allocation                  // by index: the outgoing that run on
 }
 
 func (g *groupReconciler) reconcile() {
+	g.budget = disruption.NewBudget(g.Job, g.group, g.allocs, g.Nodes.Node)
 	g.sortAllocs()
 	switch {
 	case g.group == nil || g.group.Count == 0:
-		for _, alloc := range append(g.holders, g.away...) {
+		for _, alloc := range slices.Concat(g.holders, g.away, g.outgoing) {
 			g.drop(alloc, structs.StatusAllocNotNeeded)
 		}
 	case g.Job.Type.PerNode():
@@ -57,6 +64,7 @@ func (g *groupReconciler) needsRestart(alloc *structs.Allocation) bool {
 
 func (g *groupReconciler) stop(alloc *structs.Allocation, reason string, slot structs.SlotFate) {
 	g.result.Stops = append(g.result.Stops, Change{alloc, reason, slot})
+	g.budget.Spend(alloc)
 	if reason == structs.StatusAllocMigrating {
 		g.counts.Migrate++
 	} else {
@@ -104,8 +112,10 @@ func (g *groupReconciler) place(p Place) {
 	case p.Quota != nil: // Those are counted together.
 	case p.Canary && p.Previous == nil:
 		g.counts.Canary++
-	case p.StopReason == structs.StatusAllocUpdating:
+	case p.StopReason == structs.StatusAllocUpdating || p.Handover == structs.HandoverUpdating:
 		g.counts.Destructive++
+	case p.StopReason == structs.StatusAllocMigrating || p.Handover == structs.HandoverMigrating:
+		g.counts.Migrate++
 	case p.StopReason != "":
 		g.counts.Place++
 		g.counts.Stop++

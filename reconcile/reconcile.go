@@ -20,6 +20,11 @@ type Input struct {
 	Allocs     []*structs.Allocation // all of that job ID, oldest first
 	Nodes      Nodes
 	Now        time.Time
+
+	// Offers is the job's, by maintenance window.
+	Offers map[string]*structs.Offer
+	// Vacating is for a trial. A service's allocations on these nodes all move at once, if there is room.
+	Vacating map[string]bool
 }
 
 // Nodes answers a reconciler's questions about the cluster.
@@ -41,7 +46,7 @@ type Nodes interface {
 
 // Result is what must change. Each list is in the order of the job's groups.
 type Result struct {
-	Reinstated []*structs.Allocation // came back, and take their slots from their stand-ins
+	Reinstated []*structs.Allocation // take their slots back from their stand-ins, or from surges that are given up
 	Stops      []Change
 	Updates    []Change // in place
 	Places     []Place
@@ -71,9 +76,11 @@ type Place struct {
 	VersionOf *structs.Allocation
 
 	// Previous is the allocation that it follows, if any. With a StopReason,
-	// that one must stop once a place is found, and must not if none is.
+	// that one must stop once a place is found, and must not if none is. With
+	// a Handover it runs on beside the new one.
 	Previous   *structs.Allocation
 	StopReason string
+	Handover   structs.Handover
 	Retries    []structs.Retry
 
 	// Quota, unless nil, is shared by places of which only so many may be made.

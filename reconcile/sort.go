@@ -16,6 +16,8 @@ type sorted struct {
 	leavers []*structs.Allocation
 	// These are unknown, and have stand-ins in their slots.
 	away []*structs.Allocation
+	// These run on while their replacements start; see surge.go.
+	outgoing []*structs.Allocation
 }
 
 // sortAllocs also stops what must stop whatever the group's other allocations do.
@@ -41,7 +43,7 @@ func (g *groupReconciler) sortUnfinished(alloc *structs.Allocation) {
 		g.sortStopped(alloc)
 	case !g.belongs(alloc):
 		g.drop(alloc, structs.StatusAllocNotNeeded)
-	case alloc.Wish == structs.WishMigrate:
+	case alloc.Wish == structs.WishMigrate || g.yields(alloc):
 		g.vacate(alloc, structs.StatusAllocMigrating)
 	case alloc.Wish == structs.WishDrain:
 		g.cutShort(alloc, drainReason(g.Job.Type))
@@ -49,6 +51,8 @@ func (g *groupReconciler) sortUnfinished(alloc *structs.Allocation) {
 		g.cutShort(alloc, structs.StatusAllocOverran)
 	case alloc.Client == structs.ClientUnknown && alloc.Next != "":
 		g.away = append(g.away, alloc)
+	case alloc.Handover != structs.HandoverNone:
+		g.outgoing = append(g.outgoing, alloc)
 	default:
 		g.holders = append(g.holders, alloc)
 	}

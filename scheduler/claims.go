@@ -7,7 +7,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// claimer picks the ports, cores and devices for one allocation on one node.
+// claimer picks the ports, cores, devices and custom resources for one allocation on one node.
 // Its methods return the exhausted dimension, or "" on success.
 type claimer struct {
 	node   *structs.Node
@@ -22,13 +22,16 @@ type hostPort struct {
 }
 
 func (c *claimer) claimAll(r *request, seed uint32) string {
-	if lacks := c.claimPorts(r.group.Network.Ports, seed); lacks != "" {
+	if lacks := c.claimPorts(r.group.Network.Ports, seed, r.fallsBackTo); lacks != "" {
 		return lacks
 	}
 	if !c.claimDevices(r.devices, new(maxDeviceChoices)) {
 		return "devices: no devices match request"
 	}
-	return c.claimCores(r.group.Tasks)
+	if lacks := c.claimCores(r.group.Tasks); lacks != "" {
+		return lacks
+	}
+	return c.claimCustom(r)
 }
 
 // addressFor returns the IP on which a node would give a port, or "".
@@ -42,8 +45,9 @@ func addressFor(node *structs.Node, port structs.Port) string {
 	return ""
 }
 
-// claimPorts settles the static ports first, so that no dynamic one takes theirs.
-func (c *claimer) claimPorts(ports []structs.Port, seed uint32) string {
+// claimPorts settles the static ports first, so that no dynamic one takes theirs, and then
+// those that are kept from the allocation that it may fall back to, which is nil if there is none.
+func (c *claimer) claimPorts(ports []structs.Port, seed uint32, old *structs.Allocation) string {
 	c.claims.Ports = slices.Grow(c.claims.Ports, len(ports))
 	if len(ports) > 1 {
 		c.own = make(map[hostPort]bool, len(ports))
@@ -58,6 +62,16 @@ func (c *claimer) claimPorts(ports []structs.Port, seed uint32) string {
 		})
 		c.take(ip, port.Static)
 	}
+	for i := range c.claims.Ports {
+		if claim := &c.claims.Ports[i]; claim.Port == 0 && old != nil {
+			claim.Port = c.inheritedPort(old, claim)
+			c.take(claim.IP, claim.Port)
+		}
+	}
+	return c.claimDynamicPorts(seed)
+}
+
+func (c *claimer) claimDynamicPorts(seed uint32) string {
 	// Starting at a seed keeps a port that was just given up from being the next one given out.
 	offset := int(seed >> 1)
 	for i := range c.claims.Ports {

@@ -44,7 +44,8 @@ func (d *Demand) add(req *request, distinct tallies, place reconcile.Place) {
 
 // CouldUse reports whether a node, as it now is, could hold one of the
 // allocations, or has freed a distinct property's value for another node.
-func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) bool {
+func (d *Demand) CouldUse(node *structs.Node, used structs.Usage) (could bool) {
+	defer func() { could = could || recover() != nil }() // A plug-in's panic is for an evaluation to report.
 	if d.preempts {
 		used = structs.Usage{}
 	}

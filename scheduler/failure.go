@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
@@ -88,13 +89,14 @@ func (f *Fleet) survey(req *request, failure *structs.PlacementFailure) bitset {
 	}
 	remaining.intersect(inScope)
 	for _, r := range req.rules[1:] {
-		meeting := f.meeting(r)
+		meeting := slices.Clone(remaining)
+		f.narrow(meeting, r)
 		for slot := range remaining.all() {
 			if !meeting.has(slot) {
 				noteFiltered(failure, f.nodes[slot], r.reasonFor(f.nodes[slot]))
 			}
 		}
-		remaining.intersect(meeting)
+		remaining = meeting
 	}
 	return remaining
 }

@@ -19,6 +19,8 @@ import (
 //
 // It is not safe for concurrent use.
 type Fleet struct {
+	plugins []Plugin
+
 	slots map[string]int
 	nodes []*structs.Node // nil where one was purged
 	usage []structs.Usage
@@ -52,9 +54,9 @@ type nodeSet struct {
 // maxCachedSets bounds the cache of rules, which is emptied when it is full.
 const maxCachedSets = 4096
 
-// NewFleet returns the table of a snapshot's nodes.
-func NewFleet(snapshot *state.Snapshot) *Fleet {
-	f := &Fleet{slots: map[string]int{}, sets: map[string]*nodeSet{}}
+// NewFleet returns the table of a snapshot's nodes, for plug-ins that have passed [ValidatePlugins].
+func NewFleet(snapshot *state.Snapshot, plugins ...Plugin) *Fleet {
+	f := &Fleet{plugins: plugins, slots: map[string]int{}, sets: map[string]*nodeSet{}}
 	var ids []string
 	for node := range snapshot.Nodes("") {
 		ids = append(ids, node.ID)
@@ -62,6 +64,9 @@ func NewFleet(snapshot *state.Snapshot) *Fleet {
 	f.Sync(&snapshot.View, ids)
 	return f
 }
+
+// Len returns the number of nodes.
+func (f *Fleet) Len() int { return len(f.slots) }
 
 // Sync reads some nodes again: all whose record or usage has changed since the last time.
 func (f *Fleet) Sync(view *state.View, ids []string) {
@@ -173,7 +178,18 @@ func (f *Fleet) meeting(r rule) bitset {
 func (f *Fleet) suiting(rules []rule) bitset {
 	slots := slices.Clone(f.meeting(schedulable))
 	for _, r := range rules {
-		slots.intersect(f.meeting(r))
+		f.narrow(slots, r)
 	}
 	return slots
+}
+
+// narrow takes the nodes that fail a rule out of a set. A rule without a key is put only to those in it.
+func (f *Fleet) narrow(slots bitset, r rule) {
+	if r.key != "" {
+		slots.intersect(f.meeting(r))
+		return
+	}
+	for slot := range slots.all() {
+		slots.set(slot, r.holds(f.nodes[slot]))
+	}
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
@@ -23,10 +24,11 @@ type planner struct {
 	awaited   []string                 // see Demand
 	claims    claimBook
 	writers   *volumeuse.Writers // nil until a group has volumes
+	budgets   disruption.Book    // of the victims
 
 	// These belong to the request being placed.
 	request   *request
-	ranking   *ranking         // nil if the reconciler chooses the nodes
+	ranking   *ranking         // nil if the node is given
 	parked    map[crowd][]int  // nodes dropped from the ranking for a distinct constraint
 	evictions map[int]eviction // by slot
 	hopeless  bool             // preemption has failed, and nothing has changed since
@@ -41,6 +43,9 @@ type presence struct {
 func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
 	p := &planner{Result: result, fleet: fleet, nodes: nodes, censuses: map[*structs.Job]*census{}, presences: map[string][]presence{}}
 	p.unreachable, p.claims = map[string]int{}, newClaimBook(p.input.Claims)
+	if p.input.Others != nil {
+		p.budgets.Source = p.input.Others
+	}
 	stopped, updated := allocSet(wanted.Stops), allocSet(wanted.Updates)
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
 	for _, place := range wanted.Places {
@@ -83,7 +88,8 @@ func (p *planner) placeAll(places []reconcile.Place) {
 		if place.Quota != nil && *place.Quota == 0 {
 			continue
 		}
-		if req := p.pinned(p.nodes.request(place.Job, place.Group, place.Index), place); req != p.request {
+		req, place := p.inPlaceOf(p.pinned(p.nodes.request(place.Job, place.Group, place.Index), place), place)
+		if req != p.request {
 			p.begin(req)
 		}
 		if p.place(place) && place.Quota != nil {
@@ -94,7 +100,7 @@ func (p *planner) placeAll(places []reconcile.Place) {
 
 func (p *planner) begin(req *request) {
 	p.request, p.ranking, p.parked, p.evictions, p.hopeless = req, nil, nil, nil, false
-	if !req.job.Type.PerNode() {
+	if !req.job.Type.PerNode() && req.fallsBackTo == nil {
 		p.ranking = p.fleet.rank(req, p.input.Config.Algorithm, p.presences[req.group.Name], p.outdated(req.job))
 	}
 }
@@ -104,7 +110,8 @@ func (p *planner) place(place reconcile.Place) (placed bool) {
 	p.occupy(replaced, -1)
 	placement := structs.Placement{
 		ID: p.input.NewID(), Group: place.Group.Name, Index: place.Index, Canary: place.Canary,
-		Previous: idOf(place.Previous), StopReason: place.StopReason, Retries: place.Retries, VersionOf: idOf(place.VersionOf),
+		Previous: idOf(place.Previous), StopReason: place.StopReason, Handover: place.Handover,
+		Retries: place.Retries, VersionOf: idOf(place.VersionOf),
 	}
 	var slot int
 	if place.Node != nil {
@@ -166,7 +173,7 @@ func (p *planner) note(group string, change presence) {
 	for _, c := range p.censuses {
 		c.of(group).add(p.fleet.nodes[change.slot], change.by)
 	}
-	if p.ranking != nil {
+	if !p.request.job.Type.PerNode() {
 		p.presences[group] = append(p.presences[group], change)
 	}
 	delete(p.evictions, change.slot)
@@ -225,7 +232,7 @@ func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placemen
 // offer fills in what a node would give, or returns what it lacks.
 func (p *planner) offer(slot int, placement *structs.Placement) (lacks string) {
 	g := p.request.fit(p.fleet.nodes[slot], p.fleet.usage[slot], seedOf(placement.ID))
-	placement.Size, placement.Claims = g.size, g.claims
+	placement.Size, placement.Claims, placement.Fallback = g.size, g.claims, g.fallback
 	return g.lacks
 }
 

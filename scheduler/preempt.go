@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
@@ -31,26 +30,31 @@ func (in *Input) Preempts() bool {
 // eviction is the least harm by which one node could hold the request being placed.
 type eviction struct {
 	possible bool
-	victims  []*structs.Allocation // most important first
+	victims  []*structs.Allocation
 	// Allocations that are on their way out must finish first. Waiting for them
 	// is better than evicting more.
 	mustWait bool
+	// No victims within their disruption budgets would do.
+	overBudget bool
 }
 
-// compare orders evictions by their most important victim, then by their
-// number, then by their importance in all, and then by which can be done now.
+// compare puts those within budgets first, and then orders evictions by their most important
+// victim, by their number, by their importance in all, and by which can be done now.
 func (e eviction) compare(other eviction) int {
 	top, sum := e.priorities()
 	otherTop, otherSum := other.priorities()
-	return cmp.Or(cmp.Compare(top, otherTop), cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum),
-		cmp.Compare(e.waits(), other.waits()))
+	return cmp.Or(falseFirst(e.overBudget, other.overBudget), cmp.Compare(top, otherTop),
+		cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum), falseFirst(e.mustWait, other.mustWait))
 }
 
-func (e eviction) waits() int {
-	if e.mustWait {
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
 		return 1
 	}
-	return 0
+	return -1
 }
 
 func (e eviction) priorities() (top, sum int) {
@@ -98,7 +102,12 @@ func (p *planner) evict(slot int, e eviction, placement *structs.Placement) bool
 	}
 	for _, victim := range e.victims {
 		p.evicted[victim.ID], placement.Evicts = victim, append(placement.Evicts, victim.ID)
+		if budget := p.budgetOf(victim); budget != nil {
+			budget.Spend(victim)
+			clear(p.evictions) // Its siblings on other nodes may no longer be spared.
+		}
 	}
+	placement.OverBudget = e.overBudget
 	p.fleet.mark(slot, without(p.fleet.usage[slot], e.victims))
 	changes := p.Changes[placement.Group]
 	changes.Preemptions += len(e.victims)
@@ -134,46 +143,11 @@ func (p *planner) findEviction(node *structs.Node, used structs.Usage) eviction 
 		}
 	}
 	fits := func(used structs.Usage) bool { return p.request.fit(node, used, 0).lacks == "" }
-	victims, possible := fewestVictims(evictable, without(used, leaving), fits)
-	return eviction{possible, victims, possible && !fits(without(used, victims))}
-}
-
-// fewestVictims takes every candidate off a node, and then gives back as many
-// as still leave room: the most important first, and of those the smallest and
-// then the oldest. Last, each victim is swapped for a smaller one that would do.
-func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits func(structs.Usage) bool) (victims []*structs.Allocation, possible bool) {
-	if used = without(used, candidates); !fits(used) {
-		return nil, false
+	spareable := p.withinBudgets(evictable)
+	victims, possible := fewestVictims(spareable, without(used, leaving), fits)
+	overBudget := !possible && len(spareable) < len(evictable)
+	if overBudget {
+		victims, possible = fewestOverBudget(evictable, spareable, without(used, leaving), fits)
 	}
-	slices.SortStableFunc(candidates, func(a, b *structs.Allocation) int {
-		return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), cmp.Compare(bulk(a), bulk(b)))
-	})
-	var spared []*structs.Allocation
-	for _, alloc := range candidates {
-		if with := used.With(alloc.Size, alloc.Claims); fits(with) {
-			used, spared = with, append(spared, alloc)
-		} else {
-			victims = append(victims, alloc)
-		}
-	}
-	for v, victim := range victims {
-		with := used.With(victim.Size, victim.Claims)
-		i := slices.IndexFunc(spared, func(other *structs.Allocation) bool {
-			return other.Job.Priority == victim.Job.Priority && bulk(other) < bulk(victim) && fits(with.Without(other.Size, other.Claims))
-		})
-		if i >= 0 {
-			victims[v], spared[i] = spared[i], victim
-			used = with.Without(victims[v].Size, victims[v].Claims)
-		}
-	}
-	return victims, true
-}
-
-func bulk(alloc *structs.Allocation) int { return alloc.Size.CPU + alloc.Size.MemoryMB }
-
-func without(used structs.Usage, allocs []*structs.Allocation) structs.Usage {
-	for _, alloc := range allocs {
-		used = used.Without(alloc.Size, alloc.Claims)
-	}
-	return used
+	return eviction{possible, victims, possible && !fits(without(used, victims)), overBudget}
 }

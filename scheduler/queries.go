@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -17,6 +18,10 @@ type nodeQueries struct {
 func (q *nodeQueries) request(job *structs.Job, group *structs.Group, index int) *request {
 	if q.last == nil || q.last.group != group || variesByIndex(group) {
 		q.last = newRequest(job, group, index)
+		q.last.addPlugins(q.fleet.plugins)
+		if v := q.in.vacating; v != nil {
+			q.last.rules = slices.Insert(q.last.rules, 1, v.rule)
+		}
 	}
 	return q.last
 }

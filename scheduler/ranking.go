@@ -69,6 +69,11 @@ func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm,
 			s.shareOf(fleet.nodes[p.slot]).add(p.by)
 		}
 	}
+	if req.job.Type == structs.JobTypeService {
+		for slot := range fleet.meeting(awaitsMaintenance).all() {
+			r.seats[slot].bias -= maintenanceWeight
+		}
+	}
 	r.weighAffinities()
 	r.seatNodes()
 	r.play()
@@ -142,6 +147,9 @@ func (r *ranking) scoreNode(slot int) score {
 	liking := int(s.liking)
 	if r.request.devices != nil {
 		liking += r.request.deviceLiking(r.fleet.nodes[slot], r.fleet.usage[slot])
+	}
+	if r.request.scorers != nil {
+		liking += r.request.pluginLiking(r.fleet.nodes[slot], r.fleet.usage[slot])
 	}
 	fit := crowded(room.fit(size, r.algorithm), int(s.copies), r.request.group.Count)
 	return score{wanted: s.bias + percent*int64(liking), local: localScore(fit, slot)}

@@ -40,11 +40,15 @@ func (f *Fleet) rank(req *request, algorithm structs.Algorithm, presences []pres
 // rankingKey is equal for requests that give each node without a copy the same
 // score. It is empty for those whose scores rest on more than the node's room.
 func rankingKey(req *request, algorithm structs.Algorithm) string {
-	if req.devices != nil || len(req.job.Spreads)+len(req.group.Spreads) > 0 {
+	if req.devices != nil || req.scorers != nil || len(req.job.Spreads)+len(req.group.Spreads) > 0 {
 		return ""
 	}
-	key := fmt.Appendf(make([]byte, 0, 256), "%s %d %d %d %d", algorithm, req.size.CPU, req.size.MemoryMB, req.size.DiskMB, req.cores)
+	key := fmt.Appendf(make([]byte, 0, 256), "%s %t %d %d %d %d",
+		algorithm, req.job.Type == structs.JobTypeService, req.size.CPU, req.size.MemoryMB, req.size.DiskMB, req.cores)
 	for _, r := range req.rules {
+		if r.key == "" {
+			return ""
+		}
 		key = fmt.Appendf(key, " %d:%s", len(r.key), r.key)
 	}
 	for _, a := range affinitiesOf(req.job, req.group) {

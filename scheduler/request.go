@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drover-sched/drover/structs"
@@ -14,7 +15,11 @@ type request struct {
 	size    structs.Size // but for the cores, whose worth depends on the node
 	cores   int
 	devices []deviceRequest
-	pin     *structs.VolumeClaim // that keeps it to one node, if any
+	custom  []customRequest
+	scorers []*Plugin
+
+	pin         *structs.VolumeClaim // that keeps it to one node, if any
+	fallsBackTo *structs.Allocation  // whose room it must hold too, if any
 }
 
 func newRequest(job *structs.Job, group *structs.Group, index int) *request {
@@ -44,22 +49,29 @@ func (r *request) sizeOn(coreMHz int) structs.Size {
 
 // grant is what a node would give to a request, or what it lacks.
 type grant struct {
-	size   structs.Size
-	claims *structs.Claims
-	lacks  string // the exhausted dimension; empty if the request fits
+	size     structs.Size
+	claims   *structs.Claims
+	fallback *structs.Fallback
+	lacks    string // the exhausted dimension; empty if the request fits
 }
 
 // fit tries the request on a node that meets its rules. The seed only varies
 // which dynamic ports it gets.
 func (r *request) fit(node *structs.Node, used structs.Usage, seed uint32) grant {
 	g := grant{size: r.sizeOn(node.CoreMHz())}
-	if len(r.group.Network.Ports) > 0 || r.cores > 0 || r.devices != nil {
+	if len(r.group.Network.Ports) > 0 || r.cores > 0 || r.devices != nil || r.custom != nil {
 		c := claimer{node: node, used: used}
 		if g.lacks = c.claimAll(r, seed); g.lacks != "" {
 			return g
 		}
 		g.claims = new(c.claims)
 	}
-	g.lacks = node.Lacks(used, g.size)
+	if r.group.Fallback != nil {
+		g.fallback = &structs.Fallback{FallbackStatus: structs.FallbackStatus{Verdict: structs.FallbackProbing, RunningVersion: r.job.Version}}
+	}
+	if r.fallsBackTo != nil {
+		g.reserve(r.fallsBackTo, used)
+	}
+	g.lacks = cmp.Or(g.lacks, node.Lacks(used, g.size), node.LacksCustom(used, g.claims))
 	return g
 }

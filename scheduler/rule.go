@@ -11,7 +11,7 @@ import (
 
 // rule is a test of what a node is, whatever it holds.
 type rule struct {
-	key    string // rules with equal keys agree on every node
+	key    string // rules with equal keys agree on every node; one without is never cached
 	reason string // reported for a node that fails it
 	holds  func(*structs.Node) bool
 	// explain, unless nil, gives a reason that depends on the node.
@@ -28,6 +28,8 @@ func (r rule) reasonFor(node *structs.Node) string {
 func ruleKey(parts ...string) string { return strings.Join(parts, "\x00") }
 
 var schedulable = rule{key: "schedulable", holds: (*structs.Node).Schedulable}
+
+var awaitsMaintenance = rule{key: "maintenance", holds: func(node *structs.Node) bool { return node.Maintenance.Window != "" }}
 
 func scopeRule(job *structs.Job) rule {
 	return rule{

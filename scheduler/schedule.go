@@ -32,10 +32,16 @@ type Input struct {
 	Tenants func(nodeID string) []*structs.Allocation
 	// VolumeUsers does too. Without it, volumes are taken to have no writers yet.
 	VolumeUsers func(nodeID string) []*structs.Allocation
+	// Others is a snapshot's view, for the budgets of what may be preempted. Without it, none has one.
+	Others *state.View
+	// Offers is the job's, by maintenance window.
+	Offers map[string]*structs.Offer
+
+	vacating *vacating // nil unless this is a trial
 }
 
 // Gather reads the input for a job, or for a proposed version of it. The
-// caller sets EvalID, Now and NewID, Tenants if [Input.Preempts], and
+// caller sets EvalID, Now, NewID and Offers, Tenants and Others if [Input.Preempts], and
 // VolumeUsers if [Input.AsksForVolumes].
 func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
 	in := Input{Key: key, Job: job, Allocs: view.JobAllocations(key), Config: view.SchedulerConfig(), StateIndex: view.Index()}
@@ -81,7 +87,11 @@ func (f *Fleet) ScheduleAll(inputs []Input) (results []*Result) {
 
 func (f *Fleet) schedule(in Input) *Result {
 	nodes := &nodeQueries{fleet: f, in: &in}
-	wanted := reconcile.Reconcile(reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now})
+	known := reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now, Offers: in.Offers}
+	if in.vacating != nil {
+		known.Vacating = in.vacating.nodes
+	}
+	wanted := reconcile.Reconcile(known)
 	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed}
 	if len(wanted.Places) > 0 {
 		newPlanner(f, nodes, result, wanted).placeAll(wanted.Places)

@@ -10,7 +10,7 @@ import (
 // score ranks a node for one allocation, exactly and in integers. What the job
 // asks for always outranks what the scheduler would like:
 //
-//	wanted = history + affinities - spreads
+//	wanted = history - maintenance + affinities - spreads
 //	local  = fit - crowding, then the older node
 type score struct {
 	wanted int64
@@ -36,6 +36,8 @@ const (
 	percent = 100
 	// historyWeight outranks any sum of affinities and spreads.
 	historyWeight = 1 << 50
+	// maintenanceWeight does too, and makes a node with a window ahead the last choice for a service.
+	maintenanceWeight = historyWeight / 2
 )
 
 func localScore(value, slot int) int64 { return int64(value)<<slotBits | int64(slotMask-slot) }

@@ -71,7 +71,11 @@ func (p *planner) volumeConflict(slot int, place reconcile.Place) string {
 		return ""
 	}
 	node := p.fleet.nodes[slot]
-	return cmp.Or(p.volumeWriters().Conflict(node, writerOf(place, ""), idOf(place.Previous)), p.claimedByAnother(node, place))
+	successorOf := idOf(place.Previous)
+	if place.Handover != structs.HandoverNone { // That one goes on writing.
+		successorOf = ""
+	}
+	return cmp.Or(p.volumeWriters().Conflict(node, writerOf(place, ""), successorOf), p.claimedByAnother(node, place))
 }
 
 func (p *planner) holdVolumes(slot int, place reconcile.Place, id string) {

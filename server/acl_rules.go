@@ -66,6 +66,13 @@ var rpcRules = tableOf(
 	reads(rpc.VolumeSnapshots, acl.ListVolumes),
 	reads(rpc.VolumeClaims, acl.ListVolumes),
 
+	writes(rpc.PutWindow, always[structs.WindowSpec](acl.NodeWrite)),
+	writes(rpc.PlanWindow, always[structs.WindowSpec](acl.NodeWrite)),
+	writes(rpc.EndWindow, always[string](acl.NodeWrite)),
+	writes(rpc.AnswerOffer, func(r structs.OfferResponse) acl.Rule { return acl.In(r.Job.Namespace, acl.SubmitJob) }),
+	reads(rpc.Window, always[string](acl.NodeRead)),
+	reads(rpc.Windows, always[rpc.None](acl.NodeRead)),
+
 	reads(rpc.Node, always[string](acl.NodeRead)),
 	reads(rpc.Nodes, always[rpc.None](acl.NodeRead)),
 	writes(rpc.SetNodeEligibility, always[string](acl.NodeWrite)),

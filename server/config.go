@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sched/drover/client/mtls"
 	"github.com/drover-sched/drover/internal/replica"
+	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -51,6 +52,8 @@ type Config struct {
 	GC structs.GCConfig
 	// SchedulerConfig, if given, is applied to a cluster in which none has been set.
 	SchedulerConfig *structs.SchedulerConfig
+	// Plugins add to the rules of placement. Give every server of a cluster the same.
+	Plugins []scheduler.Plugin
 
 	// SnapshotBytes is how much log is written between snapshots, which bounds
 	// the time that a restart takes. The default is about the size of the state,
@@ -93,7 +96,7 @@ func (c *Config) setDefaults() {
 	if c.Cluster.Name == "" {
 		c.Cluster.Name, _ = os.Hostname() // Without one it goes by its ID.
 	}
-	c.Cluster.Join = slices.Clone(c.Cluster.Join)
+	c.Cluster.Join, c.Plugins = slices.Clone(c.Cluster.Join), slices.Clone(c.Plugins)
 }
 
 func (c *Config) validate() error {
@@ -107,13 +110,13 @@ func (c *Config) validate() error {
 		return structs.ErrInvalid.Withf("a server's certificate must have the name %s", mtls.RoleServer.Name(c.Region))
 	}
 	if c.SchedulerConfig != nil {
-		scheduler := *c.SchedulerConfig
-		scheduler.Algorithm = cmp.Or(scheduler.Algorithm, structs.AlgorithmBinpack)
-		if err := scheduler.Validate(); err != nil {
+		given := *c.SchedulerConfig
+		given.Algorithm = cmp.Or(given.Algorithm, structs.AlgorithmBinpack)
+		if err := given.Validate(); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(c.Cluster.validate(c.RPCAddr), c.ACL.validate(), c.Limits.validate())
+	return cmp.Or(c.Cluster.validate(c.RPCAddr), c.ACL.validate(), c.Limits.validate(), scheduler.ValidatePlugins(c.Plugins))
 }
 
 func (c *ClusterConfig) validate(rpcAddr string) error {

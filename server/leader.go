@@ -44,7 +44,7 @@ func (s *Server) Fault() error { return s.replica.Fault() }
 func (s *Server) beginTerm(office *replica.Office) *term {
 	c, committed := s.config, s.store.Current()
 	e := engine.New(engine.Config{
-		IDs: ids.Seeded(rand.Uint64(), rand.Uint64()), Logger: c.Logger, Region: c.Region, JobVersions: c.JobVersions, GC: c.GC,
+		IDs: ids.Seeded(rand.Uint64(), rand.Uint64()), Logger: c.Logger, Region: c.Region, JobVersions: c.JobVersions, GC: c.GC, Plugins: c.Plugins,
 		Heartbeat: heartbeat.Config{MinTTL: c.MinHeartbeatTTL, Grace: c.HeartbeatGrace, MaxPerSecond: c.MaxHeartbeatsPerSecond},
 	}, committed, time.Now())
 	t := newTerm(office, e)

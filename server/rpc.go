@@ -36,6 +36,10 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.SetNodeEligibility.Handle(r, s.SetNodeEligibility)
 	rpc.PurgeNode.Handle(r, s.PurgeNode)
 	rpc.DrainNode.Handle(r, s.DrainNode)
+	rpc.PutWindow.Handle(r, s.PutWindow)
+	rpc.PlanWindow.Handle(r, s.PlanWindow)
+	rpc.EndWindow.Handle(r, s.EndWindow)
+	rpc.AnswerOffer.Handle(r, s.AnswerOffer)
 	rpc.CancelDrain.Handle(r, s.CancelDrain)
 
 	rpc.PutNamespace.Handle(r, s.PutNamespace)
@@ -58,6 +62,8 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.AwaitEvaluation.Handle(r, s.AwaitEvaluation)
 	rpc.Node.Handle(r, s.Node)
 	rpc.Nodes.Handle(r, keyless(s.Nodes))
+	rpc.Window.Handle(r, s.Window)
+	rpc.Windows.Handle(r, keyless(s.Windows))
 	rpc.SchedulerConfig.Handle(r, keyless(s.SchedulerConfig))
 	rpc.Events.Handle(r, packed(s.Events, rpc.PackEvents))
 

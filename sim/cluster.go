@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/ids"
+	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
 )
@@ -24,6 +25,9 @@ type Config struct {
 	Seed  uint64
 	Start time.Time // the default is the start of 2030, UTC
 	Trace io.Writer // receives each decision as a line
+
+	// Plugins are as for a server, and must pass [scheduler.ValidatePlugins].
+	Plugins []scheduler.Plugin
 }
 
 // Cluster is a server and its nodes. Each call returns when the engine has
@@ -63,8 +67,9 @@ const (
 
 // New returns a cluster with no nodes.
 func New(config Config) *Cluster {
+	insist(scheduler.ValidatePlugins(config.Plugins))
 	c := &Cluster{
-		config: engine.Config{IDs: ids.Seeded(config.Seed, 0)},
+		config: engine.Config{IDs: ids.Seeded(config.Seed, 0), Plugins: config.Plugins},
 		store:  state.NewStore(),
 		now:    cmp.Or(config.Start, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)),
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
 )
@@ -48,39 +49,26 @@ func (t *DrainTrial) Run() (warnings []structs.Problem) {
 		}
 	}()
 	for i, result := range t.fleet.ScheduleAll(t.inputs) {
-		in, tallies := t.inputs[i], t.tally(t.inputs[i].Allocs)
+		in := t.inputs[i]
 		for _, group := range in.Job.Groups {
 			warn := func(format string, args ...any) {
 				warnings = append(warnings, structs.Problem{Message: fmt.Sprintf("job %q "+format, append([]any{in.Job.ID}, args...)...)})
 			}
-			n := tallies[group.Name]
-			if failure := result.Failures[group.Name]; failure != nil && n.here > 0 {
-				warn("has nowhere to put %d of group %q; they will be down until there is room", min(n.here, failure.Unplaced), group.Name)
+			here := slices.DeleteFunc(slices.Clone(in.Allocs), func(a *structs.Allocation) bool {
+				return a.Group != group.Name || a.NodeID != t.nodeID || !a.Live()
+			})
+			if len(here) == 0 {
+				continue
 			}
-			if t.paced && n.here > 0 && n.broken >= group.Migrate.MaxParallel {
-				warn("has %d of group %q failed or unhealthy, and migrate.max_parallel is %d; none moves until that changes or the deadline passes",
-					n.broken, group.Name, group.Migrate.MaxParallel)
+			if failure := result.Failures[group.Name]; failure != nil && group.Surges() && t.paced {
+				warn("has nowhere to put %d of group %q; they hold the node until there is room", min(len(here), failure.Unplaced), group.Name)
+			} else if failure != nil {
+				warn("has nowhere to put %d of group %q; they will be down until there is room", min(len(here), failure.Unplaced), group.Name)
+			}
+			if cause := disruption.Obstacle(in.Job, group, in.Allocs, func(id string) bool { return id == t.nodeID }); t.paced && cause != "" {
+				warn("cannot move: %s; none moves until that changes or the deadline passes", cause)
 			}
 		}
 	}
 	return warnings
-}
-
-// drainTally counts a group's allocations that are to move, and those that hold them up.
-type drainTally struct{ here, broken int }
-
-func (t *DrainTrial) tally(allocs []*structs.Allocation) map[string]drainTally {
-	tallies := map[string]drainTally{}
-	for _, alloc := range allocs {
-		n := tallies[alloc.Group]
-		switch {
-		case alloc.Live() && alloc.NodeID == t.nodeID:
-			n.here++
-		case alloc.Live() && alloc.Health == structs.Unhealthy,
-			alloc.Client == structs.ClientFailed && alloc.Desired == structs.DesiredRun && alloc.Next == "":
-			n.broken++
-		}
-		tallies[alloc.Group] = n
-	}
-	return tallies
 }

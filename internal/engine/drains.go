@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -43,10 +44,13 @@ func (e *Engine) CancelDrain(id string, eligible bool) (structs.Receipt, error) 
 	if !node.Draining() {
 		return e.SetNodeEligibility(id, true)
 	}
-	var evals []structs.Evaluation
+	jobs := slices.DeleteFunc(drain.Movers(e.state.NodeAllocations(id)), func(job *structs.Job) bool { // A surge is given up.
+		return !node.Maintenance.Open && !slices.ContainsFunc(cmp.Or(e.state.Job(job.Key()), job).Groups, (*structs.Group).Surges)
+	})
 	if eligible && node.Status == structs.NodeReady {
-		evals = e.evalsForArrival(node)
+		jobs = append(e.wanting(node), jobs...)
 	}
+	evals := e.evalsFor(jobs, structs.TriggerNodeUpdate, id)
 	return e.write(evals, e.endDrain(node, structs.DrainCanceled, !eligible)), nil
 }
 
@@ -70,7 +74,7 @@ func (e *Engine) stepDrain(id string) {
 	}
 	allocs := e.state.NodeAllocations(id)
 	e.drains.SetOrRemove(id, node.Drain.ForceTime)
-	e.movers.Set(id, drain.Movers(allocs))
+	e.indexMovers(node)
 
 	decision := drain.Step(node.Drain, allocs, e.now)
 	var commands []state.Command

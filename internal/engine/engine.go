@@ -32,6 +32,7 @@ type Config struct {
 	Broker      eval_broker.Config
 	Heartbeat   heartbeat.Config
 	GC          structs.GCConfig
+	Plugins     []scheduler.Plugin // valid
 }
 
 // Engine decides writes for one term of leadership.
@@ -63,6 +64,8 @@ type Engine struct {
 
 	perNode []structs.JobKey // the system and sysbatch jobs, in order
 	movers  drain.Index
+	windows windowIndex
+	reviews reviewClock
 	tokens  map[dispatchToken]string // the ID of the child that each started
 
 	agenda   agenda
@@ -86,8 +89,9 @@ func New(config Config, committed *state.Snapshot, now time.Time) *Engine {
 		deadlines: pqueue.NewTimers(cmp.Compare[string]), drains: pqueue.NewTimers(cmp.Compare[string]),
 		launches: pqueue.NewTimers(structs.JobKey.Compare), revisits: pqueue.NewTimers(structs.JobKey.Compare),
 		expiries: pqueue.NewTimers(cmp.Compare[string]),
-		fleet:    scheduler.NewFleet(committed), staleNodes: map[string]struct{}{},
+		fleet:    scheduler.NewFleet(committed, config.Plugins...), staleNodes: map[string]struct{}{},
 	}
+	e.windows = windowIndex{byNode: map[string][]string{}, timers: pqueue.NewTimers(cmp.Compare[string])}
 	e.state = e.queue.State()
 	e.SetTime(now)
 	e.restore(committed)
@@ -122,9 +126,10 @@ func (e *Engine) restore(committed *state.Snapshot) {
 		}
 		if node.Draining() {
 			e.drains.Set(node.ID, e.now)
-			e.movers.Set(node.ID, drain.Movers(committed.NodeAllocations(node.ID)))
 		}
+		e.indexMovers(node)
 	}
+	e.restoreWindows(committed)
 	e.heartbeats.Resume(e.clock, alive)
 }
 
@@ -145,7 +150,7 @@ func (e *Engine) NextTick() time.Time {
 	next := e.collector.NextTick()
 	for _, other := range [...]time.Time{
 		e.heartbeats.NextTick(), e.broker.NextTick(), e.deadlines.Next(), e.drains.Next(), e.launches.Next(), e.revisits.Next(),
-		e.expiries.Next(), e.answersDue,
+		e.expiries.Next(), e.answersDue, e.windows.timers.Next(), e.reviews.restEnds,
 	} {
 		next = pqueue.Earliest(next, other)
 	}
@@ -166,6 +171,8 @@ func (e *Engine) Tick() {
 	for id := range e.drains.Due(e.now) {
 		e.stepDrain(id)
 	}
+	e.tickWindows()
+	e.reviews.tick(e.now)
 	for key := range e.launches.Due(e.now) {
 		e.launchDue(key)
 	}

@@ -52,6 +52,9 @@ func (e *Engine) RegisterNode(r *Registration) (structs.Receipt, error) {
 // SetNodeEligibility allows or forbids new placements on a node.
 func (e *Engine) SetNodeEligibility(id string, eligible bool) (structs.Receipt, error) {
 	node, err := e.node(id)
+	if err == nil && eligible && node.Maintenance.Open {
+		err = structs.ErrConflict.Withf("node %q is in the maintenance window %q: end that to make it eligible", node.Name, node.Maintenance.Window)
+	}
 	if err != nil || node.Ineligible != eligible {
 		return e.write(nil), err
 	}

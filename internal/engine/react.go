@@ -14,6 +14,7 @@ type agenda struct {
 	deployments []string
 	unhealthy   []*structs.Allocation // members of those
 	nodes       []string
+	machines    []string // nodes that are in maintenance windows, or were
 	calls       []call
 }
 
@@ -27,6 +28,12 @@ type call struct {
 func (e *Engine) absorb(effects *state.Effects) {
 	for _, id := range effects.Nodes {
 		e.staleNodes[id] = struct{}{}
+		if e.windows.byNode[id] != nil {
+			e.agenda.machines = append(e.agenda.machines, id)
+		}
+	}
+	if len(e.windows.names) > 0 {
+		e.reviews.outdate(e.now)
 	}
 	for _, eval := range effects.Evals {
 		e.broker.Track(e.now, eval)
@@ -75,24 +82,39 @@ func (e *Engine) crowdedOutUpdate(alloc *structs.Allocation) bool {
 	return job != nil && job.ModifyIndex != alloc.Job.ModifyIndex && hasDistinctProperty(job)
 }
 
-// absorbHealth calls for an evaluation only if a rollout or a drain is waiting
+// absorbHealth calls for an evaluation only if a rollout, a drain or a budget may wait
 // on the verdict, so that most reports cost nothing more.
 func (e *Engine) absorbHealth(old, alloc *structs.Allocation) {
 	proven := alloc.Available() && !old.Available()
 	disproven := alloc.Health == structs.Unhealthy && alloc.Desired == structs.DesiredRun &&
-		(old.Health != structs.Unhealthy || alloc.Finished() && !old.Finished())
+		(old.Health != structs.Unhealthy || old.DeploymentID != alloc.DeploymentID || alloc.Finished() && !old.Finished())
 	retried := alloc.Health == structs.Unhealthy && old.Next != alloc.Next // so it halts the rollout no more
 	switch {
 	case (proven || retried) && alloc.DeploymentID != "" && deploy.WantsMore(e.state.Deployment(alloc.DeploymentID), alloc.Group):
 		e.callFor(alloc.Job, structs.TriggerDeployment)
 	case (proven || disproven) && e.movers.Has(alloc.Job.Key()):
 		e.callFor(alloc.Job, structs.TriggerNodeDrain)
+	case alloc.Live() && old.Serving() != alloc.Serving() && e.hasBudget(alloc):
+		e.callFor(alloc.Job, structs.TriggerDisruption)
 	}
 	failed := alloc.Client == structs.ClientFailed && old.Live()
 	if (disproven || failed) && alloc.DeploymentID != "" {
 		e.agenda.unhealthy = append(e.agenda.unhealthy, alloc)
 		e.agenda.deployments = append(e.agenda.deployments, alloc.DeploymentID)
 	}
+}
+
+// hasBudget reports whether an allocation's group has a disruption block, or had as its surge began.
+func (e *Engine) hasBudget(alloc *structs.Allocation) bool {
+	has := func(job *structs.Job) bool {
+		group := job.Group(alloc.Group)
+		return group != nil && group.Disruption != nil
+	}
+	if alloc.Job.Type != structs.JobTypeService {
+		return false
+	}
+	current := e.state.Job(alloc.Job.Key())
+	return current != nil && (has(current) || has(alloc.Job))
 }
 
 func (e *Engine) callFor(job *structs.Job, trigger structs.Trigger) {
@@ -105,7 +127,7 @@ func (e *Engine) callFor(job *structs.Job, trigger structs.Trigger) {
 func (e *Engine) react() {
 	e.reacting = true
 	defer func() { e.reacting = false }()
-	for len(e.agenda.deployments)+len(e.agenda.nodes)+len(e.agenda.calls) > 0 {
+	for len(e.agenda.deployments)+len(e.agenda.nodes)+len(e.agenda.machines)+len(e.agenda.calls) > 0 {
 		todo := e.agenda
 		e.agenda = agenda{}
 		for _, id := range distinct(todo.deployments) {
@@ -115,6 +137,7 @@ func (e *Engine) react() {
 			e.stepConnection(id)
 			e.stepDrain(id)
 		}
+		e.stepMachines(distinct(todo.machines))
 		for _, c := range todo.calls {
 			e.write(e.evalsFor([]*structs.Job{c.job}, c.trigger, ""))
 		}

@@ -7,19 +7,22 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/internal/maintenance"
 	"github.com/drover-sched/drover/plan"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
-// Task is one attempt to schedule one job. It uses the engine's one fleet, so
+// Task is one attempt to schedule one job, or one review of the maintenance offers.
+// It uses the engine's one fleet, so
 // a task must have run before the next is made.
 type Task struct {
 	fleet    *scheduler.Fleet
 	input    scheduler.Input
-	delivery *eval_broker.Delivery // nil in a dry run
+	delivery *eval_broker.Delivery // nil in a dry run or a review
 	rejected int                   // plans in a row of which nothing was accepted
+	reviews  []*maintenance.Review
 
 	result *scheduler.Result
 	panic  any
@@ -28,7 +31,7 @@ type Task struct {
 
 // HasTask reports whether NextTask would return one.
 func (e *Engine) HasTask() bool {
-	return e.broker.Deliverable() && !e.state.SchedulerConfig().PauseEvals
+	return (e.broker.Deliverable() || e.reviewDue()) && !e.state.SchedulerConfig().PauseEvals
 }
 
 // NextTask returns the task of the first evaluation in the queue, or nil. Run
@@ -36,6 +39,9 @@ func (e *Engine) HasTask() bool {
 func (e *Engine) NextTask() *Task {
 	if !e.HasTask() {
 		return nil
+	}
+	if e.reviewDue() {
+		return e.newReviewTask()
 	}
 	return e.attempt(e.broker.Dequeue(e.now), 0)
 }
@@ -46,15 +52,20 @@ func (e *Engine) attempt(d *eval_broker.Delivery, rejected int) *Task {
 	return t
 }
 
-func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
+func (e *Engine) syncedFleet() *scheduler.Fleet {
 	if len(e.staleNodes) > 0 {
 		e.fleet.Sync(e.state, slices.Collect(maps.Keys(e.staleNodes)))
 		e.staleNodes = make(map[string]struct{}, len(e.staleNodes)) // A cleared one would stay as slow as it was at its largest.
 	}
-	t := &Task{fleet: e.fleet, input: scheduler.Gather(e.state, key, job)}
-	t.input.Now, t.input.NewID = e.now, e.config.IDs.Fork().New
+	return e.fleet
+}
+
+func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
+	t := &Task{fleet: e.syncedFleet(), input: scheduler.Gather(e.state, key, job)}
+	t.input.Now, t.input.NewID, t.input.Offers = e.now, e.config.IDs.Fork().New, e.offersTo(key)
 	if t.input.Preempts() {
-		t.input.Tenants = e.queue.Snapshot().NodeAllocations
+		others := e.queue.Snapshot()
+		t.input.Tenants, t.input.Others = others.NodeAllocations, &others.View
 	}
 	if t.input.AsksForVolumes() {
 		t.input.VolumeUsers = e.queue.Snapshot().NodeAllocations
@@ -70,7 +81,12 @@ func (t *Task) Run() {
 			t.stack = debug.Stack()
 		}
 	}()
-	t.result = t.fleet.Schedule(t.input)
+	for _, review := range t.reviews {
+		review.Run(t.fleet)
+	}
+	if t.input.NewID != nil {
+		t.result = t.fleet.Schedule(t.input)
+	}
 }
 
 // Err returns the panic that Run recovered from, or nil.
@@ -85,6 +101,10 @@ func (t *Task) Err() error {
 // not, it returns another attempt, to be run and finished in the same way.
 func (e *Engine) Finish(t *Task) (retry *Task) {
 	d := t.delivery
+	if d == nil {
+		e.finishReviews(t.reviews)
+		return nil
+	}
 	if !e.broker.Holds(d) {
 		return nil
 	}
@@ -99,6 +119,9 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	var commands []state.Command
 	if !verdict.Accepted.Empty() {
 		commands = append(scheduler.ClaimsFor(e.state, verdict.Accepted, e.config.IDs.New), state.ApplyPlan{Plan: verdict.Accepted})
+	}
+	for _, o := range verdict.Accepted.Overruled {
+		e.config.Logger.Warn("an allocation is stopped beyond its disruption budget", "alloc", o.AllocID, "by", o.By.String())
 	}
 	if verdict.Whole() {
 		e.succeed(t, commands)

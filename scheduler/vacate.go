@@ -1,0 +1,72 @@
+package scheduler
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// vacatedReason is given for the nodes that a trial keeps out of.
+const vacatedReason = "under maintenance"
+
+// vacating is the nodes that a trial empties.
+type vacating struct {
+	nodes map[string]bool
+	rule  rule
+}
+
+// Move is what became of one job in a trial.
+type Move struct {
+	Stuck    []*structs.Allocation                // those that found no other place
+	Failures map[string]*structs.PlacementFailure // by group
+	Err      error                                // if the scheduler panicked
+}
+
+// TryVacating finds out whether the services of some inputs could leave some nodes.
+// Each job in turn takes the room that it needs, unless it cannot move whole. The
+// fleet is left as it was.
+func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Move) {
+	defer f.unmark()
+	v := &vacating{nodes: make(map[string]bool, len(nodeIDs))}
+	for _, id := range nodeIDs {
+		v.nodes[id] = true
+	}
+	digest := sha256.Sum256([]byte(ruleKey(nodeIDs...)))
+	v.rule = rule{key: ruleKey("vacating", string(digest[:])), reason: vacatedReason, holds: func(n *structs.Node) bool { return !v.nodes[n.ID] }}
+	for _, in := range inputs {
+		in.vacating = v
+		moves = append(moves, f.tryMove(in))
+	}
+	return moves
+}
+
+func (f *Fleet) tryMove(in Input) (move Move) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			move.Err = fmt.Errorf("the scheduler panicked: %v", cause)
+		}
+	}()
+	result, gone := f.schedule(in), map[string]bool{}
+	for _, stop := range result.Plan.Stops {
+		gone[stop.AllocID] = true
+	}
+	for _, p := range result.Plan.Placements {
+		gone[p.Previous] = true
+	}
+	move.Failures, move.Stuck = result.Failures, slices.DeleteFunc(slices.Clone(in.Allocs), func(a *structs.Allocation) bool {
+		onItsWay := gone[a.ID] || a.Handover != structs.HandoverNone && !slices.Contains(result.Plan.Reinstated, a.ID)
+		return !in.vacating.nodes[a.NodeID] || !a.Live() || a.Client == structs.ClientUnknown || onItsWay
+	})
+	if len(move.Stuck) > 0 {
+		for _, p := range result.Plan.Placements {
+			slot := f.slots[p.NodeID]
+			f.mark(slot, f.usage[slot].Without(p.Size, p.Claims))
+		}
+	}
+	for _, failure := range move.Failures {
+		delete(failure.Filtered, vacatedReason)
+	}
+	return move
+}
