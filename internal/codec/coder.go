@@ -121,21 +121,22 @@ var timeCoder = &coder{
 	empty: func(v reflect.Value) bool { return timeOf(v).IsZero() },
 }
 
+// pointerCoder finds its target's coder at first use, as a type may point to its own kind.
 func pointerCoder(t reflect.Type) *coder {
-	target, size := coderOf(t.Elem()), t.Elem().Size()
+	target, size := sync.OnceValue(func() *coder { return coderOf(t.Elem()) }), t.Elem().Size()
 	return &coder{
 		write: func(b []byte, v reflect.Value) []byte {
 			if v.IsNil() {
 				return msgp.AppendNil(b)
 			}
-			return target.write(b, v.Elem())
+			return target().write(b, v.Elem())
 		},
 		read: func(d *Decoder, v reflect.Value) error {
 			if err := d.reserve(1, size); err != nil {
 				return err
 			}
 			v.Set(reflect.New(t.Elem()))
-			return target.read(d, v.Elem())
+			return target().read(d, v.Elem())
 		},
 		empty: reflect.Value.IsNil,
 	}
