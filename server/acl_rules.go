@@ -70,8 +70,8 @@ var rpcRules = tableOf(
 	writes(rpc.PlanWindow, always[structs.WindowSpec](acl.NodeWrite)),
 	writes(rpc.EndWindow, always[string](acl.NodeWrite)),
 	writes(rpc.AnswerOffer, func(r structs.OfferResponse) acl.Rule { return acl.In(r.Job.Namespace, acl.SubmitJob) }),
-	reads(rpc.Window, always[string](acl.NodeRead)),
-	reads(rpc.Windows, always[rpc.None](acl.NodeRead)),
+	reads(rpc.Window, always[string](acl.ReadWindows)),
+	reads(rpc.Windows, always[rpc.None](acl.ReadWindows)),
 
 	reads(rpc.Node, always[string](acl.NodeRead)),
 	reads(rpc.Nodes, always[rpc.None](acl.NodeRead)),

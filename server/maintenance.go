@@ -2,8 +2,8 @@ package server
 
 import (
 	"context"
-	"slices"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
@@ -22,10 +22,11 @@ func (s *Server) PutWindow(ctx context.Context, spec structs.WindowSpec) (struct
 // PlanWindow changes nothing, and returns the window as PutWindow would make it.
 // Each of its offers that is not accepted would hold it up.
 func (s *Server) PlanWindow(ctx context.Context, spec structs.WindowSpec) (*structs.Window, error) {
-	return try(ctx, s, rpc.PlanWindow.Bind(spec), func(e *engine.Engine) (func() (*structs.Window, error), error) {
+	w, err := try(ctx, s, rpc.PlanWindow.Bind(spec), func(e *engine.Engine) (func() (*structs.Window, error), error) {
 		trial, err := e.NewWindowTrial(spec)
 		return func() (*structs.Window, error) { return trial.Run(), nil }, err
 	})
+	return gate.CallerOf(ctx).Window(w), err
 }
 
 // EndWindow ends a window, or calls it off. What has moved stays where it is.
@@ -46,13 +47,13 @@ func (s *Server) AnswerOffer(ctx context.Context, response structs.OfferResponse
 // Window returns a maintenance window that has yet to end.
 func (s *Server) Window(ctx context.Context, name string, wait structs.Wait) (*structs.Window, uint64, error) {
 	return query(ctx, s, state.TopicWindows(), wait, func(st *state.Snapshot) (*structs.Window, error) {
-		return found(st.Window(name), "maintenance window", name)
+		return found(gate.CallerOf(ctx).Window(st.Window(name)), "maintenance window", name)
 	})
 }
 
 // Windows returns every such window, in order of name.
 func (s *Server) Windows(ctx context.Context, wait structs.Wait) ([]*structs.Window, uint64, error) {
 	return query(ctx, s, state.TopicWindows(), wait, func(st *state.Snapshot) ([]*structs.Window, error) {
-		return slices.Collect(st.Windows()), nil
+		return gate.CallerOf(ctx).Windows(st), nil
 	})
 }

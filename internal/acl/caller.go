@@ -99,6 +99,11 @@ func (c *Caller) SeesEvent(event structs.Event) bool {
 		return c.SeesPool(about.Key)
 	case structs.TopicService:
 		return c.SeesServices(about.Namespace)
+	case structs.TopicMaintenance:
+		if event.Offer == nil {
+			return c.SeesNodes()
+		}
+		return c.May(about.Namespace, ReadJob)
 	case structs.TopicJob, structs.TopicAllocation, structs.TopicEvaluation, structs.TopicDeployment:
 		return c.May(about.Namespace, ReadJob)
 	default:

@@ -200,19 +200,22 @@ func ListVolumes(filter structs.VolumeFilter) Rule {
 // Events needs the right to see some events of each topic that is named.
 func Events(filter structs.EventFilter) Rule {
 	if _, all := filter.Topics[structs.TopicAll]; all || len(filter.Topics) == 0 {
-		jobs := eventsOf(structs.TopicJob, filter.Namespace)
-		return func(c *Caller, st *state.Snapshot) error {
-			if c.SeesNodes() {
-				return nil
-			}
-			return jobs(c, st)
-		}
+		return unlessSeesNodes(eventsOf(structs.TopicJob, filter.Namespace))
 	}
 	var rules []Rule
 	for _, topic := range slices.Sorted(maps.Keys(filter.Topics)) {
 		rules = append(rules, eventsOf(topic, filter.Namespace))
 	}
 	return All(rules...)
+}
+
+func unlessSeesNodes(rule Rule) Rule {
+	return func(c *Caller, st *state.Snapshot) error {
+		if c.SeesNodes() {
+			return nil
+		}
+		return rule(c, st)
+	}
 }
 
 func eventsOf(topic structs.EventTopic, namespace string) Rule {
@@ -223,6 +226,8 @@ func eventsOf(topic structs.EventTopic, namespace string) Rule {
 		return needs("read on some node pool", func(c *Caller) bool { return c.mayAnywhere(pools, Read) })
 	case structs.TopicService:
 		return Services(namespace)
+	case structs.TopicMaintenance:
+		return unlessSeesNodes(Across(namespace, ReadJob))
 	default:
 		return Across(namespace, ReadJob)
 	}

@@ -73,6 +73,18 @@ func (c *call) optionalNumber(name string) (*uint64, error) {
 
 func (c *call) namespace() string { return cmp.Or(c.query.Get("namespace"), structs.DefaultNamespace) }
 
+// namespaceWith returns the namespace that the query or else a body names. Clients send the default one for none.
+func (c *call) namespaceWith(inBody string) (string, error) {
+	switch inQuery := c.namespace(); {
+	case inBody == "" || inBody == structs.DefaultNamespace || inBody == inQuery:
+		return inQuery, nil
+	case inQuery == structs.DefaultNamespace:
+		return inBody, nil
+	default:
+		return "", structs.ErrInvalid.Withf("Namespace: the body has %s, and the query %s", fieldpath.Quote(inBody), fieldpath.Quote(inQuery))
+	}
+}
+
 // covers returns a test for the namespaces that a list is asked for, and whose jobs its caller may read.
 func (c *call) covers() func(namespace string) bool {
 	asked, caller := c.namespace(), c.caller()

@@ -21,7 +21,7 @@ const stallTimeout = 30 * time.Second
 
 var eventTopics = []structs.EventTopic{
 	structs.TopicAllocation, structs.TopicDeployment, structs.TopicEvaluation,
-	structs.TopicJob, structs.TopicNode, structs.TopicNodePool, structs.TopicService, structs.TopicAll,
+	structs.TopicJob, structs.TopicMaintenance, structs.TopicNode, structs.TopicNodePool, structs.TopicService, structs.TopicAll,
 }
 
 // streamEvents pulls events from the server at its reader's pace, so a slow

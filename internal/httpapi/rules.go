@@ -94,6 +94,13 @@ var rules = map[endpoint]need{
 	{get, "/v1/node/{id}/volumes"}:     byNodeSecret,
 	{put, "/v1/node/{id}/volumes"}:     byNodeSecret,
 
+	{get, "/v1/maintenance"}:              always(acl.ReadWindows),
+	{get, "/v1/maintenance/{id}"}:         always(acl.ReadWindows),
+	{put, "/v1/maintenance/{id}"}:         nodeWrite,
+	{del, "/v1/maintenance/{id}"}:         nodeWrite,
+	{put, "/v1/maintenance/{id}/plan"}:    nodeWrite,
+	{put, "/v1/maintenance/{id}/respond"}: always(acl.Somewhere(acl.SubmitJob)), // body
+
 	{get, "/v1/node/pools"}:           known,
 	{put, "/v1/node/pools"}:           known, // body
 	{get, "/v1/node/pool/{id}"}:       on(acl.OnPool, acl.Read),

@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/acl"
-	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -104,17 +103,11 @@ func (c *call) decodeVariable() (variable structs.Variable, err error) {
 		return variable, err
 	}
 	variable.VariableKey, variable.Items = c.variableKey(c.id), req.Items
-	switch {
-	case req.Lock != nil:
+	if req.Lock != nil {
 		return variable, errNoLocks
-	case req.Namespace == "" || req.Namespace == structs.DefaultNamespace: // Clients send it for one that names none.
-	case variable.Namespace == structs.DefaultNamespace:
-		variable.Namespace = req.Namespace
-	case variable.Namespace != req.Namespace:
-		return variable, structs.ErrInvalid.Withf("Namespace: the body has %s, and the query %s",
-			fieldpath.Quote(req.Namespace), fieldpath.Quote(variable.Namespace))
 	}
-	return variable, c.checkID("Path", req.Path)
+	variable.Namespace, err = c.namespaceWith(req.Namespace)
+	return variable, cmp.Or(err, c.checkID("Path", req.Path))
 }
 
 func deleteVariable(c *call) error {
