@@ -20,8 +20,8 @@ func (a *app) eventStream() *cobra.Command {
 		Use: "stream [flags]", Short: "Print changes as they happen",
 		Long: `Print a line for each change, until interrupted.
 
-The topics are Job, Deployment, Evaluation, Allocation, Service, Node and NodePool. A key is the
-whole ID of a record or of its job or deployment, or a service's name.`,
+The topics are Job, Deployment, Evaluation, Allocation, Service, Node, NodePool and Maintenance. A key
+is the whole ID of a record or of its job or deployment, or the name of a service or a window.`,
 		Example: "  drover event stream\n  drover event stream -topic Deployment:web -topic Node -json",
 		Args:    takes(0, 0),
 	}
@@ -98,6 +98,8 @@ func (s *session) eventSummary(event wire.Event) string {
 		return fmt.Sprintf("%s (%s): %s", id, p.Deployment.JobID, p.Deployment.StatusDescription)
 	case p.Service != nil:
 		return s.serviceEventSummary(event)
+	case p.Window != nil || p.Offer != nil:
+		return windowEventSummary(event)
 	case p.Node != nil && p.Node.LastDrain != nil && event.Type == "NodeDrain":
 		return fmt.Sprintf("%s (%s): %s", id, p.Node.Name, p.Node.LastDrain.Status)
 	case p.Node != nil:

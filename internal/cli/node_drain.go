@@ -96,8 +96,9 @@ func (c *drainCommand) run(s *session, name string) error {
 	case c.monitor:
 		s.out.linef("%s is draining", label)
 		return s.followDrain(node.ID, label, 0)
-	case name != node.Name && name != node.ID && len(name) < shortIDLength && !c.yes:
-		return fmt.Errorf("no node is called %q; if you mean %s, give that or add -yes", name, described(s.id(node.ID), node.Name))
+	}
+	if err := s.refuseShortID(name, node); err != nil && !c.yes {
+		return err
 	}
 	index, err := c.send(s, node.ID)
 	if err != nil {
@@ -108,6 +109,14 @@ func (c *drainCommand) run(s *session, name string) error {
 		return nil
 	}
 	return s.followDrain(node.ID, label, index)
+}
+
+// refuseShortID keeps a mistyped name from emptying the node whose ID happens to start with it.
+func (s *session) refuseShortID(given string, node *api.NodeListStub) error {
+	if given == node.Name || given == node.ID || len(given) >= shortIDLength {
+		return nil
+	}
+	return fmt.Errorf("no node is called %q; if you mean %s, give that or add -yes", given, described(s.id(node.ID), node.Name))
 }
 
 // send starts or cancels the drain, and returns the index at which it did.

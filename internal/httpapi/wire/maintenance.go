@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -72,4 +73,25 @@ func (w *Window) Blocking() []Offer {
 		}
 	}
 	return blocking
+}
+
+// NodeMaintenance is a node's place in the first of its windows.
+type NodeMaintenance struct {
+	Window string
+	Mode   structs.MachineMode
+}
+
+// maintenanceOf returns nil for a node in no window. The node of an event may be older than the state.
+func maintenanceOf(st *state.Snapshot, n *structs.Node) *NodeMaintenance {
+	name := n.Maintenance.Window
+	if name == "" {
+		return nil
+	}
+	if !n.Maintenance.Open {
+		return &NodeMaintenance{name, structs.MachineScheduled}
+	}
+	if w := st.Window(name); w != nil && orZero(w.Machine(n.ID)).Mode == structs.MachineDown {
+		return &NodeMaintenance{name, structs.MachineDown}
+	}
+	return &NodeMaintenance{name, structs.MachineDraining}
 }
