@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) allocStatus() *cobra.Command {
@@ -21,12 +25,12 @@ func (a *app) allocStatus() *cobra.Command {
 }
 
 func (s *session) showAlloc(prefix string, asJSON bool) error {
-	s, alloc, err := s.findAlloc(prefix)
+	s, alloc, err := s.findWholeAlloc(prefix)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return s.out.json(alloc)
+		return s.out.json(alloc.ForJSON())
 	}
 	// Only the victim records a preemption.
 	neighbours, _, err := s.client.Nodes().Allocations(alloc.NodeID, s.query())
@@ -34,14 +38,14 @@ func (s *session) showAlloc(prefix string, asJSON bool) error {
 		return err
 	}
 	s.out.table(s.allocFields(alloc, neighbours))
-	usage := s.taskUsage(alloc)
-	for _, name := range taskNames(alloc) {
+	usage := s.taskUsage(&alloc.Allocation)
+	for _, name := range taskNames(&alloc.Allocation) {
 		s.printTask(alloc, name, usage[name])
 	}
 	return nil
 }
 
-func (s *session) allocFields(alloc *api.Allocation, neighbours []*api.Allocation) *table {
+func (s *session) allocFields(alloc *wire.Allocation, neighbours []*api.Allocation) *table {
 	fields := &table{}
 	fields.field("ID", alloc.ID)
 	fields.field("Name", alloc.Name)
@@ -59,6 +63,9 @@ func (s *session) allocFields(alloc *api.Allocation, neighbours []*api.Allocatio
 	if healthy := valueOf(alloc.DeploymentStatus).Healthy; healthy != nil {
 		fields.field("Healthy", *healthy)
 	}
+	fields.field("Fallback", fallbackText(alloc.Fallback))
+	fields.field("Handover", handoverText(alloc.Handover))
+	fields.field("Budget", overrideText(alloc.Override))
 	fields.field("Replaces", s.id(alloc.PreviousAllocation))
 	fields.field("Replaced By", s.id(alloc.NextAllocation))
 	fields.field("Preempted By", s.id(alloc.PreemptedByAllocation))
@@ -70,13 +77,13 @@ func (s *session) allocFields(alloc *api.Allocation, neighbours []*api.Allocatio
 	fields.field("Follow-up Evaluation", s.id(alloc.FollowupEvalID))
 	fields.field("Created", nanosText(alloc.CreateTime))
 	fields.field("Modified", nanosText(alloc.ModifyTime))
-	for _, port := range portsOf(alloc) {
+	for _, port := range portsOf(&alloc.Allocation) {
 		fields.field("Port "+port.Label, portAddr(port))
 	}
 	return fields
 }
 
-func (s *session) printTask(alloc *api.Allocation, name string, usage *api.TaskResourceUsage) {
+func (s *session) printTask(alloc *wire.Allocation, name string, usage *api.TaskResourceUsage) {
 	state := valueOf(alloc.TaskStates[name])
 	phase := cmp.Or(state.State, taskPending)
 	if state.Failed {
@@ -86,6 +93,11 @@ func (s *session) printTask(alloc *api.Allocation, name string, usage *api.TaskR
 	fields := &table{}
 	if held := valueOf(alloc.AllocatedResources).Tasks[name]; held != nil {
 		fields.field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))
+	}
+	for _, claim := range alloc.CustomResources {
+		if claim.Task == name {
+			fields.field("Resource "+claim.Resource, described(strconv.Itoa(claim.Count), strings.Join(claim.IDs, ", ")))
+		}
 	}
 	fields.field("Using", taskUsageText(usage))
 	fields.field("Started", timeText(state.StartedAt))

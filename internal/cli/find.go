@@ -3,9 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // findJob returns a job's ID, and the session for its namespace.
@@ -60,6 +64,15 @@ func (s *session) anywhere() *session { return s.in(cmp.Or(s.namespace, api.AllN
 
 // findAlloc returns an allocation, and the session for its namespace.
 func (s *session) findAlloc(prefix string) (*session, *api.Allocation, error) {
+	s, alloc, err := s.findWholeAlloc(prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, &alloc.Allocation, nil
+}
+
+// findWholeAlloc is findAlloc with drover's own fields.
+func (s *session) findWholeAlloc(prefix string) (*session, *wire.Allocation, error) {
 	stub, err := lookup[*api.AllocationListStub]{
 		kind: "allocation", list: s.client.Allocations().List,
 		id:       func(alloc *api.AllocationListStub) string { return alloc.ID },
@@ -70,8 +83,13 @@ func (s *session) findAlloc(prefix string) (*session, *api.Allocation, error) {
 		return nil, nil, err
 	}
 	s = s.in(stub.Namespace)
-	alloc, _, err := s.client.Allocations().Info(stub.ID, s.query())
-	return s, alloc, err
+	var reply struct {
+		wire.Allocation
+		Job apijob.Job
+	}
+	_, err = s.client.Raw().Query("/v1/allocation/"+url.PathEscape(stub.ID), &reply, s.query())
+	reply.SetJob(&reply.Job)
+	return s, &reply.Allocation, err
 }
 
 func (s *session) findEval(prefix string) (*api.Evaluation, error) {

@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"cmp"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // jobReport is what `job status` shows of one job.
 type jobReport struct {
 	Summary     *api.JobSummary
-	Allocations []*api.AllocationListStub
+	Allocations []*wire.AllocStub
 	Evaluations []*api.Evaluation
 
 	LatestDeployment *api.Deployment
@@ -104,8 +109,14 @@ func (s *session) printJobReport(job *api.Job, report jobReport, withEvals bool)
 		s.out.heading("Latest Deployment")
 		s.printDeployment(report.LatestDeployment)
 	}
+	s.printOffersTo(valueOf(job.ID))
 	s.out.heading("Allocations")
-	s.out.list(s.allocTable(report.Allocations), "None")
+	stubs := make([]*api.AllocationListStub, len(report.Allocations))
+	for i, alloc := range report.Allocations {
+		stubs[i] = &alloc.AllocationListStub
+	}
+	s.out.list(s.allocTable(stubs), "None")
+	s.printAllocNotes(report.Allocations)
 }
 
 func (s *session) readJobReport(id string) (r jobReport, err error) {
@@ -113,9 +124,10 @@ func (s *session) readJobReport(id string) (r jobReport, err error) {
 	if r.Summary, _, err = jobs.Summary(id, s.query()); err != nil {
 		return r, err
 	}
-	if r.Allocations, _, err = jobs.Allocations(id, false, s.query()); err != nil {
+	if _, err = s.client.Raw().Query("/v1/job/"+url.PathEscape(id)+"/allocations", &r.Allocations, s.query()); err != nil {
 		return r, err
 	}
+	slices.SortStableFunc(r.Allocations, func(a, b *wire.AllocStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
 	if r.LatestDeployment, err = s.latestDeployment(id); err != nil {
 		return r, err
 	}

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) nodeStatus() *cobra.Command {
@@ -55,16 +59,21 @@ func (s *session) nodeArgument(args []string, self bool) (string, error) {
 }
 
 func (s *session) listNodes(asJSON bool) error {
-	nodes, _, err := s.client.Nodes().List(s.query())
-	if err != nil {
+	var nodes []*wire.NodeStub
+	if _, err := s.client.Raw().Query("/v1/nodes", &nodes, s.query()); err != nil {
 		return err
 	}
+	slices.SortStableFunc(nodes, func(a, b *wire.NodeStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
 	if asJSON {
 		return s.out.json(nodes)
 	}
 	rows := newTable("ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status")
 	for _, node := range nodes {
-		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, node.Status)
+		status := node.Status
+		if node.Maintenance != nil {
+			status = described(status, "maintenance: "+maintenanceText(node.Maintenance))
+		}
+		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, status)
 	}
 	s.out.list(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
 	return nil
@@ -75,21 +84,25 @@ func (s *session) showNode(name string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	node, _, err := s.client.Nodes().Info(stub.ID, s.query())
-	if err != nil {
+	path, node := "/v1/node/"+url.PathEscape(stub.ID), new(wire.Node)
+	if _, err := s.client.Raw().Query(path, node, s.query()); err != nil {
 		return err
 	}
 	if asJSON {
 		return s.out.json(node)
 	}
-	allocs, _, err := s.client.Nodes().Allocations(node.ID, s.query())
-	if err != nil {
+	var allocs []*wire.Allocation
+	if _, err := s.client.Raw().Query(path+"/allocations", &allocs, s.query()); err != nil {
 		return err
 	}
 	s.out.table(nodeFields(node))
 	s.out.heading("Allocated Resources")
 	s.out.table(usageTable(node, allocs))
-	s.printHostUsage(node)
+	if custom := customTable(node, allocs); len(*custom) > 1 {
+		s.out.heading("Custom Resources")
+		s.out.table(custom)
+	}
+	s.printHostUsage(&node.Node)
 	var stubs []*api.AllocationListStub
 	for _, alloc := range allocs {
 		stubs = append(stubs, alloc.Stub())
@@ -107,7 +120,14 @@ func (s *session) showNode(name string, asJSON bool) error {
 	return nil
 }
 
-func nodeFields(node *api.Node) *table {
+func maintenanceText(m *wire.NodeMaintenance) string {
+	if m == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s in window %s", m.Mode, m.Window)
+}
+
+func nodeFields(node *wire.Node) *table {
 	var drivers []string
 	for _, name := range sortedKeys(node.Drivers) {
 		if valueOf(node.Drivers[name]).Healthy {
@@ -126,7 +146,8 @@ func nodeFields(node *api.Node) *table {
 	if node.Status == api.NodeStatusDisconnected {
 		fields.field("Disconnected Since", timeText(time.Unix(node.StatusUpdatedAt, 0)))
 	}
-	addDrainFields(fields, node)
+	addDrainFields(fields, &node.Node)
+	fields.field("Maintenance", maintenanceText(node.Maintenance))
 	fields.field("Drivers", cmp.Or(strings.Join(drivers, ", "), "none enabled"))
 	fields.field("Host Volumes", strings.Join(sortedKeys(node.HostVolumes), ", "))
 	return fields
@@ -147,7 +168,7 @@ func addDrainFields(fields *table, node *api.Node) {
 }
 
 // usageTable compares what allocations hold with what the node offers them.
-func usageTable(node *api.Node, allocs []*api.Allocation) *table {
+func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
 	var cpu, memory, disk int64
 	for _, alloc := range allocs {
 		if held := alloc.AllocatedResources; held != nil && !alloc.ClientTerminalStatus() {
@@ -157,11 +178,35 @@ func usageTable(node *api.Node, allocs []*api.Allocation) *table {
 			}
 		}
 	}
-	total, reserved := valueOf(node.NodeResources), valueOf(node.ReservedResources)
+	total, reserved := node.NodeResources, valueOf(node.ReservedResources)
 	rows := newTable("CPU", "Memory", "Disk")
 	rows.add(
 		fmt.Sprintf("%d/%d MHz", cpu, total.Cpu.CpuShares-int64(reserved.Cpu.CpuShares)),
 		fmt.Sprintf("%d/%d MB", memory, total.Memory.MemoryMB-int64(reserved.Memory.MemoryMB)),
 		fmt.Sprintf("%d/%d MB", disk, total.Disk.DiskMB-int64(reserved.Disk.DiskMB)))
+	return rows
+}
+
+// customTable also lists what is held of resources that the node does not declare, which plug-ins count.
+func customTable(node *wire.Node, allocs []*wire.Allocation) *table {
+	held := map[string]int{}
+	for name := range node.NodeResources.Custom {
+		held[name] = 0
+	}
+	for _, alloc := range allocs {
+		for _, claim := range alloc.CustomResources {
+			if !alloc.ClientTerminalStatus() {
+				held[claim.Resource] += claim.Count
+			}
+		}
+	}
+	rows := newTable("Resource", "Allocated", "Capacity")
+	for _, name := range sortedKeys(held) {
+		if capacity, declared := node.NodeResources.Custom[name]; declared {
+			rows.add(name, held[name], capacity)
+		} else {
+			rows.add(name, held[name], "")
+		}
+	}
 	return rows
 }

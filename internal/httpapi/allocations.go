@@ -65,7 +65,7 @@ func readAllocation(c *call) error {
 	if alloc == nil {
 		return c.notFound("alloc")
 	}
-	return c.reply(wire.FromAllocations(st)(alloc))
+	return c.reply(wire.FromAllocations(st)(alloc).ForJSON())
 }
 
 func stopAllocation(c *call) error {

@@ -27,8 +27,8 @@ func serveNodes(c *call, keep func(*structs.Node) bool) error {
 	return serveList(c, state.TopicNodes(), func(st *state.Snapshot) listing[string, *structs.Node] {
 		l := byNameBothWays(st.Nodes, st.NodesDownFrom, nodeID, c.query.Get("prefix"))
 		l.keep = keep
-		l.entry = func(node *structs.Node) any { return options.FromNode(node) }
-		l.whole = func(node *structs.Node) any { return wire.FromNode(node) }
+		l.entry = func(node *structs.Node) any { return options.FromNode(st, node) }
+		l.whole = func(node *structs.Node) any { return wire.FromNode(st, node) }
 		return l
 	})
 }
@@ -42,7 +42,7 @@ func readNode(c *call) error {
 	if node == nil {
 		return c.notFound("node")
 	}
-	return c.reply(wire.FromNode(node))
+	return c.reply(wire.FromNode(st, node))
 }
 
 func listNodeAllocations(c *call) error {

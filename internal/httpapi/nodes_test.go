@@ -14,6 +14,7 @@ import (
 func wellEquipped(n *structs.NodeSpec) {
 	n.Name, n.Datacenter, n.Pool, n.Class, n.HTTPAddr, n.MaxAllocs = "big", "dc2", "default", "gpu", "127.0.0.1:1", 9
 	n.Meta["rack"] = "r1"
+	n.Custom = map[string]int{"licenses": 4}
 	n.Reserved = structs.Size{CPU: 1, MemoryMB: 2, DiskMB: 3}
 	n.HostVolumes = map[string]structs.HostVolume{"data": {Path: "/srv", ReadOnly: true}}
 	n.Addresses = []structs.NodeAddress{{IP: "127.0.0.2"}, {Network: "private", IP: "::1"}}

@@ -29,11 +29,17 @@ func fromAllocated(a *structs.Allocation) *api.AllocatedResources {
 		}
 		out.Tasks[task.Name] = given
 	}
+	holder := func(task string) *api.AllocatedTaskResources {
+		if out.Tasks[task] == nil { // Only the version that it fell back to has the task.
+			out.Tasks[task] = &api.AllocatedTaskResources{}
+		}
+		return out.Tasks[task]
+	}
 	for _, claim := range claims.Cores {
-		out.Tasks[claim.Task].Cpu.ReservedCores = fromCores(claim.IDs)
+		holder(claim.Task).Cpu.ReservedCores = fromCores(claim.IDs)
 	}
 	for _, claim := range claims.Devices {
-		task, model := out.Tasks[claim.Task], claim.Model
+		task, model := holder(claim.Task), claim.Model
 		task.Devices = append(task.Devices,
 			&api.AllocatedDeviceResource{Vendor: model.Vendor, Type: model.Type, Name: model.Name, DeviceIDs: claim.IDs})
 	}

@@ -14,8 +14,8 @@ type AllocStubs struct {
 }
 
 // FromAllocation returns an allocation as it is listed.
-func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStub {
-	out := &api.AllocationListStub{
+func (o AllocStubs) FromAllocation(a *structs.Allocation) *AllocStub {
+	out := &AllocStub{OwnAllocation: o.ownFields(a), AllocationListStub: api.AllocationListStub{
 		ID: a.ID, Name: a.Name(), EvalID: a.EvalID, NodeID: a.NodeID, NodeName: a.NodeName,
 		Namespace: a.Job.Namespace, JobID: a.Job.ID, JobType: string(a.Job.Type), JobVersion: a.Job.Version, TaskGroup: a.Group,
 		DesiredStatus: string(a.Desired), DesiredDescription: a.DesiredDescription,
@@ -23,7 +23,7 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStu
 		DeploymentStatus: fromHealth(a), RescheduleTracker: fromRetries(a.Retries),
 		NextAllocation: a.Next, FollowupEvalID: a.FollowupEvalID, PreemptedByAllocation: a.PreemptedBy(),
 		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: fromTime(a.CreateTime), ModifyTime: fromTime(a.ModifyTime),
-	}
+	}}
 	if o.Resources {
 		out.AllocatedResources = fromAllocated(a)
 	}
@@ -33,33 +33,40 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *api.AllocationListStu
 	return out
 }
 
+// nomadStub is for the replies whose lists hold only Nomad's fields.
+func nomadStub(a *structs.Allocation) *api.AllocationListStub {
+	return &AllocStubs{}.FromAllocation(a).AllocationListStub
+}
+
 // FromAllocations returns a converter of allocations with their jobs, which
 // converts each version of a job only once.
-func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *api.Allocation {
-	jobs := map[*structs.Job]*api.Job{}
-	return func(a *structs.Allocation) *api.Allocation {
-		if jobs[a.Job] == nil {
-			jobs[a.Job] = FromJob(st, a.Job).Nomad()
-		}
+func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *Allocation {
+	firstOf := map[*structs.Job]*Allocation{}
+	return func(a *structs.Allocation) *Allocation {
 		out := withoutJob(a)
-		out.Job = jobs[a.Job]
+		if first := firstOf[a.Job]; first != nil {
+			out.Job, out.ownJob = first.Job, first.ownJob
+		} else {
+			out.SetJob(FromJob(st, a.Job))
+			firstOf[a.Job] = out
+		}
 		return out
 	}
 }
 
 // FromAssigned returns a converter for a node's list, in which each job has only
 // the allocation's group. A job of many groups would otherwise be sent whole with each.
-func FromAssigned(st *state.Snapshot) func(*structs.Allocation) *api.Allocation {
-	return func(a *structs.Allocation) *api.Allocation {
+func FromAssigned(st *state.Snapshot) func(*structs.Allocation) any {
+	return func(a *structs.Allocation) any {
 		out := withoutJob(a)
-		out.Job = FromJob(st, a.Job.Only(a.Group)).Nomad()
-		return out
+		out.SetJob(FromJob(st, a.Job.Only(a.Group)))
+		return out.ForJSON()
 	}
 }
 
-func withoutJob(a *structs.Allocation) *api.Allocation {
+func withoutJob(a *structs.Allocation) *Allocation {
 	s := AllocStubs{Resources: true, TaskStates: true}.FromAllocation(a)
-	out := &api.Allocation{
+	out := &Allocation{OwnAllocation: s.OwnAllocation, Allocation: api.Allocation{
 		ID: s.ID, Name: s.Name, EvalID: s.EvalID, NodeID: s.NodeID, NodeName: s.NodeName,
 		Namespace: s.Namespace, JobID: s.JobID, TaskGroup: s.TaskGroup,
 		DesiredStatus: s.DesiredStatus, DesiredDescription: s.DesiredDescription, DesiredTransition: fromWish(a.Wish),
@@ -69,7 +76,7 @@ func withoutJob(a *structs.Allocation) *api.Allocation {
 		AllocatedResources: s.AllocatedResources, PreemptedByAllocation: s.PreemptedByAllocation,
 		Metrics: fromScore(a), CreateIndex: s.CreateIndex, ModifyIndex: s.ModifyIndex, AllocModifyIndex: s.ModifyIndex,
 		CreateTime: s.CreateTime, ModifyTime: s.ModifyTime,
-	}
+	}}
 	out.Resources, out.TaskResources = olderResources(a.Size, s.AllocatedResources) //nolint:staticcheck // Nomad's CLI panics without them.
 	return out
 }

@@ -27,12 +27,14 @@ type Event struct {
 type EventPayload struct {
 	Job        *eventJob        `json:",omitempty"`
 	Deleted    bool             `json:",omitempty"` // the job is gone, and not just stopped
-	Allocation *api.Allocation  `json:",omitempty"`
+	Allocation *Allocation      `json:",omitempty"`
 	Evaluation *api.Evaluation  `json:",omitempty"`
 	Deployment *api.Deployment  `json:",omitempty"`
 	Node       *Node            `json:",omitempty"`
 	NodePool   *plainPool       `json:",omitempty"`
 	Service    *ServiceInstance `json:",omitempty"`
+	Window     *Window          `json:",omitempty"` // without its offers
+	Offer      *Offer           `json:",omitempty"`
 }
 
 // eventJob is a job that is encoded as [apijob.Job.ForJSON] gives it.
@@ -74,11 +76,15 @@ func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
 	case e.Deployment != nil:
 		p.Deployment = FromDeployment(st, e.Deployment)
 	case e.Node != nil:
-		p.Node = FromNode(e.Node)
+		p.Node = FromNode(st, e.Node)
 	case e.NodePool != nil:
 		p.NodePool = (*plainPool)(FromNodePool(e.NodePool))
 	case e.Service != nil:
 		p.Service = FromServiceInstance(e.Service)
+	case e.Window != nil:
+		p.Window = FromWindow(e.Window)
+	case e.Offer != nil:
+		p.Offer = new(fromOffer(*e.Offer))
 	}
 	return p
 }

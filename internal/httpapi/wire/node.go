@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -14,6 +15,7 @@ import (
 type Node struct {
 	api.Node
 	NodeResources NodeResources
+	Maintenance   *NodeMaintenance `json:",omitempty"`
 }
 
 // Filtered returns what a filter sees.
@@ -23,10 +25,12 @@ func (n *Node) Filtered() any {
 	return &plain
 }
 
-// NodeResources adds the host networks, which Nomad serves and its client leaves out.
+// NodeResources adds the host networks, which Nomad serves and its client leaves out,
+// and drover's custom resources.
 type NodeResources struct {
 	api.NodeResources
 	NodeNetworks []NodeNetwork
+	Custom       map[string]int `json:",omitempty"`
 }
 
 // NodeNetwork is a node's addresses on one interface.
@@ -41,10 +45,10 @@ type NodeAddress struct {
 }
 
 // FromNode returns a node.
-func FromNode(n *structs.Node) *Node {
+func FromNode(st *state.Snapshot, n *structs.Node) *Node {
 	meta := map[string]string{} // never null, as tools index it
 	maps.Copy(meta, n.Meta)
-	return &Node{NodeResources: fromCapacity(n), Node: api.Node{
+	return &Node{NodeResources: fromCapacity(n), Maintenance: maintenanceOf(st, n), Node: api.Node{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
 		Attributes: n.Attributes, Meta: meta, Drivers: mappedValues(n.Drivers, fromDriver),
 		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs, HostNetworks: fromHostNetworks(n.Addresses),
@@ -71,6 +75,15 @@ func fromHostVolumes(n *structs.Node) map[string]*api.HostVolumeInfo {
 	return out
 }
 
+// NodeStub is a node as it is listed.
+type NodeStub struct {
+	api.NodeListStub
+	Maintenance *NodeMaintenance `json:",omitempty"`
+}
+
+// Filtered returns what a filter sees.
+func (n *NodeStub) Filtered() any { return &n.NodeListStub }
+
 // NodeStubs says what a list of nodes shows of each.
 type NodeStubs struct {
 	Resources bool
@@ -78,8 +91,8 @@ type NodeStubs struct {
 }
 
 // FromNode returns a node as it is listed.
-func (o NodeStubs) FromNode(n *structs.Node) *api.NodeListStub {
-	out := &api.NodeListStub{
+func (o NodeStubs) FromNode(st *state.Snapshot, n *structs.Node) *NodeStub {
+	out := api.NodeListStub{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, Address: n.Addresses[0].IP,
 		Version: cmp.Or(n.Attributes["drover.version"], n.Attributes["nomad.version"]), Drivers: mappedValues(n.Drivers, fromDriver),
 		Status: string(n.Status), SchedulingEligibility: eligibility(n), Drain: n.Draining(), LastDrain: fromDrain(n.Drain),
@@ -91,7 +104,7 @@ func (o NodeStubs) FromNode(n *structs.Node) *api.NodeListStub {
 	if o.OS {
 		out.Attributes = map[string]string{"os.name": n.Attributes["os.name"]}
 	}
-	return out
+	return &NodeStub{out, maintenanceOf(st, n)}
 }
 
 func eligibility(n *structs.Node) string {
@@ -118,6 +131,7 @@ func fromCapacity(n *structs.Node) NodeResources {
 			MinDynamicPort: n.DynamicPorts.Min, MaxDynamicPort: n.DynamicPorts.Max,
 		},
 		NodeNetworks: []NodeNetwork{{Mode: "host", Addresses: mapped(n.Addresses, fromAddress)}},
+		Custom:       n.Custom,
 	}
 }
 

@@ -23,6 +23,7 @@ func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
 		Capacity:  structs.Size{CPU: int(has.Cpu.CpuShares), MemoryMB: int(has.Memory.MemoryMB), DiskMB: int(has.Disk.DiskMB)},
 		Reserved:  structs.Size{CPU: int(reserved.Cpu.CpuShares), MemoryMB: int(reserved.Memory.MemoryMB), DiskMB: int(reserved.Disk.DiskMB)},
 		MaxAllocs: n.NodeMaxAllocs,
+		Custom:    has.Custom,
 
 		TotalCores:      int(has.Cpu.TotalCpuCores),
 		ReservableCores: mapped(has.Cpu.ReservableCpuCores, func(id uint16) int { return int(id) }),

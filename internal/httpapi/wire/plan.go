@@ -38,7 +38,7 @@ func evicted(st *state.Snapshot, steps []structs.Step) (victims []*api.Allocatio
 			continue
 		}
 		if alloc := st.Allocation(step.AllocID); alloc != nil {
-			victims = append(victims, AllocStubs{}.FromAllocation(alloc))
+			victims = append(victims, nomadStub(alloc))
 		}
 	}
 	return victims

@@ -17,6 +17,7 @@ type Report struct {
 	TaskStates        map[string]api.TaskState
 	DeploymentStatus  struct{ Healthy *bool }
 	Endpoints         []structs.Endpoint
+	Fallback          *structs.FallbackStatus
 	Seq               uint64
 	JobVersion        *uint64
 }
@@ -28,6 +29,7 @@ func toReport(r Report) structs.AllocReport {
 	out := structs.AllocReport{
 		ID: r.ID, Status: structs.ClientStatus(r.ClientStatus), Description: r.ClientDescription,
 		Tasks: mappedValues(r.TaskStates, toTaskState), Endpoints: r.Endpoints, Seq: r.Seq, JobVersion: r.JobVersion,
+		Fallback: r.Fallback,
 	}
 	if healthy := r.DeploymentStatus.Healthy; healthy != nil {
 		if out.Health = structs.Unhealthy; *healthy {

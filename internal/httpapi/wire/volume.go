@@ -82,7 +82,7 @@ func FromVolume(st *state.Snapshot, v *structs.DynamicVolume) *Volume {
 	out.State, out.Cause = api.HostVolumeState(v.State), v.Cause
 	out.CreateIndex, out.ModifyIndex, out.CreateTime, out.ModifyTime = v.CreateIndex, v.ModifyIndex, fromTime(v.CreateTime), fromTime(v.ModifyTime)
 	users := slices.DeleteFunc(st.NodeAllocations(v.NodeID), func(a *structs.Allocation) bool { return !volumeuse.Uses(a, v) })
-	out.Allocations = mapped(users, AllocStubs{}.FromAllocation)
+	out.Allocations = mapped(users, nomadStub)
 	return out
 }
 
