@@ -91,7 +91,7 @@ func (a *Agent) assemble() (err error) {
 			return cfg.Server.WorkloadToken(ctx, auth, task)
 		},
 		Drivers: drivers, Volume: a.volumes.Resolve, Artifacts: artifact.Limits(cfg.Artifacts),
-		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark,
+		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark, Readiness: askerOf(cfg.Readiness),
 	})
 	a.session = &session{
 		server: cfg.Server, auth: auth, log: cfg.Logger, reconcileEvery: cfg.ReconcileEvery,

@@ -43,10 +43,13 @@ func resumeAllocs(store allocdir.Store, reporter *reporter, cfg runner.Config) (
 		runners: map[string]*runner.Runner{}, strays: map[string]error{}, dropping: map[string]bool{},
 	}
 	s.open, s.close = context.WithCancel(context.Background())
+	s.cfg.Replace = s.replace
 	ids, err := store.IDs()
+	s.mu.Lock() // A runner may fall back at once.
 	for _, id := range ids {
 		err = errors.Join(err, s.resume(id))
 	}
+	s.mu.Unlock()
 	if err != nil {
 		s.shutdown((*runner.Runner).Leave)
 		return nil, fmt.Errorf("agent: resuming the node's allocations: %w", err)
@@ -162,6 +165,7 @@ func (s *allocSet) drop(id string) {
 		if r != nil {
 			<-r.Done()
 			s.reporter.forget(r)
+			s.awaitHeirs(r)
 		}
 		if runner.ClearRuns(s.open, s.cfg, dir); s.open.Err() != nil {
 			return // The next agent goes on from here.

@@ -62,6 +62,9 @@ type Config struct {
 	MaxAllocs   int          // 0 means no limit
 	HostVolumes map[string]structs.HostVolume
 	VolumesDir  string // for dynamic volumes and their snapshots; empty means "volumes" in DataDir
+	// CustomResources is how much the node has of each countable thing, such as
+	// licenses, that tasks ask for by name.
+	CustomResources map[string]int
 
 	// EnableRawExec lets whoever can submit a job run any program on this
 	// machine, with the agent's privileges.
@@ -80,6 +83,9 @@ type Config struct {
 	// Env is what raw_exec tasks inherit, as NAME=value, less some well-known
 	// credentials. Nil means nothing; [os.Environ] gives the agent's own.
 	Env []string
+
+	// Readiness judges new versions of groups with a fallback block. Nil means [Revision.Default].
+	Readiness ReadinessChecker
 
 	Artifacts ArtifactLimits
 	Tidying   Tidying

@@ -17,7 +17,9 @@ func (s *allocSet) fence(silentSince time.Time) {
 // cannot say whether they are still wanted.
 func (s *allocSet) goOnAlone(silentSince time.Time) {
 	s.fence(silentSince)
-	for _, r := range s.all() {
+	s.mu.Lock() // or one that is falling back might be replaced too late to hear
+	defer s.mu.Unlock()
+	for _, r := range s.runners {
 		r.GoOnAlone()
 	}
 }

@@ -24,10 +24,9 @@ func (a *Agent) readLogs(ctx context.Context, allocID string, request structs.Lo
 	if err != nil {
 		return nil, err
 	}
-	alloc := r.Alloc()
-	switch task := alloc.Job.Group(alloc.Group).Task(request.Task); {
+	switch task := r.TaskSpec(request.Task); {
 	case task == nil:
-		return nil, structs.ErrNotFound.Withf("allocation %s has no task %.80q", alloc.ID, request.Task)
+		return nil, structs.ErrNotFound.Withf("allocation %s has no task %.80q", allocID, request.Task)
 	case task.Logs.Disabled:
 		return nil, structs.ErrNotFound.Withf("task %q has its logs disabled", request.Task)
 	}

@@ -26,6 +26,7 @@ const agentProcess = "run-as-agent"
 
 // TestMain lets a test run this binary as an agent, which it can then kill.
 func TestMain(m *testing.M) {
+	playFallbackPart(os.Args[1:])
 	if len(os.Args) != 5 || os.Args[1] != agentProcess {
 		defer engine.Close()
 		m.Run()
@@ -48,16 +49,21 @@ func (c *cluster) spawnAgent() (kill func()) {
 	if c.config.Docker != nil {
 		endpoint = c.config.Docker.Endpoint
 	}
-	cmd := exec.Command(os.Args[0], agentProcess, c.server.RPCAddr(), c.config.DataDir, endpoint)
-	cmd.Stderr = os.Stderr
+	return spawn(c.T, nil, agentProcess, c.server.RPCAddr(), c.config.DataDir, endpoint)
+}
+
+// spawn runs this binary again, and returns the function that kills it with SIGKILL.
+func spawn(t *testing.T, stdout io.Writer, args ...string) (kill func()) {
+	cmd := exec.Command(os.Args[0], args...)
+	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
 	_, err := cmd.StdinPipe()
-	must.NoError(c, err)
-	must.NoError(c, cmd.Start())
+	must.NoError(t, err)
+	must.NoError(t, cmd.Start())
 	kill = func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	}
-	c.Cleanup(kill)
+	t.Cleanup(kill)
 	return kill
 }
 

@@ -41,7 +41,7 @@ func (s *allocSet) tidy(policy Tidying, now time.Time) {
 	for i, r := range finished {
 		alloc, path := r.Alloc(), r.Dir().Path
 		surplus := len(finished)-i > policy.Keep && !s.diskIsWanted(alloc)
-		if now.Sub(alloc.FinishTime) < policy.Interval || !surplus && !isFullerThan(path, policy.DiskPercent) {
+		if now.Sub(alloc.FinishTime) < policy.Interval || !surplus && !isFullerThan(path, policy.DiskPercent) || s.heirOf(r) != nil {
 			continue
 		}
 		if err := allocdir.RemoveTree(path); err != nil {

@@ -30,6 +30,15 @@ type Sweeper interface {
 	Destroy(ctx context.Context, run Run) error
 }
 
+// Keeper is a [Driver] that fetches what it runs, such as an image, and can keep
+// that for a version which the node may have to fall back to with no network.
+type Keeper interface {
+	// Source names exactly what one of the driver's runs was started from. It comes back as [Task.Source].
+	Source(run Handle) string
+	// Keep holds a source on the machine until release is called.
+	Keep(source string) (release func())
+}
+
 // Networker is a [Driver] that can give an allocation a network of its own.
 type Networker interface {
 	// OpenNetwork makes the network, or returns the one that it made before.

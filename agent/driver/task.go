@@ -39,6 +39,9 @@ type Task struct {
 	DNS     *structs.DNS        // the group's, if it has any
 	Network *Network            // to be joined; nil means that the group has none of its own
 
+	// Source, unless empty, is what the task ran from before: see [Keeper]. If the
+	// machine still has that, the run starts from it and nothing is fetched.
+	Source string
 	// Ephemeral asks that the run end with the agent's process, if the driver
 	// can arrange it, as no later agent will look for it.
 	Ephemeral bool

@@ -27,6 +27,9 @@ type Config struct {
 	// Env is the agent's environment, as NAME=value. Only PATH, the proxy settings
 	// and the places of certificates are used.
 	Env []string
+	// Placed is told of each file or folder that the artifact puts in its
+	// destination, by its path in the allocation's folder. It may be nil.
+	Placed func(place string)
 }
 
 // Limits bounds one artifact.

@@ -37,6 +37,9 @@ func (j *job) placeAt(destination string, got result) error {
 	if err != nil {
 		return err
 	}
+	if err := j.tellPlaces(dir, draft, name); err != nil {
+		return err
+	}
 	for _, m := range moves {
 		if m.unlink {
 			_ = dir.Remove(m.to) // if this fails, so does the next
@@ -46,6 +49,21 @@ func (j *job) placeAt(destination string, got result) error {
 		}
 	}
 	return nil
+}
+
+// tellPlaces names what is about to be placed, and not the folder that it shares with other files.
+func (j *job) tellPlaces(dir taskfs.Dir, draft, name string) (err error) {
+	if j.Placed == nil {
+		return nil
+	}
+	names := []string{name}
+	if name == "." {
+		names, err = list(dir.Root, draft)
+	}
+	for _, name := range names {
+		j.Placed(path.Join(dir.Place, name))
+	}
+	return err
 }
 
 // openDestination returns a folder, and the name in it that the result is to have.

@@ -23,6 +23,7 @@ import (
 type handle struct {
 	driver     *Driver
 	id         string
+	source     string // see [Driver.Source]
 	stopSignal string
 	ip         string
 	ports      map[string]int
@@ -45,7 +46,7 @@ var _ interface {
 
 func (d *Driver) watch(task driver.Task, c container.InspectResponse, held *image) (*handle, error) {
 	h := &handle{
-		driver: d, id: c.ID, stopSignal: cmp.Or(c.Config.StopSignal, "SIGTERM"),
+		driver: d, id: c.ID, source: string(held.name) + " " + c.Image, stopSignal: cmp.Or(c.Config.StopSignal, "SIGTERM"),
 		release: sync.OnceFunc(func() { d.release(held) }),
 		stopped: make(chan struct{}), done: make(chan struct{}),
 	}

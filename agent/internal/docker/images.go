@@ -16,6 +16,7 @@ import (
 type images struct {
 	mu     sync.Mutex
 	byName map[imageName]*image
+	kept   []string // an ID for each call of [Driver.Keep] that is yet to be released
 }
 
 type image struct {
@@ -69,7 +70,8 @@ func (d *Driver) collect(held *image) {
 	is := &d.images
 	is.mu.Lock()
 	held.users--
-	unused, pulled := held.users == 0, slices.Clone(held.pulled)
+	unused := held.users == 0
+	pulled := slices.DeleteFunc(slices.Clone(held.pulled), func(id string) bool { return slices.Contains(is.kept, id) })
 	is.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(d.ctx, callTimeout)

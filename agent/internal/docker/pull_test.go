@@ -199,6 +199,27 @@ func TestOnlyUnusedPulledImagesAreRemoved(t *testing.T) {
 	}
 }
 
+func TestKeptImageRunsThoughItsNameHasMovedOn(t *testing.T) {
+	r := newRig(t, Config{ImageDelay: time.Millisecond})
+	registry := r.engine.Registry(t, testengine.RegistryOptions{})
+	image := registry.Push(t, "kept", "latest", "old")
+	oldTask := r.taskOf(image)
+	old := r.start(oldTask)
+	r.exit(old)
+	oldID, source := r.inspect(oldTask).Image, r.Source(old)
+	release := r.Keep(source)
+	must.NoError(t, old.Remove(t.Context()))
+
+	registry.Push(t, "kept", "latest", "new")
+	must.Eq(t, "new\n", r.run(r.taskOf(image)))
+	r.collect(r.images.hold(imageName(image)))
+	restored := r.taskOf(image, "force_pull = true")
+	restored.Source = source
+	must.Eq(t, "old\n", r.run(restored))
+	release()
+	eventually(t, func() bool { return !r.has(oldID) })
+}
+
 func TestLoad(t *testing.T) {
 	r := newRig(t, Config{})
 	const image = "localhost/saved:1"

@@ -57,6 +57,9 @@ func (d *Driver) prepare(ctx context.Context, task driver.Task) (*spec, error) {
 }
 
 func (s *spec) getImage(ctx context.Context, held *image) error {
+	if s.useSource(ctx, held) {
+		return nil
+	}
 	if s.config.Load != "" {
 		return s.engine.load(ctx, s.task, s.config)
 	}

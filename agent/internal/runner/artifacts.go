@@ -15,7 +15,8 @@ func (t *task) fetchArtifacts(ctx context.Context) error {
 	t.note(eventDownloading, "Client is downloading artifacts")
 	env := t.env(nil)
 	config := artifact.Config{Dirs: dirsOf(t.r.dir, t.name), Limits: t.r.cfg.Artifacts, Env: t.r.cfg.Host().Inherited}
-	config.Owner = t.owner(env)
+	var placed []string
+	config.Owner, config.Placed = t.owner(env), func(place string) { placed = append(placed, place) }
 	for _, asked := range spec.Artifacts {
 		asked.Source, asked.Destination = env.Expand(asked.Source), env.Expand(asked.Destination)
 		asked.Options, asked.Headers = env.ExpandAll(asked.Options), env.ExpandAll(asked.Headers)
@@ -23,6 +24,6 @@ func (t *task) fetchArtifacts(ctx context.Context) error {
 			return err
 		}
 	}
-	t.change(func(p *progress) { p.Fetched = true })
+	t.change(func(p *progress) { p.Fetched, p.Placed = true, placed })
 	return nil
 }

@@ -24,6 +24,7 @@ const (
 	eventTemplate         = "Template"
 	eventService          = "Service Failure"
 	eventUnhealthy        = "Alloc Unhealthy"
+	eventFallback         = "Fallback"
 	eventSignaling        = "Signaling"
 	eventRestartSignaled  = "Restart Signaled"
 	eventReattached       = "Reattached"
@@ -69,13 +70,17 @@ func (t *task) progress() progress {
 
 // addEvent makes a new list, as earlier reports still hold the old one.
 func (t *task) addEvent(event structs.TaskEvent) {
-	if len(event.Message) > maxMessageBytes {
-		event.Message = strings.ToValidUTF8(event.Message[:maxMessageBytes-len("...")], "") + "..."
-	}
-	event.Time = time.Now()
+	event.Message, event.Time = shorten(event.Message, maxMessageBytes), time.Now()
 	kept := t.state.Events[max(0, len(t.state.Events)-maxEvents+1):]
 	t.state.Events = slices.Concat(kept, []structs.TaskEvent{event})
 	t.r.log.Debug("task event", "task", t.name, "type", event.Type, "message", event.Message)
+}
+
+func shorten(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes-len("...")], "") + "..."
 }
 
 func (t *task) note(event, message string) {

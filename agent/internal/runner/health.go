@@ -8,6 +8,9 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
+// defaultMinHealthy is for a group whose policies give no min_healthy_time.
+const defaultMinHealthy = 10 * time.Second
+
 // verdict is the judging of an allocation. Once given, it stands until the
 // allocation joins another deployment.
 type verdict struct {
@@ -36,7 +39,7 @@ func healthPolicyOf(alloc *structs.Allocation) (healthPolicy, bool) {
 		manual := deploying && group.Update.HealthCheck == "manual"
 		return healthPolicy{group.Update.MinHealthyTime, group.Update.HealthyDeadline, group.Update.HealthCheck == "checks"}, !manual
 	default:
-		return healthPolicy{10 * time.Second, 5 * time.Minute, true}, true
+		return healthPolicy{defaultMinHealthy, 5 * time.Minute, true}, true
 	}
 }
 
@@ -101,6 +104,9 @@ func (r *Runner) unheardVerdict() structs.Health {
 	if r.alloc.Health != structs.HealthUnset {
 		return structs.HealthUnset
 	}
+	if r.failedItsTrial() {
+		return structs.Unhealthy
+	}
 	return r.health.health
 }
 
@@ -110,11 +116,15 @@ func (r *Runner) judge() {
 		r.health.timer.Stop()
 	}
 	policy, ours := healthPolicyOf(r.alloc)
-	if !ours || r.health.since.IsZero() || r.health.health != structs.HealthUnset || r.halted.Err() != nil {
+	if !ours || r.health.since.IsZero() || r.health.health != structs.HealthUnset || r.halted.Err() != nil || r.failedItsTrial() {
 		return
 	}
+	checks := r.checksPassing
+	if r.awaitsReadiness() {
+		policy.checks, checks = true, func() (time.Time, bool) { return time.Time{}, false }
+	}
 	var due time.Time
-	if r.health.health, due = policy.assess(r.tasks, r.checksPassing, r.health.since, time.Now()); due.IsZero() {
+	if r.health.health, due = policy.assess(r.tasks, checks, r.health.since, time.Now()); due.IsZero() {
 		if r.unheardVerdict() == structs.Unhealthy {
 			r.explainUnhealthy(policy)
 		}

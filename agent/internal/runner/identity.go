@@ -19,7 +19,13 @@ func (t *task) giveToken(ctx context.Context) error {
 	if identity == (structs.Identity{}) {
 		return nil
 	}
-	if t.progress().Token == "" {
+	switch trial := t.r.trial(); {
+	case t.progress().Token != "":
+	case trial.restored(): // It must start with or without a server.
+		if err := t.askForToken(ctx); err != nil {
+			t.note(eventFallback, "Starting without a workload token: "+err.Error())
+		}
+	default:
 		token, err := t.awaitToken(ctx)
 		if err != nil {
 			return fmt.Errorf("getting the workload token: %w", err)
@@ -38,6 +44,17 @@ func (t *task) giveToken(ctx context.Context) error {
 		return fmt.Errorf("writing the workload token to %s: %w", identity.File, err)
 	}
 	return nil
+}
+
+// askForToken makes one brief attempt.
+func (t *task) askForToken(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, tokenAllowance)
+	defer cancel()
+	token, err := t.r.cfg.Token(ctx, structs.TaskRef{AllocID: t.r.dir.ID(), Task: t.name})
+	if err == nil {
+		t.change(func(p *progress) { p.Token = token })
+	}
+	return err
 }
 
 func (t *task) awaitToken(ctx context.Context) (string, error) {

@@ -10,12 +10,17 @@ import (
 // run leads the allocation to its end, from its start or from wherever an
 // earlier agent left it.
 func (r *Runner) run() {
+	r.fallback.settled.set()
+	if r.trial().Verdict == structs.FallbackProbing {
+		r.saveOrWarn() // its deadline, as the tasks may be long in starting
+	}
 	r.startJudging()
 	r.serve(r.halted.Err() == nil)
 	for r.startStages(); r.awaitWork(); r.startStages() {
 		r.rewind()
 	}
 	r.halt(mainDead) // unless something else came first
+	r.giveUpIfEnded()
 	r.saveOrWarn()
 	r.windDown()
 	r.runPoststop()
@@ -123,10 +128,16 @@ func (r *Runner) runPoststop() {
 			t.launch()
 		}
 	}
+	allowed, cancel := r.poststopContext()
+	defer cancel()
 	for _, t := range stage {
-		await(r.patient, t.life.over.done)
+		await(allowed, t.life.over.done)
 	}
-	stopAll(agentShutdown, stage)
+	if r.patient.Err() == nil {
+		stopAll(makingWay, stage)
+	} else {
+		stopAll(agentShutdown, stage)
+	}
 }
 
 func stopAll(reason *stopReason, tasks []*task) {

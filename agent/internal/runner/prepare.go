@@ -14,16 +14,13 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
+const buildingFolders = "Building Task Directory"
+
 // prepare checks every task before any starts, builds the folders, and reports
 // whether the allocation can run.
 func (r *Runner) prepare(previous []*Runner) bool {
 	group := r.group()
-	for _, t := range r.tasks {
-		if problems := checkDriver(r.cfg.Drivers, t.spec()); len(problems) > 0 {
-			t.fail(eventFailedValidation, joined(problems).Error())
-		}
-	}
-	if r.halted.Err() != nil {
+	if r.checkTasks(); r.halted.Err() != nil {
 		return false
 	}
 	err := r.dir.Build(group.Tasks)
@@ -32,7 +29,7 @@ func (r *Runner) prepare(previous []*Runner) bool {
 		err = r.writePayload(group.Tasks)
 	}
 	for _, t := range r.tasks {
-		t.note(eventTaskSetup, "Building Task Directory")
+		t.note(eventTaskSetup, buildingFolders)
 		if err != nil {
 			t.fail(eventSetupFailure, err.Error())
 		}
@@ -40,11 +37,21 @@ func (r *Runner) prepare(previous []*Runner) bool {
 	return err == nil
 }
 
+func (r *Runner) checkTasks() {
+	for _, t := range r.tasks {
+		if problems := checkDriver(r.cfg.Drivers, t.spec()); len(problems) > 0 {
+			t.fail(eventFailedValidation, joined(problems).Error())
+		}
+	}
+}
+
+func isSticky(group *structs.Group) bool { return group.Disk.Sticky || group.Disk.Migrate }
+
 // inherit takes over a sticky disk, passing over predecessors that ended before
 // they took it. It is ephemeral all the same, so the tasks run whether or not that works.
 func (r *Runner) inherit(predecessors []*Runner) {
 	group := r.group()
-	if !group.Disk.Sticky && !group.Disk.Migrate || r.Alloc().Previous == "" {
+	if !isSticky(group) || r.Alloc().Previous == "" {
 		return
 	}
 	message := "Starting with an empty disk, as the previous allocation's is not on this node, or is still in use"

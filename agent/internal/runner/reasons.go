@@ -37,6 +37,7 @@ var (
 	agentLeft     = &stopReason{Message: "The node's agent has left the task to the next"}
 	leaderDead    = &stopReason{Event: eventLeaderDead, Message: "Leader Task in Group dead"}
 	mainDead      = &stopReason{Event: eventMainDead, Message: "Main tasks in the group died"}
+	makingWay     = &stopReason{eventFallback, "The good version can wait no longer", stopForced}
 	userRestart   = &stopReason{eventRestartSignaled, "User requested task to restart", stopRestart}
 	networkRemade = &stopReason{eventRestartSignaled, "The group's network was lost, and has been made again", stopRestart}
 	userRewind    = &stopReason{eventRestartSignaled, "User requested all tasks to restart", stopRewind}

@@ -25,6 +25,7 @@ type record struct {
 	Halt    *stopReason          `json:",omitempty"` // why the tasks must end, once they must
 	StopAt  time.Time            `json:",omitzero"`  // the end of the group's shutdown delay, once that has begun
 	Outcome structs.ClientStatus `json:",omitempty"` // empty until it has ended
+	Trial   trial                `json:",omitzero"`
 }
 
 // progress is how far a task has come.
@@ -32,16 +33,19 @@ type progress struct {
 	structs.TaskState
 	Fetched  bool     // its artifacts are in place
 	Rendered bool     // and its templates
+	Placed   []string `json:",omitempty"` // where its artifacts are, in the allocation's folder
+	Source   string   `json:",omitempty"` // of its latest run; see [driver.Keeper]
 	Unheeded []string `json:",omitempty"` // files rendered again, whose change_mode is still owed
 	Token    string   `json:",omitempty"` // its workload token
 
-	Runs      int         // how many have been begun
-	Open      bool        // the end of the latest is yet to be seen
-	Ending    *stopReason `json:",omitempty"` // why the open run is to end
-	SignalAt  time.Time   `json:",omitzero"`  // while that is in its shutdown delay
-	KillAt    time.Time   `json:",omitzero"`  // once it has had its kill signal
-	NextStart time.Time   `json:",omitzero"`  // while it waits to restart
-	Budget    restartBudget
+	Runs       int         // how many have been begun
+	OthersRuns int         `json:",omitempty"` // how many of those were of a version that failed
+	Open       bool        // the end of the latest is yet to be seen
+	Ending     *stopReason `json:",omitempty"` // why the open run is to end
+	SignalAt   time.Time   `json:",omitzero"`  // while that is in its shutdown delay
+	KillAt     time.Time   `json:",omitzero"`  // once it has had its kill signal
+	NextStart  time.Time   `json:",omitzero"`  // while it waits to restart
+	Budget     restartBudget
 }
 
 // disk is what has been written of the record. Its lock orders the writes.
@@ -88,11 +92,12 @@ func (r *Runner) saveWith(outcome structs.ClientStatus) error {
 func (r *Runner) snapshot(outcome structs.ClientStatus) (*structs.Allocation, record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := record{Format: recordFormat, Tasks: map[string]progress{}, Network: r.network, Halt: reasonOf(r.halted), StopAt: r.stopAt, Outcome: outcome}
+	r.noteProof()
+	now := record{Format: recordFormat, Tasks: map[string]progress{}, Network: r.network, Halt: reasonOf(r.halted), StopAt: r.stopAt, Outcome: outcome, Trial: r.fallback.trial}
 	for _, t := range r.tasks {
 		now.Tasks[t.name] = t.state
 	}
-	return r.alloc, now
+	return r.assigned(), now
 }
 
 func saveAlloc(dir allocdir.Dir, alloc structs.Allocation) error {
@@ -107,6 +112,9 @@ func saveAlloc(dir allocdir.Dir, alloc structs.Allocation) error {
 func (r *Runner) finish() {
 	stopAll(reasonOf(r.halted), r.tasks) // those that never got to start
 	r.closeNetwork()
+	if r.handOver() {
+		return
+	}
 	outcome := structs.ClientComplete
 	if slices.ContainsFunc(r.tasks, func(t *task) bool { return t.progress().Failed }) {
 		outcome = structs.ClientFailed

@@ -21,7 +21,8 @@ func (r *Runner) Report() (structs.AllocReport, bool) {
 	return structs.AllocReport{
 		ID: r.alloc.ID, Seq: r.seq,
 		Status: status, Description: descriptions[status], Tasks: r.taskStates(),
-		Health: r.unheardVerdict(), JobVersion: new(r.alloc.Job.Version), Endpoints: r.services.Endpoints(),
+		Health: r.unheardVerdict(), JobVersion: new(r.assigned().Job.Version), Endpoints: r.services.Endpoints(),
+		Fallback: r.fallbackStatus(),
 	}, r.confirmed.isSet() && !r.alloc.Finished() && !r.left()
 }
 
@@ -36,7 +37,7 @@ func (r *Runner) Status() structs.ClientStatus {
 // another report can give it, as the last was dropped or forgotten. r.mu is held.
 func (r *Runner) serverIsBehind() bool {
 	return !r.alloc.Finished() &&
-		(r.alloc.Client == structs.ClientUnknown || r.final != "" || r.unheardVerdict() != structs.HealthUnset)
+		(r.alloc.Client == structs.ClientUnknown || r.final != "" || r.unheardVerdict() != structs.HealthUnset || r.verdictIsUnheard())
 }
 
 // status is pending while the allocation has tasks to start and none running,
@@ -47,6 +48,9 @@ func (r *Runner) status() structs.ClientStatus {
 	}
 	if r.alloc.Finished() && r.Ended() {
 		return r.alloc.Client
+	}
+	if r.betweenVersions() {
+		return structs.ClientRunning
 	}
 	waiting, begun := false, false
 	for _, t := range r.tasks {

@@ -35,7 +35,7 @@ func Resume(cfg Config, dir allocdir.Dir) (*Runner, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(cfg, &alloc, dir)
+	r, err := resumedRunner(cfg, &alloc, dir, past.Trial)
 	if err == nil {
 		err = r.recall(past)
 	}
@@ -53,7 +53,7 @@ func Resume(cfg Config, dir allocdir.Dir) (*Runner, error) {
 func (r *Runner) recall(past record) error {
 	r.final, r.network, r.serving = past.Outcome, past.Network, past.Halt == nil
 	r.stopAt = past.StopAt
-	r.disk.alloc, r.disk.closed = r.alloc, r.final != ""
+	r.disk.alloc, r.disk.closed = r.assigned(), r.final != ""
 	for _, t := range r.tasks {
 		if t.state = past.Tasks[t.name]; t.state.Phase == "" {
 			return fmt.Errorf("it lacks task %q", t.name)
@@ -72,6 +72,12 @@ func (r *Runner) recall(past record) error {
 
 // runResumed first takes hold of the tasks that are under way, whatever their stage.
 func (r *Runner) runResumed() {
+	r.keepSources()
+	r.install()
+	r.beginTrial()
+	if r.trial().Verdict == structs.FallbackReady {
+		r.forgetGoodVersion() // An earlier agent may have ended just too soon to.
+	}
 	for _, t := range r.tasks {
 		p := t.progress()
 		dead, restarting := p.Phase == structs.TaskDead, !p.NextStart.IsZero()

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
 	"github.com/drover-sched/drover/agent/internal/artifact"
+	"github.com/drover-sched/drover/agent/internal/fallback"
 	"github.com/drover-sched/drover/agent/internal/services"
 	"github.com/drover-sched/drover/agent/internal/taskenv"
 	"github.com/drover-sched/drover/structs"
@@ -31,6 +32,14 @@ type Config struct {
 	// Changed is told when a runner has something new to report. It must
 	// neither block nor call the runner.
 	Changed func(*Runner)
+
+	// Readiness judges the versions of groups with a fallback block. Nil means by their checks.
+	Readiness  func(context.Context, Revision) fallback.Readiness
+	ProbeEvery time.Duration // 0 means a second
+	// Replace puts what successor returns, unless that is nil, in the place of a
+	// runner, with no Update, Stop or Fence of either meanwhile. It returns false,
+	// and does not call successor, if the runner is about to get a Leave or a Shutdown.
+	Replace func(old *Runner, successor func() *Runner) bool
 }
 
 // Runner runs one allocation.
@@ -42,6 +51,7 @@ type Config struct {
 //     then gives the allocation's room and ports to others.
 //  3. Work that the agent cuts short of its own accord has failed.
 //  4. After [Runner.Leave] it changes nothing, just as if the agent had been killed.
+//  5. It runs one set of tasks. To fall back it leaves the allocation to another Runner.
 //
 // One goroutine leads the allocation through its stages, and each task has one
 // of its own. The methods may be called from any.
@@ -53,6 +63,7 @@ type Runner struct {
 	services *services.Set
 	rewinds  chan struct{}
 	done     chan struct{}
+	resumed  bool
 
 	present   context.Context // ends at Leave; the two below end with it
 	leave     context.CancelCauseFunc
@@ -68,15 +79,16 @@ type Runner struct {
 	advertising   sync.Mutex // orders the changes to services, and guards serviceFaults
 	serviceFaults map[string]string
 
-	mu      sync.Mutex // also guards the state of each task
-	alloc   *structs.Allocation
-	network *driver.Network
-	serving bool                    // the group's services are wanted
-	listed  map[string]*structs.Job // the version whose services are registered, by task, or "" for the group
-	seq     uint64
-	health  verdict
-	stopAt  time.Time            // see [record]; only the runner's goroutine sets it
-	final   structs.ClientStatus // empty until the end
+	mu       sync.Mutex // also guards the state of each task
+	alloc    *structs.Allocation
+	network  *driver.Network
+	serving  bool                    // the group's services are wanted
+	listed   map[string]*structs.Job // the version whose services are registered, by task, or "" for the group
+	seq      uint64
+	health   verdict
+	fallback fallbackState
+	stopAt   time.Time            // see [record]; only the runner's goroutine sets it
+	final    structs.ClientStatus // empty until the end
 }
 
 // Queue is what stands between a new allocation and its start.
@@ -94,7 +106,7 @@ func Start(cfg Config, alloc *structs.Allocation, dir allocdir.Dir, queue Queue)
 	r.confirmed.set()
 	r.cleared.set()
 	if !alloc.Live() {
-		r.halt(serverStop(alloc))
+		r.dismiss(serverStop(alloc))
 	}
 	switch {
 	case alloc.Finished():
@@ -117,6 +129,7 @@ func newRunner(cfg Config, alloc *structs.Allocation, dir allocdir.Dir) (*Runner
 		rewinds: make(chan struct{}, 1), done: make(chan struct{}), confirmed: newEvent(), cleared: newEvent(),
 		serviceFaults: map[string]string{}, listed: map[string]*structs.Job{},
 	}
+	r.fallback.settled = newEvent()
 	r.present, r.leave = context.WithCancelCause(context.Background())
 	r.halted, r.halt = context.WithCancelCause(r.present)
 	r.patient, r.hurry = context.WithCancel(r.present)
@@ -132,6 +145,8 @@ func (r *Runner) begin(lead func()) {
 	go func() {
 		defer close(r.done)
 		lead()
+		r.fallback.settled.set()
+		r.releaseSources()
 		r.services.Close()
 		for _, t := range r.tasks {
 			t.silent.set()
@@ -141,6 +156,8 @@ func (r *Runner) begin(lead func()) {
 
 func (r *Runner) runNew(queue Queue) {
 	r.awaitRoom(queue.After)
+	r.keepGoodVersion(queue.Previous)
+	r.beginTrial()
 	switch reason := reasonOf(r.halted); {
 	case reason == agentShutdown:
 		// Nothing has run, so the next agent can run it.
@@ -166,7 +183,7 @@ func (r *Runner) awaitRoom(after []*Runner) {
 // Update gives the runner the server's latest record of its allocation.
 func (r *Runner) Update(alloc *structs.Allocation) {
 	if !alloc.Live() {
-		r.halt(serverStop(alloc))
+		r.dismiss(serverStop(alloc))
 	}
 	if r.adopt(alloc) {
 		go func() {
@@ -183,12 +200,14 @@ func (r *Runner) Update(alloc *structs.Allocation) {
 func (r *Runner) adopt(alloc *structs.Allocation) (updated bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	previous, latest := r.alloc, *alloc
+	r.noteProof()
+	previous, latest := r.alloc, r.asRun(alloc)
 	if !r.canRun(latest.Job) {
 		latest.Job = previous.Job
 	}
 	r.alloc = &latest
 	if latest.Job.Version != previous.Job.Version || latest.DeploymentID != previous.DeploymentID {
+		r.reviseTrial(previous.Job.Group(previous.Group))
 		r.judgeUpdated(previous)
 	}
 	if !r.confirmed.isSet() {
@@ -221,7 +240,7 @@ func (r *Runner) GoOnAlone() { r.cleared.set() }
 
 // Stop ends the allocation in good order, without waiting.
 func (r *Runner) Stop() {
-	r.halt(unwanted)
+	r.dismiss(unwanted)
 	r.cleared.set()
 }
 
@@ -237,14 +256,14 @@ func (r *Runner) Fence(silentSince time.Time) (due time.Time) {
 		return due
 	}
 	r.log.Warn("stopping the allocation, as the server is out of reach", "stop_on_client_after", limit)
-	r.halt(serverUnreachable(limit))
+	r.dismiss(serverUnreachable(limit))
 	return time.Time{}
 }
 
 // Shutdown is Stop for an agent that is going away: it skips shutdown delays
 // and poststop tasks, so that only kill timeouts keep it waiting.
 func (r *Runner) Shutdown() {
-	r.halt(agentShutdown)
+	r.dismiss(agentShutdown)
 	r.hurry()
 }
 
@@ -279,6 +298,7 @@ func (r *Runner) TaskOver(name string) <-chan struct{} {
 }
 
 // Alloc returns the latest record of the allocation, which must not be changed.
+// After a fallback it has the job and the claims of the version that runs.
 func (r *Runner) Alloc() *structs.Allocation {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -50,7 +50,7 @@ func (t *task) describe(number int) driver.Task {
 	alloc, spec, node := t.r.Alloc(), t.spec(), t.r.cfg.Host().Node
 	task := t.r.bareTask(allocdir.Run{Driver: spec.Driver, Task: t.name, Number: number})
 	task.Job, task.Group, task.DNS = alloc.Job.Key(), alloc.Group, t.r.group().Network.DNS
-	task.Limits = taskenv.LimitsOf(alloc, spec, node)
+	task.Limits, task.Source = taskenv.LimitsOf(alloc, spec, node), t.restoredSource()
 	task.Note = func(message string) { t.note(eventDriver, message) }
 	if alloc.Claims != nil {
 		task.Ports = alloc.Claims.Ports

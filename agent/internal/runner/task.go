@@ -143,6 +143,7 @@ func (t *task) awaitTurn() {
 // seeThrough sees a run to its end, and settles what follows.
 func (t *task) seeThrough(run driver.Handle) {
 	t.hold(run)
+	t.noteSource(run)
 	t.life.started.set()
 	t.r.saveOrWarn()
 	ending := t.awaitEnd(run)

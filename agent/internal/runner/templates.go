@@ -34,7 +34,7 @@ func (t *task) renderTemplates(ctx context.Context) error {
 		return nil
 	}
 	p := t.progress()
-	fresh := !p.Rendered || p.Runs > 0 && t.restartPolicy().RenderTemplates
+	fresh := !p.Rendered || p.Runs > p.OthersRuns && t.restartPolicy().RenderTemplates
 	if t.life.templates != nil && !fresh {
 		return nil
 	}

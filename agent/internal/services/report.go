@@ -62,6 +62,22 @@ func (s *Set) Passing() (since time.Time, ok bool) {
 	return since, true
 }
 
+// Tried counts the checks that matter to deployments, and those of them whose status
+// comes of their own runs, and not of an initial_status or an earlier agent.
+func (s *Set) Tried() (tried, all int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.checks() {
+		if c.OnUpdate == onUpdateIgnore {
+			continue
+		}
+		if all++; c.judged {
+			tried++
+		}
+	}
+	return tried, all
+}
+
 // Failing says on one line what keeps [Set.Passing] false, or returns "". It
 // quotes no check's output, which may hold secrets.
 func (s *Set) Failing() string {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	usage "github.com/shirou/gopsutil/v4/disk"
 
+	"github.com/drover-sched/drover/agent/internal/treecopy"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -32,15 +32,17 @@ func newDisk(dir string) disk {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	return disk{filepath.Join(dir, "data"), filepath.Join(dir, "snapshots"), filepath.Join(dir, "records"), freeBytes}
+	return disk{filepath.Join(dir, "data"), filepath.Join(dir, "snapshots"), filepath.Join(dir, "records"), treecopy.FreeBytes}
 }
 
-func freeBytes(dir string) (uint64, error) {
-	stat, err := usage.Usage(dir)
+// copy makes a durable copy at a path that does not exist.
+func (d disk) copy(ctx context.Context, from location, to string) error {
+	root, err := from.open()
 	if err != nil {
-		return 0, fmt.Errorf("measuring the free space in %s: %w", dir, err)
+		return err
 	}
-	return stat.Free, nil
+	defer root.Close()
+	return treecopy.Copy(ctx, root, ".", to, d.free)
 }
 
 func (d disk) volume(id string) string   { return filepath.Join(d.data, id) }

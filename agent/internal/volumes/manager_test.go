@@ -8,6 +8,7 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/agent/internal/treecopy"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/structs"
 )
@@ -143,7 +144,7 @@ func TestAFullDiskLosesNothingAndLeavesNothing(t *testing.T) {
 	good := r.snapshot(volume.ID)
 	file := write(t, volume.Path, "file", "after")
 	r.stop()
-	r.start(func(m *Manager) { m.disk.free = func(string) (uint64, error) { return reserveBytes - 1, nil } })
+	r.start(func(m *Manager) { m.disk.free = func(string) (uint64, error) { return treecopy.ReserveBytes - 1, nil } })
 
 	failed := r.snapshot(volume.ID)
 	must.Eq(t, structs.VolumeUnavailable, failed.State)

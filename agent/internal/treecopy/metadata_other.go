@@ -1,6 +1,6 @@
 //go:build !unix
 
-package volumes
+package treecopy
 
 import (
 	"errors"

@@ -1,4 +1,5 @@
-package volumes
+// Package treecopy makes durable copies of files and folders that tasks may be changing.
+package treecopy
 
 import (
 	"bytes"
@@ -11,11 +12,14 @@ import (
 	"path/filepath"
 
 	"github.com/dustin/go-humanize"
+	"github.com/shirou/gopsutil/v4/disk"
+
+	"github.com/drover-sched/drover/agent/internal/atomicfile"
 )
 
 const (
-	// reserveBytes is what a copy leaves free, so that it fails before the node's tasks do.
-	reserveBytes = 64 << 20
+	// ReserveBytes is what a copy leaves free, so that it fails before the node's tasks do.
+	ReserveBytes = 64 << 20
 	// checkEveryBytes is how much is written between two looks at the free space.
 	checkEveryBytes = 8 << 20
 	chunkBytes      = 64 << 10
@@ -36,22 +40,35 @@ type copier struct {
 	linked    map[fileID]string // the copies of files that have several names
 }
 
-// copy makes a durable copy at a path that does not exist. Sockets, pipes and devices are left out.
-func (d disk) copy(ctx context.Context, from location, to string) error {
-	root, err := from.open()
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	info, err := root.Stat(".")
-	if err != nil {
-		return err
-	}
+// Copy copies an entry of a folder, or with "." all of it, to a path that does not
+// exist. Sockets, pipes and devices are left out. free is usually [FreeBytes].
+func Copy(ctx context.Context, from *os.Root, name, to string, free func(dir string) (uint64, error)) error {
 	c := copier{
-		ctx: ctx, free: func() (uint64, error) { return d.free(filepath.Dir(to)) }, unchecked: checkEveryBytes,
+		ctx: ctx, free: func() (uint64, error) { return free(filepath.Dir(to)) }, unchecked: checkEveryBytes,
 		buffer: make([]byte, chunkBytes), linked: map[fileID]string{},
 	}
-	return c.folder(root, info, to)
+	if name != "." {
+		return c.entry(from, name, to)
+	}
+	info, err := from.Stat(name)
+	if err != nil {
+		return err
+	}
+	return c.folder(from, info, to)
+}
+
+// FreeBytes measures the room on a folder's disk.
+func FreeBytes(dir string) (uint64, error) {
+	stat, err := disk.Usage(dir)
+	if err != nil {
+		return 0, fmt.Errorf("measuring the free space in %s: %w", dir, err)
+	}
+	return stat.Free, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // spend is asked before each write.
@@ -61,8 +78,8 @@ func (c *copier) spend(size int) error {
 		if err != nil {
 			return err
 		}
-		if c.unchecked = 0; free < reserveBytes {
-			return fmt.Errorf("the disk is too full for the copy, which must leave %s free", humanize.IBytes(reserveBytes))
+		if c.unchecked = 0; free < ReserveBytes {
+			return fmt.Errorf("the disk is too full for the copy, which must leave %s free", humanize.IBytes(ReserveBytes))
 		}
 	}
 	return c.ctx.Err()
@@ -81,7 +98,7 @@ func (c *copier) folder(from *os.Root, info fs.FileInfo, to string) error {
 			return err
 		}
 	}
-	return errors.Join(syncDir(to), keepMetadata(to, info))
+	return errors.Join(atomicfile.SyncDir(to), keepMetadata(to, info))
 }
 
 func namesIn(root *os.Root) ([]string, error) {
