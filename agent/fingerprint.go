@@ -24,7 +24,7 @@ const assumedCoreMHz = 1000
 func measureMachine(cfg Config, home *home) (*structs.Node, error) {
 	node := &structs.Node{ID: home.auth.ID, NodeSpec: structs.NodeSpec{
 		Name: cfg.Name, Datacenter: cfg.Datacenter, Pool: cfg.Pool, Class: cfg.Class, Meta: cfg.Meta, HTTPAddr: cfg.HTTPAddr,
-		HostVolumes: cfg.HostVolumes, Reserved: cfg.Reserved, MaxAllocs: cfg.MaxAllocs,
+		HostVolumes: cfg.HostVolumes, Reserved: cfg.Reserved, MaxAllocs: cfg.MaxAllocs, Custom: cfg.CustomResources,
 		Addresses: cfg.addresses(), DynamicPorts: cfg.DynamicPorts, ReservedPorts: cfg.ReservedPorts,
 		Attributes: hostAttributes(cfg),
 	}}

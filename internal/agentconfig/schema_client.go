@@ -1,7 +1,9 @@
 package agentconfig
 
 import (
+	"errors"
 	"net/netip"
+	"slices"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -37,6 +39,7 @@ func (l *loader) clientBlock() rule {
 		"cpu_total_compute": count(&n.CPU),
 		"memory_total_mb":   count(&n.MemoryMB),
 		"node_max_allocs":   count(&n.MaxAllocs),
+		"custom_resources":  eachKey(l.customResource),
 		"reserved": l.block(keys{
 			"cpu":            count(&n.Reserved.CPU),
 			"memory":         count(&n.Reserved.MemoryMB),
@@ -71,6 +74,30 @@ func (l *loader) meta(e *entry) error {
 		n.Meta[e.key] = value
 		return nil
 	})(e)
+}
+
+func (l *loader) customResource(e *entry) error {
+	n := &l.config.Node
+	if n.CustomResources == nil {
+		n.CustomResources = map[string]int{}
+	}
+	return scalar(parseCount, func(amount int) error {
+		n.CustomResources[e.key] = amount
+		return checkCustomResource(e.key, amount)
+	})(e)
+}
+
+// checkCustomResource asks now what the server would say, while the line is known.
+func checkCustomResource(name string, amount int) error {
+	node := structs.Node{NodeSpec: structs.NodeSpec{Custom: map[string]int{name: amount}}}
+	if refusal, ok := errors.AsType[*structs.Error](node.Validate()); ok {
+		for _, problem := range refusal.Problems {
+			if slices.Contains(problem.Field, "custom_resources") {
+				return errors.New(problem.Message)
+			}
+		}
+	}
+	return nil
 }
 
 func (l *loader) option(e *entry) error {
