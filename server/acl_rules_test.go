@@ -67,6 +67,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			asking(rpc.Jobs, none), asking(rpc.Services, "*"), asking(rpc.Variables, structs.VariableKey{Namespace: "*"}),
 			asking(rpc.Volumes, anywhere), asking(rpc.VolumeSnapshots, anywhere), asking(rpc.VolumeClaims, anywhere),
 			asking(rpc.Events, structs.EventFilter{}), asking(rpc.Policies, none), asking(rpc.Roles, none),
+			asking(rpc.Windows, none), asking(rpc.Window, acltest.Window), asking(rpc.Events, maintenanceEvents),
 		},
 		acltest.Readers: {
 			calling(rpc.ValidateJob, w.Job), asking(rpc.Job, job), asking(rpc.JobSummary, job), asking(rpc.JobAllocations, job),
@@ -84,6 +85,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 		acltest.Managers: {
 			callingOn(rpc.SetNodeEligibility, "n1"), callingOn(rpc.DrainNode, "n1"), callingOn(rpc.CancelDrain, "n1"), calling(rpc.PurgeNode, "n1"),
 			onNode(structs.MethodSetMeta), onNode(structs.MethodReconcile), callingOn(rpc.RegisterNode, testutil.Auth("n2")),
+			calling(rpc.PutWindow, structs.WindowSpec{}), calling(rpc.PlanWindow, structs.WindowSpec{}), calling(rpc.EndWindow, acltest.Window),
 			calling(rpc.PutNamespace, structs.Namespace{Name: "other"}), calling(rpc.DeleteNamespace, "other"),
 			calling(rpc.PutNodePool, structs.NodePool{Name: "new"}), calling(rpc.DeleteNodePool, "new"),
 			callingOn(rpc.SetSchedulerConfig, structs.DefaultSchedulerConfig()), calling(rpc.CollectGarbage, none),
@@ -112,7 +114,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			callingOn(rpc.PutVariable, structs.Variable{VariableInfo: structs.VariableInfo{VariableKey: variable}}), callingOn(rpc.DeleteVariable, variable),
 			calling(rpc.PutVolume, structs.VolumeSpec{Name: "new"}), callingOn(rpc.SnapshotVolume, w.Volume), calling(rpc.RestoreVolume, w.Snapshot),
 			calling(rpc.ReleaseVolumeClaim, w.Claim), callingOn(rpc.DeleteVolumeSnapshot, w.Snapshot), callingOn(rpc.DeleteVolume, w.Volume),
-			callingOn(rpc.StopJob, job),
+			calling(rpc.AnswerOffer, structs.OfferResponse{Window: acltest.Window, Job: job, Status: structs.OfferAccept}), callingOn(rpc.StopJob, job),
 		},
 	}
 }

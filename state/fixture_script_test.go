@@ -44,6 +44,10 @@ func (a *author) everyCommand(name string, sealed structs.SealedVariable) (used 
 			state.PutVolumeSnapshot{Snapshot: structs.VolumeSnapshot{ID: name, VolumeID: name, NodeID: name}})
 		do(state.PutPolicy{Policy: structs.ACLPolicy{Name: name}}, state.PutRole{Role: structs.ACLRole{ID: name, Name: name}},
 			state.PutToken{Token: structs.ACLToken{AccessorID: name}, SecretHash: state.HashSecret(name), Bootstrap: true})
+		do(state.PutWindow{Window: &structs.Window{
+			WindowSpec: structs.WindowSpec{Name: name, Nodes: []string{name}, Start: a.now, Duration: time.Hour, ForceAfter: time.Minute},
+			Machines:   []structs.Machine{{NodeID: name, Mode: structs.MachineScheduled}},
+		}})
 	}
 	do(state.SetNodeState{ID: name, Status: structs.NodeReady}, putEval(eval, name, structs.EvalBlocked))
 	plan := &structs.Plan{Job: job, EvalID: eval, Deployment: &structs.Deployment{
@@ -61,7 +65,10 @@ func (a *author) everyCommand(name string, sealed structs.SealedVariable) (used 
 	do(state.SetDrain{ID: name, Drain: structs.Drain{Status: structs.DrainActive}, Ineligible: true},
 		state.SetVolumeClaims{Job: job, Put: []structs.VolumeClaim{{ID: name, VolumeID: name}}},
 		state.SetSchedulerConfig{Config: structs.SchedulerConfig{Algorithm: structs.AlgorithmSpread}})
-	do(state.DeleteVariable{Key: variableKey(gone)}, state.ForgetAnswers{Slots: []string{gone}}, state.ForgetVolumeSnapshot{ID: gone},
+	do(state.SetNodeMaintenance{ID: name, Maintenance: structs.NodeMaintenance{Window: name, Open: true}},
+		state.SetMachines{Window: name, Machines: []structs.Machine{{NodeID: name, NodeName: name, Mode: structs.MachineDraining}}},
+		state.PutOffers{Window: name, Offers: []structs.Offer{{Job: job, JobIndex: 1, Status: structs.OfferDecline, Reason: "no room", Automatic: true}}})
+	do(state.DeleteWindow{Name: gone}, state.DeleteVariable{Key: variableKey(gone)}, state.ForgetAnswers{Slots: []string{gone}}, state.ForgetVolumeSnapshot{ID: gone},
 		state.ForgetVolume{ID: gone}, state.DeleteTokens{AccessorIDs: []string{gone}}, state.DeleteRole{ID: gone}, state.DeletePolicy{Name: gone},
 		state.PurgeJob{Job: key(gone)}, state.PurgeNode{ID: gone}, state.DeleteNamespace{Name: gone}, state.DeleteNodePool{Name: gone})
 	return used

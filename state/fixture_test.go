@@ -97,7 +97,7 @@ func holdings(t *testing.T, s *state.Snapshot) (decoded any) {
 		"Variables": slices.Collect(s.Variables(structs.VariableKey{Namespace: "*"})), "Answers": slices.Collect(s.Answers()),
 		"Volumes": slices.Collect(s.Volumes("")), "VolumeSnapshots": slices.Collect(s.VolumeSnapshots("")), "Claims": slices.Collect(s.VolumeClaims()),
 		"Policies": slices.Collect(s.Policies("")), "Roles": slices.Collect(s.Roles("")), "Tokens": slices.Collect(s.Tokens("")),
-		"Bootstrapped": s.Bootstrapped(), "KnowsTheToken": s.TokenBySecret("early") != nil, "KnowsTheNode": badSecret == nil,
+		"Windows": slices.Collect(s.Windows()), "Bootstrapped": s.Bootstrapped(), "KnowsTheToken": s.TokenBySecret("early") != nil, "KnowsTheNode": badSecret == nil,
 	})
 	must.NoError(t, errors.Join(err, json.Unmarshal(text, &decoded)))
 	return decoded

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
@@ -33,9 +32,8 @@ func (s *session) followWindow(name string) error {
 		v.show(w)
 		return !slices.ContainsFunc(w.Machines, func(m structs.Machine) bool { return m.Mode != structs.MachineDown })
 	})
-	refusal, _ := errors.AsType[api.UnexpectedResponseError](err)
 	switch {
-	case refusal.StatusCode() == http.StatusNotFound && len(v.told) > 0:
+	case isNotFound(err) && len(v.told) > 0:
 		return fmt.Errorf("window %q ended before every node was down", name)
 	case err != nil:
 		return err

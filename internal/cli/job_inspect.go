@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 
 	"github.com/hashicorp/nomad/api"
@@ -40,7 +38,7 @@ func (a *app) jobInspect() *cobra.Command {
 func (s *session) printSource(job *api.Job) error {
 	version := int(valueOf(job.Version))
 	submission, _, err := s.client.Jobs().Submission(*job.ID, version, s.query())
-	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && refusal.StatusCode() == http.StatusNotFound {
+	if isNotFound(err) {
 		return fmt.Errorf("version %d of job %q did not come from a job file; leave out -hcl to see it as JSON", version, *job.ID)
 	} else if err != nil {
 		return err

@@ -40,7 +40,7 @@ With -dry-run nothing changes, and the exit code is 2 if a job would hold the wi
 	flags.DurationVar(&c.request.ForceAfter, "force-after", 0, "stop whatever is left this `DURATION` after the start (default never)")
 	flags.BoolVar(&c.request.DryRun, "dry-run", false, "only say what would hold the window up")
 	flags.BoolVar(&c.detach, "detach", false, "return without following the window")
-	flags.BoolVar(&c.yes, "yes", false, "accept fewer than eight characters of a node's ID")
+	flags.BoolVar(&c.yes, "yes", false, "accept fewer than eight characters of a node's ID, and let nodes leave a window that exists")
 	return a.remote(cmd, func(s *session, args []string) (err error) {
 		if *c.asJSON && !c.request.DryRun {
 			return usagef("-json needs -dry-run; for a window that exists, use `drover maintenance status -json`")
@@ -73,7 +73,7 @@ func parseStart(text string) (time.Time, error) {
 	return start, nil
 }
 
-// nodeIDs lists the nodes once, as a window may have thousands, and asks again only about a text that is no node's own.
+// nodeIDs returns them in order. As a window may have thousands, it asks about a text only if that is no node's name or ID.
 func (c *windowCommand) nodeIDs(s *session, given []string) (ids []string, _ error) {
 	nodes, _, err := s.client.Nodes().List(s.query())
 	if err != nil {
@@ -99,7 +99,8 @@ func (c *windowCommand) nodeIDs(s *session, given []string) (ids []string, _ err
 		}
 		ids = append(ids, node.ID)
 	}
-	return ids, nil
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
 }
 
 func (c *windowCommand) try(s *session, name string) error {
@@ -134,12 +135,30 @@ func (s *session) verdictOn(blocking []wire.Offer) string {
 }
 
 func (c *windowCommand) create(s *session, name string) error {
+	if err := c.refuseRelease(s, name); err != nil {
+		return err
+	}
 	if _, err := s.client.Raw().Write(windowPath(name), c.request, nil, s.write()); err != nil {
 		return err
 	}
-	s.out.linef("Window %q is set, on %s", name, plural(len(slices.Compact(slices.Sorted(slices.Values(c.request.Nodes)))), "node"))
+	s.out.linef("Window %q is set, on %s", name, plural(len(c.request.Nodes), "node"))
 	if c.detach {
 		return nil
 	}
 	return s.followWindow(name)
+}
+
+// refuseRelease keeps a name that is used twice from putting work on a node that is being worked on.
+func (c *windowCommand) refuseRelease(s *session, name string) error {
+	old, err := s.watchWindow(name).next(0)
+	if c.yes || isNotFound(err) {
+		return nil
+	}
+	for _, machine := range old.Machines {
+		if _, kept := slices.BinarySearch(c.request.Nodes, machine.NodeID); !kept {
+			return fmt.Errorf("window %q exists, and node %s would leave it; name that node too, choose another name, or add -yes",
+				name, described(s.id(machine.NodeID), machine.NodeName))
+		}
+	}
+	return err
 }

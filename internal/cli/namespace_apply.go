@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -67,7 +65,7 @@ func (s *session) namespaceByName(name string) (*api.Namespace, error) {
 		return nil, err
 	}
 	namespace, _, err := s.client.Namespaces().Info(name, s.query())
-	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && refusal.StatusCode() == http.StatusNotFound {
+	if isNotFound(err) {
 		return &api.Namespace{Name: name}, nil
 	}
 	return namespace, err

@@ -152,6 +152,11 @@ func (s *session) explain(err error) error {
 	return err
 }
 
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[api.UnexpectedResponseError](err)
+	return ok && refusal.StatusCode() == http.StatusNotFound
+}
+
 // explainRefusal gives the agent's reason, and what to do about it.
 func (s *session) explainRefusal(refusal api.UnexpectedResponseError) error {
 	reason, status := cmp.Or(strings.TrimSpace(refusal.Body()), "the agent answered "+refusal.StatusText()), refusal.StatusCode()

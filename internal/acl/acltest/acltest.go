@@ -18,6 +18,9 @@ import (
 // Name is that of the job, service, variable and volume in the default namespace.
 const Name = "ledger"
 
+// Window is the name of a maintenance window, far ahead, whose offer the job has declined.
+const Window = "kernel"
+
 // Who is a set of callers.
 type Who uint8
 
@@ -78,6 +81,7 @@ func New(t *testing.T) *World {
 	w := &World{Server: s, t: t}
 	w.addStorage()
 	w.addJob()
+	w.addWindow()
 	w.addCallers()
 	return w
 }
@@ -124,6 +128,12 @@ func (w *World) addJob() {
 	w.Eval, w.Alloc, w.Deployment, w.Claim = receipt.EvalID(), st.JobAllocations(key)[0].ID, st.LatestDeployment(key).ID, st.JobVolumeClaims(key)[0].ID
 	report := structs.AllocReport{ID: w.Alloc, Status: structs.ClientRunning, Endpoints: []structs.Endpoint{{Name: Name, Port: 80}}}
 	w.ok(w.ReportAllocations(ctx, testutil.Auth("n1"), []structs.AllocReport{report}))
+}
+
+func (w *World) addWindow() {
+	ctx := w.t.Context()
+	w.ok(w.PutWindow(ctx, structs.WindowSpec{Name: Window, Nodes: []string{"n1"}, Start: time.Now().AddDate(1, 0, 0)}))
+	w.ok(w.AnswerOffer(ctx, structs.OfferResponse{Window: Window, Job: w.Job.Key(), Status: structs.OfferDecline}))
 }
 
 func (w *World) addCallers() {
