@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/structs"
 )
 
 // printFailures says, for each group, why some of its allocations found no node.
@@ -17,22 +18,9 @@ func (s *session) printFailures(failures map[string]*api.AllocationMetric) {
 	}
 }
 
-func reasonsFor(failure api.AllocationMetric) (reasons []string) {
-	available := 0
-	for _, nodes := range failure.NodesAvailable {
-		available += nodes
-	}
-	switch {
-	case failure.NodesInPool == 0:
-		reasons = append(reasons, fmt.Sprintf("node pool %q has no node that is ready and eligible", failure.NodePool))
-	case available == 0:
-		reasons = append(reasons, fmt.Sprintf("node pool %q has %s, but none in the job's datacenters", failure.NodePool, plural(failure.NodesInPool, "node")))
-	}
-	for _, rule := range sortedKeys(failure.ConstraintFiltered) {
-		reasons = append(reasons, fmt.Sprintf("%s ruled out by: %s", plural(failure.ConstraintFiltered[rule], "node"), rule))
-	}
-	for _, dimension := range sortedKeys(failure.DimensionExhausted) {
-		reasons = append(reasons, fmt.Sprintf("%s without room: %s", plural(failure.DimensionExhausted[dimension], "node"), dimension))
-	}
-	return reasons
+func reasonsFor(failure api.AllocationMetric) []string {
+	return diagnose.Reasons(&structs.PlacementFailure{
+		NodePool: failure.NodePool, NodesInPool: failure.NodesInPool, NodesAvailable: failure.NodesAvailable,
+		Filtered: failure.ConstraintFiltered, Exhausted: failure.DimensionExhausted,
+	})
 }

@@ -32,6 +32,8 @@ var clusterRoutes = []route{
 	{get, "/v1/job/{id...}/evaluations", listJobEvaluations},
 	{get, "/v1/job/{id...}/deployments", listJobDeployments},
 	{get, "/v1/job/{id...}/deployment", readJobDeployment},
+	{get, "/v1/job/{id...}/verdict", readJobVerdict},
+	{get, "/v1/job/{id...}/describe", describeJob},
 	{get, "/v1/job/{id...}/action", lacks("job actions; use alloc exec")},
 	{put, "/v1/job/{id...}/tag", lacks("tags on job versions")},
 	{del, "/v1/job/{id...}/tag", lacks("tags on job versions")},

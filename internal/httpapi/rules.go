@@ -44,6 +44,8 @@ var rules = map[endpoint]need{
 	{get, "/v1/job/{id...}/deployments"}:      inNamespace(acl.ReadJob),
 	{get, "/v1/job/{id...}/deployment"}:       inNamespace(acl.ReadJob),
 	{get, "/v1/job/{id...}/services"}:         inNamespace(acl.ReadJob),
+	{get, "/v1/job/{id...}/verdict"}:          inNamespace(acl.ReadJob),
+	{get, "/v1/job/{id...}/describe"}:         inNamespace(acl.ReadJob), // and see callersView
 	{get, "/v1/job/{id...}/action"}:           inNamespace(acl.ReadJob),
 	{put, "/v1/job/{id...}/tag"}:              inNamespace(acl.SubmitJob),
 	{del, "/v1/job/{id...}/tag"}:              inNamespace(acl.SubmitJob),

@@ -1,0 +1,7 @@
+type      = "host"
+name      = "pages"
+plugin_id = "mkdir"
+
+parameters {
+  mode = "0750"
+}
