@@ -103,7 +103,7 @@ func (g *groupReconciler) expendability(alloc *structs.Allocation) int {
 		return 6
 	case alloc.Health == structs.Unhealthy:
 		return 4
-	case alloc.Client == structs.ClientUnknown:
+	case alloc.Client == structs.ClientUnknown, g.budget.Unserved(alloc) && !g.Job.Type.RunsOnce():
 		return 3
 	case g.needsRestart(alloc):
 		return 2

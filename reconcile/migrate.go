@@ -16,7 +16,7 @@ func (g *groupReconciler) departure(alloc *structs.Allocation) disruption.Depart
 	case g.Vacating[node.ID]:
 		return disruption.IfRoom
 	}
-	return disruption.From(node, g.Job, g.group, g.Offers[node.Maintenance.Window])
+	return disruption.From(node, g.Job, alloc, g.Offers[node.Maintenance.Window])
 }
 
 func (g *groupReconciler) leaving(alloc *structs.Allocation) bool {
@@ -74,7 +74,7 @@ func (g *groupReconciler) movers(runs []*slots) (movers []*structs.Allocation, a
 			switch {
 			case leaving && (alloc.Health == structs.Unhealthy || g.Vacating != nil):
 				movers = append(movers, alloc)
-			case !alloc.Available():
+			case !alloc.Serving() || alloc.Health == structs.HealthUnset:
 				continue
 			case leaving:
 				healthy = append(healthy, alloc)

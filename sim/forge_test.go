@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -48,7 +49,7 @@ func (f forger) plan(plan structs.Plan) {
 // place puts an allocation on node a.
 func (f forger) place(p structs.Placement) {
 	p.ID, p.NodeID, p.Group = f.ids.New(), "a", defaultGroup
-	p.Size = f.cluster.State().Job(jobKey).Groups[0].Size(0)
+	p.Size = cmp.Or(p.Size, f.cluster.State().Job(jobKey).Groups[0].Size(0))
 	f.plan(structs.Plan{Placements: []structs.Placement{p}})
 }
 
@@ -62,6 +63,13 @@ func (f forger) report(nth int, status structs.ClientStatus, health structs.Heal
 
 func (f forger) end(status structs.DeploymentStatus, outcome string) {
 	f.commit(state.SetDeploymentStatus{ID: f.deployment().ID, Status: status, Outcome: outcome})
+}
+
+// answer gives the engine's answer in window w.
+func (f forger) answer(status structs.OfferStatus, reason string) {
+	offer := *f.cluster.State().Window("w").Offer(jobKey)
+	offer.Status, offer.Reason, offer.Automatic = status, reason, true
+	f.commit(state.PutOffers{Window: "w", Offers: []structs.Offer{offer}})
 }
 
 // edit stores a changed version of the job, and evaluates nothing.

@@ -23,6 +23,9 @@ func TestFuzz(t *testing.T) {
 	} {
 		must.Positive(t, result.Coverage["reason: "+reason], must.Sprint(reason))
 	}
+	for _, situation := range []string{"surge", "surge given up", "move for a window", "machine down", "decline: no room", "fallback"} {
+		must.Positive(t, result.Coverage[situation], must.Sprint(situation))
+	}
 }
 
 func trace(t *testing.T, seed uint64, runs int) string {

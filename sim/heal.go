@@ -45,7 +45,7 @@ func repairs(c *Cluster) []string {
 			lines = append(lines, "stop "+job.ID)
 		}
 	}
-	const ample = " cpu=1000000 memory=1000000 disk=10000000"
+	const ample = " cpu=1000000 memory=1000000 disk=10000000 custom=seats:1000"
 	return append(lines, "node spare1 dc=dc1 meta.rack=r1"+ample, "node spare2 dc=dc2 meta.rack=r2"+ample, "wait 30s")
 }
 
@@ -59,7 +59,7 @@ func nextNudge(c *Cluster) string {
 		if a.Job.Type.RunsOnce() {
 			return "report complete job=" + generate.Pattern(a.Job)
 		}
-		if a.Health == structs.Unhealthy {
+		if a.Health == structs.Unhealthy && !a.FellBack() {
 			return "report running healthy job=" + a.Job.ID
 		}
 	}

@@ -17,12 +17,18 @@ import (
 type placement = structs.Placement
 
 const (
-	updating  = structs.StatusAllocUpdating
-	notNeeded = structs.StatusAllocNotNeeded
-	retried   = structs.StatusAllocRescheduled
-	rolling   = "node a b; job j count=2 max_parallel=1; sync; job j build=2"
-	canary    = "node a b; job j count=2 max_parallel=1 canary=1; sync; job j build=2"
-	standIn   = "node a b; job j lost_after=10m delay=5s; sync; silence a; wait 5s"
+	updating   = structs.StatusAllocUpdating
+	notNeeded  = structs.StatusAllocNotNeeded
+	retried    = structs.StatusAllocRescheduled
+	rolling    = "node a b; job j count=2 max_parallel=1; sync; job j build=2"
+	canary     = "node a b; job j count=2 max_parallel=1 canary=1; sync; job j build=2"
+	standIn    = "node a b; job j lost_after=10m delay=5s; sync; silence a; wait 5s"
+	migrating  = structs.StatusAllocMigrating
+	budgeted   = "node a; job j count=2 migrate=2 min_available=1; sync; drain a"
+	surging    = "node a; job j surge=true; sync; job j build=2"
+	reserving  = "node a; job j cpu=900 fallback=1m; sync; job j cpu=100"
+	unanswered = "node a; job j consent=manual; sync; window w a"
+	accepted   = "node a b; job j; sync; window w a start=1m duration=1h"
 )
 
 var forgeries = []struct {
@@ -92,6 +98,60 @@ var forgeries = []struct {
 			f.place(placement{Index: i})
 		}
 	}},
+	{3, "takes no work", "node a; window w a; job j", func(f forger) { f.place(placement{}) }},
+	{3, "a lack of room", "node a custom=seats:1; job j count=2 custom=seats:1", func(f forger) { f.place(placement{Index: 1}) }},
+	{3, "more than its node has left", "node a; hold; job j", func(f forger) { f.place(placement{Size: structs.Size{CPU: 5000}}) }},
+	{4, "max_parallel is 1", "node a; job j count=2 max_parallel=1 surge=true; sync; job j build=2", func(f forger) {
+		f.place(placement{Index: 1, Previous: f.alloc(1), Handover: structs.HandoverUpdating})
+	}},
+	{17, "leaves 0 served", "node a; job j count=2 min_available=1; sync; job j build=2", func(f forger) { f.stop(1, updating, structs.SlotVacated) }},
+	{17, "is not recorded", budgeted + "; hold; stop-alloc index=1", func(f forger) { f.stop(1, migrating, structs.SlotVacated) }},
+	{17, "no need or no cause", budgeted, func(f forger) {
+		f.plan(structs.Plan{
+			Stops: []structs.Stop{{AllocID: f.alloc(1), Reason: migrating}}, Overruled: []structs.Overruling{{AllocID: f.alloc(1), By: structs.OverrideDeadline}},
+		})
+	}},
+	{18, "before a replacement served", surging, func(f forger) { f.stop(0, updating, structs.SlotClosed) }},
+	{18, "owed no surge", "node a; job j; sync", func(f forger) { f.place(placement{Previous: f.alloc(0), Handover: structs.HandoverUpdating}) }},
+	{18, "second outgoing", surging, func(f forger) { f.place(placement{Previous: f.alloc(1), Handover: structs.HandoverUpdating}) }},
+	{18, "nothing to wait for", surging, func(f forger) { f.report(1, structs.ClientRunning, structs.Healthy) }},
+	{19, "without consent", unanswered, func(f forger) { f.stop(0, migrating, structs.SlotVacated) }},
+	{19, "without its owner's", unanswered, func(f forger) {
+		f.answer(structs.OfferAccept, "")
+		f.stop(0, migrating, structs.SlotVacated)
+	}},
+	{19, "with no replacement", accepted + "; hold; wait 1m", func(f forger) { f.stop(0, migrating, structs.SlotVacated) }},
+	{19, "too soon", unanswered + " force_after=1h", func(f forger) { f.commit(state.WishAllocs{IDs: []string{f.alloc(0)}, Wish: structs.WishDrain}) }},
+	{19, "lets work run", unanswered + " force_after=1m", func(f forger) { f.sleep(time.Minute) }},
+	{19, "is marked", accepted, func(f forger) { f.commit(state.DeleteWindow{Name: "w"}) }},
+	{19, "outlived its end", "node a; window w a duration=1m", func(f forger) { f.sleep(time.Minute) }},
+	{19, "by its records draining", unanswered, func(f forger) {
+		f.commit(state.SetMachines{Window: "w", Machines: []structs.Machine{{NodeID: "a", Mode: structs.MachineDown}}})
+	}},
+	{19, "has no offer", "node a; window w a start=1m; job j", func(f forger) {
+		f.commit(state.DeleteWindow{Name: "w"})
+		f.commit(state.PutWindow{Window: &structs.Window{
+			WindowSpec: structs.WindowSpec{Name: "w", Nodes: []string{"a"}, Start: f.cluster.now.Add(time.Minute)},
+			Machines:   []structs.Machine{{NodeID: "a", Mode: structs.MachineScheduled}},
+		}})
+	}},
+	{19, "lost the answer", unanswered + "; answer w j decline", func(f forger) { f.answer(structs.OfferAccept, "") }},
+	{19, "untrue: no room", accepted, func(f forger) { f.answer(structs.OfferDecline, "no room") }},
+	{19, "untrue: the budget", accepted, func(f forger) { f.answer(structs.OfferDecline, "the budget") }},
+	{19, "untrue: migrate", accepted, func(f forger) { f.answer(structs.OfferDecline, "migrate.max_parallel") }},
+	{19, "ACCEPT for j", "node a; job j type=batch; window w a start=1m", func(f forger) { f.answer(structs.OfferAccept, "") }},
+	{20, "has left b", "node b; job j fallback=1m; sync; node a; hold; job j build=2", func(f forger) {
+		f.place(placement{Previous: f.alloc(0), StopReason: updating})
+	}},
+	{20, "does not reserve", "node a; job j cpu=900 fallback=1m; sync; hold; job j cpu=100", func(f forger) {
+		f.place(placement{Previous: f.alloc(0), StopReason: updating})
+	}},
+	{20, "was undone", reserving + "; verdict restored version=1", func(f forger) { f.stop(1, updating, structs.SlotVacated) }},
+	{20, "is not unhealthy", reserving + "; verdict restored version=1", func(f forger) { f.report(1, structs.ClientRunning, structs.Healthy) }},
+	{20, "its deployment goes on", reserving + " max_parallel=1", func(f forger) {
+		f.commit(state.ReportAllocs{Reports: []structs.AllocReport{f.cluster.judge(f.cluster.State().Allocation(f.alloc(1)), structs.FallbackRestored)}})
+	}},
+	{20, "a recount", "node a; job j", func(f forger) { f.cluster.State().JobAllocations(jobKey)[0].Size.CPU++ }},
 }
 
 func TestEachCheckerCanFail(t *testing.T) {
@@ -118,8 +178,13 @@ func wantViolation(t *testing.T, err error, invariant int, says string) {
 
 func TestConvergenceCanFail(t *testing.T) {
 	f := newForger(t, rolling)
-	f.checker.Converged(f.cluster.State())
+	f.checker.Converged(f.cluster.State(), f.cluster.now)
 	wantViolation(t, f.verdict(), 12, "never ends")
+
+	f = newForger(t, "node a; job j; sync; window w a")
+	f.answer(structs.OfferAccept, "")
+	f.checker.Converged(f.cluster.State(), f.cluster.now)
+	wantViolation(t, f.verdict(), 19, "never moved")
 }
 
 func TestRepeatCanFail(t *testing.T) {

@@ -155,7 +155,9 @@ func behave(allocs []*structs.Allocation) (reports []structs.AllocReport) {
 		case !alloc.Live():
 			report.Status = structs.ClientComplete
 		case !alloc.Job.Type.RunsOnce() && alloc.Health == structs.HealthUnset:
-			report.Health = structs.Healthy
+			if report.Health = structs.Healthy; alloc.Fallback != nil {
+				report.Fallback = &structs.FallbackStatus{Verdict: structs.FallbackReady, RunningVersion: alloc.Job.Version}
+			}
 		case alloc.Client == structs.ClientRunning:
 			continue
 		}

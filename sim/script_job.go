@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,6 +105,47 @@ func editPolicies(w *words, g *structs.Group) {
 	}
 	w.setDuration("max_run_duration", &g.MaxRunDuration)
 	editDisconnect(w, g)
+	editDisruption(w, g)
+	if within, found := w.option("fallback"); within != "" {
+		g.Fallback = &structs.FallbackPolicy{ReadyWithin: w.duration(within)}
+	} else if found {
+		g.Fallback = nil
+	}
+}
+
+func editDisruption(w *words, g *structs.Group) {
+	none := structs.DisruptionPolicy{Consent: structs.ConsentAuto}
+	d := *cmp.Or(g.Disruption, &none)
+	w.setAmount("min_available", &d.MinAvailable)
+	w.setAmount("max_unavailable", &d.MaxUnavailable)
+	w.setBool("surge", &d.Surge)
+	setText(w, "consent", &d.Consent)
+	if g.Disruption = &d; d == none {
+		g.Disruption = nil
+	}
+}
+
+// setAmount reads N or N%, or nothing for none.
+func (w *words) setAmount(key string, field **structs.Amount) {
+	if value, found := w.option(key); value != "" {
+		number, percent := strings.CutSuffix(value, "%")
+		*field = &structs.Amount{Value: w.integer(number), Percent: percent}
+	} else if found {
+		*field = nil
+	}
+}
+
+// setCustom reads each custom=name:count.
+func (w *words) setCustom(field *map[string]int) {
+	value, found := w.option("custom")
+	if found {
+		*field = nil
+	}
+	for ; value != ""; value, _ = w.option("custom") {
+		parts := strings.Split(value, ":")
+		*field = orEmpty(*field)
+		(*field)[parts[0]] = w.integer(part(parts, 1, "1"))
+	}
 }
 
 func editDisconnect(w *words, g *structs.Group) {
@@ -128,6 +170,7 @@ func editTask(w *words, t *structs.Task) {
 	r := &t.Resources
 	w.setInt("cpu", &r.CPU)
 	w.setInt("memory", &r.MemoryMB)
+	w.setCustom(&r.Custom)
 	if w.setInt("cores", &r.Cores); r.Cores > 0 {
 		r.CPU = 0
 	}

@@ -27,6 +27,7 @@ func (p *Player) editNode(id string, w *words) structs.NodeSpec {
 	w.setInt("reserved_memory", &spec.Reserved.MemoryMB)
 	w.setInt("max_allocs", &spec.MaxAllocs)
 	w.setInt("max_port", &spec.DynamicPorts.Max)
+	w.setCustom(&spec.Custom)
 	spec.Meta, spec.Attributes = orEmpty(spec.Meta), orEmpty(spec.Attributes)
 	w.prefixed("meta", spec.Meta)
 	w.prefixed("attr", spec.Attributes)

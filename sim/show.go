@@ -28,6 +28,8 @@ func (p *Player) show(w *words) func() error {
 		list = p.showNodes
 	case "volumes":
 		list = p.showVolumes
+	case "maintenance":
+		list = p.showMaintenance
 	default:
 		w.fail("cannot show %q", what)
 	}
@@ -60,7 +62,12 @@ func (p *Player) showAllocs(choose func([]*structs.Allocation) []*structs.Alloca
 }
 
 func allocMarks(a *structs.Allocation) string {
-	return when(a.Canary, " canary") + when(a.Health == structs.Unhealthy, " unhealthy")
+	return when(a.Canary, " canary") + when(a.Health == structs.Unhealthy, " unhealthy") + when(a.FellBack(), " restored") +
+		when(a.Live() && a.Handover != structs.HandoverNone, " outgoing") + overrideMark(a)
+}
+
+func overrideMark(a *structs.Allocation) string {
+	return when(a.Override != structs.OverrideNone, " (over budget, by "+a.Override.String()+")")
 }
 
 func when(condition bool, text string) string {

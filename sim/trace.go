@@ -40,6 +40,28 @@ func (t tracer) commit(commit check.Commit) {
 			t.evaluation(before.Evaluation(eval.ID), eval)
 		}
 	}
+	for was := range before.Windows() {
+		if after.Window(was.Name) == nil {
+			t.line("window %s ended", was.Name)
+		}
+	}
+	for window := range after.Windows() {
+		t.window(cmp.Or(before.Window(window.Name), &structs.Window{}), window)
+	}
+}
+
+// window leaves out an offer that the engine is about to answer.
+func (t tracer) window(was, window *structs.Window) {
+	for _, machine := range window.Machines {
+		if old := was.Machine(machine.NodeID); old == nil || old.Mode != machine.Mode {
+			t.line("%s", machineLine(window, machine))
+		}
+	}
+	for _, offer := range window.Offers {
+		if old := was.Offer(offer.Job); (old == nil || *old != offer) && (!offer.Automatic || offer.Status != structs.OfferUnknown) {
+			t.line("%s", offerLine(offer))
+		}
+	}
 }
 
 // node leaves out a node's first arrival.
@@ -64,15 +86,17 @@ func (t tracer) allocations(before, after *state.Snapshot) {
 	for _, alloc := range changed {
 		switch was := before.Allocation(alloc.ID); {
 		case was == nil:
-			t.line("%s place on %s%s", label(alloc), alloc.NodeName, placementDetails(alloc, after.Job(alloc.Job.Key())))
+			t.line("%s place on %s%s", label(alloc), alloc.NodeName, placementDetails(alloc, after))
 		case alloc.Desired == structs.DesiredEvict && was.Desired != alloc.Desired:
-			t.line("%s evict on %s: for %s", label(alloc), alloc.NodeName, label(after.Allocation(alloc.PreemptedBy())))
+			t.line("%s evict on %s: for %s%s", label(alloc), alloc.NodeName, label(after.Allocation(alloc.PreemptedBy())), overrideMark(alloc))
 		case alloc.Client == structs.ClientUnknown && was.Client != alloc.Client:
 			t.line("%s unknown on %s: %s", label(alloc), alloc.NodeName, alloc.ClientDescription)
 		case was.DesiredDescription != alloc.DesiredDescription:
-			t.line("%s %s on %s: %s", label(alloc), alloc.Desired, alloc.NodeName, alloc.DesiredDescription)
+			t.line("%s %s on %s: %s%s", label(alloc), alloc.Desired, alloc.NodeName, alloc.DesiredDescription, overrideMark(alloc))
 		case was.Job.Version != alloc.Job.Version:
 			t.line("%s update on %s: %s", label(alloc), alloc.NodeName, structs.StatusAllocInPlace)
+		case was.Handover != alloc.Handover && alloc.Handover == structs.HandoverNone:
+			t.line("%s stay on %s: its surge is given up", label(alloc), alloc.NodeName)
 		}
 	}
 }
@@ -107,16 +131,22 @@ func jobLabel(id string) string {
 	return dispatchSuffix.ReplaceAllString(id, "/dispatch$1")
 }
 
-func placementDetails(alloc *structs.Allocation, current *structs.Job) string {
+func placementDetails(alloc *structs.Allocation, after *state.Snapshot) string {
 	var details []string
 	if alloc.Canary {
 		details = append(details, "canary")
 	}
-	if current != nil && alloc.Job.Version != current.Version {
+	if current := after.Job(alloc.Job.Key()); current != nil && alloc.Job.Version != current.Version {
 		details = append(details, fmt.Sprintf("v%d", alloc.Job.Version))
 	}
 	if len(alloc.Retries) > 0 {
 		details = append(details, fmt.Sprintf("attempt %d", len(alloc.Retries)))
+	}
+	if previous := after.Allocation(alloc.Previous); previous != nil && previous.Live() && previous.Handover != structs.HandoverNone {
+		details = append(details, "surge")
+	}
+	if alloc.Fallback != nil && alloc.Fallback.Reserved {
+		details = append(details, "may fall back")
 	}
 	if alloc.Claims != nil {
 		for _, cores := range alloc.Claims.Cores {

@@ -84,7 +84,7 @@ func (t *trial) run(script iter.Seq[string]) (err error) {
 			return err
 		}
 	}
-	t.checker.Converged(t.player.cluster.State())
+	t.checker.Converged(t.player.cluster.State(), t.player.cluster.now)
 	if err := t.verdict(); err != nil {
 		return err
 	}

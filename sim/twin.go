@@ -54,7 +54,7 @@ type standing struct {
 func outcomeOf(s *state.Snapshot) outcome {
 	o := outcome{}
 	for node := range s.Nodes("") {
-		o[node.ID] = standing{string(node.Status) + when(node.Draining(), " draining"), node.Status == structs.NodeDown}
+		o[node.ID] = standing{string(node.Status) + when(node.Draining(), " draining") + when(!node.Eligible(), " ineligible"), node.Status == structs.NodeDown}
 	}
 	for job := range s.Jobs(structs.JobKey{}) {
 		key := job.Key()
@@ -68,6 +68,13 @@ func outcomeOf(s *state.Snapshot) outcome {
 			}
 		}
 		o[jobLabel(job.ID)] = standing{string(text), s.JobStatus(key) == structs.JobDead}
+	}
+	for window := range s.Windows() {
+		text := fmt.Sprint(window.Machines)
+		for _, offer := range window.Offers {
+			text += ", " + offerLine(offer)
+		}
+		o["window "+window.Name] = standing{text: text}
 	}
 	return o
 }

@@ -26,6 +26,8 @@ var verbs = map[string]verb{
 
 	"report": (*Player).report, "sync": (*Player).sync, "deliver": (*Player).deliver, "stop-alloc": (*Player).stopAlloc,
 
+	"verdict": (*Player).verdict, "window": (*Player).window, "end-window": (*Player).endWindow, "answer": (*Player).answer,
+
 	"volume": withNodeWork((*Player).putVolume), "delete-volume": withNodeWork((*Player).deleteVolume),
 	"snapshot": withNodeWork((*Player).snapshotVolume), "delete-snapshot": withNodeWork((*Player).deleteSnapshot),
 	"restore-volume": withNodeWork((*Player).restoreVolume), "finish-volumes": (*Player).finishVolumes, "unclaim": (*Player).unclaim,
@@ -37,6 +39,14 @@ var verbs = map[string]verb{
 }
 
 func errorOf(_ structs.Receipt, err error) error { return err }
+
+// warn is errorOf, and prints the warnings.
+func (p *Player) warn(receipt structs.Receipt, err error) error {
+	for _, warning := range receipt.Warnings {
+		p.print("warning: %s", warning)
+	}
+	return err
+}
 
 func plain(do func(*Cluster)) verb {
 	return func(p *Player, _ *words) func() error {

@@ -32,6 +32,37 @@ func (p *Player) report(w *words) func() error {
 	}
 }
 
+// verdict passes over the allocations whose groups have no fallback policy.
+func (p *Player) verdict(w *words) func() error {
+	delayed, verdict, choose := w.flag("delayed"), structs.FallbackVerdict(w.next("verdict")), w.selector()
+	return func() error {
+		var reports []structs.AllocReport
+		for _, alloc := range choose(slices.DeleteFunc(p.cluster.reachable(), func(a *structs.Allocation) bool { return a.Fallback == nil })) {
+			reports = append(reports, p.cluster.judge(alloc, verdict))
+		}
+		if reports == nil {
+			p.print("no allocation matches")
+		}
+		return p.send(reports, delayed)
+	}
+}
+
+// judge returns the report in which a node gives a verdict.
+func (c *Cluster) judge(alloc *structs.Allocation, verdict structs.FallbackVerdict) structs.AllocReport {
+	status := &structs.FallbackStatus{Verdict: verdict, RunningVersion: alloc.Job.Version}
+	report := structs.AllocReport{ID: alloc.ID, Status: structs.ClientRunning, Fallback: status}
+	switch verdict {
+	case structs.FallbackReady:
+		report.Health = structs.Healthy
+	case structs.FallbackRestored, structs.FallbackStranded:
+		report.Health, status.FailedVersion, status.Reason = structs.Unhealthy, alloc.Job.Version, "ChecksFailing"
+	}
+	if previous := c.State().Allocation(alloc.Previous); previous != nil && verdict == structs.FallbackRestored {
+		status.RunningVersion = previous.Job.Version
+	}
+	return report
+}
+
 func (p *Player) sync(w *words) func() error {
 	delayed, choose := w.flag("delayed"), w.selector()
 	return func() error { return p.send(behave(choose(p.cluster.reachable())), delayed) }

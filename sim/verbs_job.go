@@ -7,7 +7,7 @@ func (p *Player) job(w *words) func() error {
 	job := p.editJob(w)
 	return func() (err error) {
 		if !later {
-			_, err = p.cluster.SubmitJob(job, structs.SubmitOptions{})
+			err = p.warn(p.cluster.SubmitJob(job, structs.SubmitOptions{}))
 		}
 		if err == nil {
 			p.jobs[job.ID] = job

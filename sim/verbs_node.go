@@ -58,11 +58,5 @@ func (p *Player) drain(w *words) func() error {
 		options.Deadline = -1
 	}
 	id := w.next("node")
-	return func() error {
-		receipt, err := p.cluster.DrainNode(id, options)
-		for _, warning := range receipt.Warnings {
-			p.print("warning: %s", warning)
-		}
-		return err
-	}
+	return func() error { return p.warn(p.cluster.DrainNode(id, options)) }
 }

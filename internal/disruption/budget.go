@@ -42,6 +42,11 @@ func (b *Budget) Costs(alloc *structs.Allocation) bool {
 	return b != nil && b.counted[alloc.ID] && b.served[alloc.Index] == 1
 }
 
+// Unserved reports whether an allocation is in a slot that adds nothing to the budget.
+func (b *Budget) Unserved(alloc *structs.Allocation) bool {
+	return b != nil && !alloc.Canary && b.served[alloc.Index] == 0
+}
+
 // Spare returns how many more slots may go unserved, which is below 0 if too many have.
 func (b *Budget) Spare() int { return len(b.served) - b.group.MinAvailable() }
 

@@ -16,9 +16,9 @@ const (
 	Regardless           // a person has asked for it, so they stop even if they must then wait for room
 )
 
-// From returns the departure of a job's group from a node, which may be nil. The
+// From returns the departure of a job's allocation from its node, which may be nil. The
 // offer, which may be nil too, is the job's in that node's window.
-func From(node *structs.Node, job *structs.Job, group *structs.Group, offer *structs.Offer) Departure {
+func From(node *structs.Node, job *structs.Job, alloc *structs.Allocation, offer *structs.Offer) Departure {
 	switch {
 	case node.Draining():
 		return Regardless
@@ -26,10 +26,15 @@ func From(node *structs.Node, job *structs.Job, group *structs.Group, offer *str
 		return Stay
 	case !offer.Automatic:
 		return Regardless
-	case job.Type.RunsOnce() || group.NeedsConsent(): // The answer is out of date.
+	case job.Type.RunsOnce() || job.Group(alloc.Group).NeedsConsent() || OnlyWorksThere(job, alloc): // The answer is out of date.
 		return Stay
 	}
 	return IfRoom
+}
+
+// OnlyWorksThere reports whether an allocation fell back from the version that its replacement would run.
+func OnlyWorksThere(job *structs.Job, alloc *structs.Allocation) bool {
+	return alloc.FellBack() && alloc.Job.ModifyIndex == job.ModifyIndex
 }
 
 // Consents reports whether a job has accepted an offer in a window that has started on a node.

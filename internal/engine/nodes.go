@@ -66,9 +66,13 @@ func (e *Engine) SetNodeEligibility(id string, eligible bool) (structs.Receipt, 
 
 // PurgeNode forgets a node, whose allocations are then lost.
 func (e *Engine) PurgeNode(id string) (structs.Receipt, error) {
-	if _, err := e.node(id); err != nil {
+	node, err := e.node(id)
+	if err != nil {
 		return structs.Receipt{}, err
 	}
+	gone := *node
+	gone.Status = structs.NodeDown
+	e.broker.NodeOpened(&gone, structs.Usage{}) // A preemption that waits for exits there must look elsewhere.
 	e.heartbeats.Forget(id)
 	e.forgetDrain(id)
 	return e.write(e.evalsForLoss(id), state.PurgeNode{ID: id}), nil

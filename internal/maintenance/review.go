@@ -81,6 +81,9 @@ func (r *Review) obstacle(view *state.View, job *structs.Job, here []*structs.Al
 	if job.Type.RunsOnce() {
 		return "it is batch work, and has yet to finish"
 	}
+	if i := slices.IndexFunc(here, func(a *structs.Allocation) bool { return disruption.OnlyWorksThere(job, a) }); i >= 0 {
+		return fmt.Sprintf("group %q fell back on node %q, and anywhere else would run the version that failed", here[i].Group, here[i].NodeName)
+	}
 	allocs := view.JobAllocations(job.Key())
 	for _, group := range job.Groups {
 		if !slices.ContainsFunc(here, func(a *structs.Allocation) bool { return a.Group == group.Name && a.Handover == structs.HandoverNone }) {

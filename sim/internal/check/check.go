@@ -81,6 +81,7 @@ func (c *Checker) Commit(commit Commit) {
 			c.watchNode(was, node)
 		}
 	}
+	c.checkOffersKept(commit)
 }
 
 func (c *Checker) jobChanged(commit Commit, key structs.JobKey) {
@@ -100,9 +101,10 @@ func (c *Checker) jobChanged(commit Commit, key structs.JobKey) {
 
 var stepChecks = []func(*Checker, *step){
 	(*Checker).checkNames, (*Checker).checkCount, (*Checker).checkFit,
-	(*Checker).checkUpdateLimit, (*Checker).checkMigrateLimit, (*Checker).checkFrozen,
+	(*Checker).checkConsent, (*Checker).checkUpdateLimit, (*Checker).checkMigrateLimit, (*Checker).checkFrozen,
 	(*Checker).checkRetries, (*Checker).checkRunsOnce, (*Checker).checkScaleDown, (*Checker).checkPriority,
 	(*Checker).checkSurvivor, (*Checker).checkLineage,
+	(*Checker).checkBudget, (*Checker).checkSurgeStart, (*Checker).checkOverdue, (*Checker).checkFallbackPlace, (*Checker).checkVerdicts,
 	(*Checker).watchProgress, (*Checker).watchSpread, (*Checker).tallyStep,
 }
 
@@ -124,6 +126,7 @@ func (c *Checker) Rest(s *state.Snapshot, now time.Time) {
 		for _, g := range groups {
 			c.checkStopped(g)
 			c.checkSlots(g, now)
+			c.checkSurgeGoesOn(g)
 			c.checkMissing(g, now)
 			c.checkSpread(g)
 		}
@@ -132,6 +135,12 @@ func (c *Checker) Rest(s *state.Snapshot, now time.Time) {
 	}
 	for node := range s.Nodes("") {
 		c.checkDrainGoesOn(s, node, now)
+		c.checkMark(s, node, now)
+		c.checkUsage(s, node)
+	}
+	for w := range s.Windows() {
+		c.checkMachines(s, w, now)
+		c.checkOffers(s, w)
 	}
 }
 

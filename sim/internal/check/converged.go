@@ -1,32 +1,34 @@
 package check
 
 import (
+	"time"
+
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
 // Converged checks a cluster that has been healed and left alone: its nodes
 // behave, its deployments are promoted, and its run-once work has succeeded.
-// Only a lack of nodes excuses anything that is still under way.
-func (c *Checker) Converged(s *state.Snapshot) {
+// Only a lack of nodes, a budget or a fallback excuses anything that is still under way.
+func (c *Checker) Converged(s *state.Snapshot, now time.Time) {
 	for key := range s.JobKeys(structs.JobKey{}) {
-		queued := s.Queued(key)
+		queued, groups := s.Queued(key), groupsOf(s, key)
 		if len(queued) == 0 && len(s.OpenEvaluations(key)) > 0 {
 			c.failf(10, "%s still has an open evaluation, with nothing queued", key.ID)
 		}
-		if len(queued) == 0 && s.LatestDeployment(key).Active() {
+		if len(queued) == 0 && s.LatestDeployment(key).Active() && !some(groups, group.atFloor) {
 			c.failf(12, "the deployment of %s never ends", key.ID)
 		}
-		for _, g := range groupsOf(s, key) {
+		for _, g := range groups {
 			if queued[g.name] == 0 {
-				c.checkConverged(g)
+				c.checkConverged(g, now)
 			}
 		}
 	}
 }
 
-func (c *Checker) checkConverged(g group) {
-	live := where(g.allocs, (*alloc).Live)
+func (c *Checker) checkConverged(g group, now time.Time) {
+	live := where(g.allocs, func(a *alloc) bool { return a.Live() && !outgoing(a) })
 	if live == nil {
 		return
 	}
@@ -36,11 +38,15 @@ func (c *Checker) checkConverged(g group) {
 	}
 	for _, a := range live {
 		node := g.state.Node(a.NodeID)
-		if !g.current(a) && !g.frozen() && (!g.job.Type.PerNode() || g.hasRoom(node)) {
+		if !g.current(a) && !g.frozen() && !g.atFloor() && (!g.job.Type.PerNode() || g.hasRoom(node)) {
 			c.failf(12, "%s is never updated", describe(a))
 		}
-		if node.Draining() && g.job.Type == structs.JobTypeService && most-len(live) < g.spec.Migrate.MaxParallel {
+		movable := g.job.Type == structs.JobTypeService && most-len(live) < g.spec.Migrate.MaxParallel && !g.atFloor()
+		if node.Draining() && movable {
 			c.failf(14, "%s is never moved off its draining node", describe(a))
+		}
+		if offer := consent(g.state, a, now); offer != nil && (movable || offer.Automatic) {
+			c.failf(19, "%s is never moved, and its job has accepted", describe(a))
 		}
 	}
 }

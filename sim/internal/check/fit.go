@@ -15,7 +15,7 @@ import (
 func (c *Checker) checkFit(s *step) {
 	for _, a := range s.placed {
 		node, spec := s.Before.Node(a.NodeID), a.Job.Group(a.Group)
-		if node == nil || node.Status != structs.NodeReady || node.Ineligible || node.Draining() {
+		if node == nil || node.Status != structs.NodeReady || node.Ineligible || node.Draining() || started(firstWindow(s.Before, node.ID), s.Now) {
 			c.failf(3, "%s was placed on a node that takes no work", describe(a))
 			continue
 		}
@@ -26,6 +26,9 @@ func (c *Checker) checkFit(s *step) {
 		siblings := olderThan(a, s.After.JobAllocations(s.key))
 		if cause := cmp.Or(unsuited(a.Job, spec, node), crowded(s.Basis, a.Job, spec, node, siblings), lacking(spec, node, tenants)); cause != "" {
 			c.failf(3, "%s was placed in spite of %s", describe(a), cause)
+		}
+		if overfull(node, append(tenants, a), a) {
+			c.failf(3, "%s was given more than its node has left", describe(a))
 		}
 		if some(tenants, func(other *alloc) bool { return collide(a.Claims, other.Claims) }) {
 			c.failf(3, "%s was given a port that is taken", describe(a))
@@ -53,6 +56,11 @@ func unsuited(job *structs.Job, spec *structs.Group, node *structs.Node) string 
 	for _, task := range spec.Tasks {
 		if !node.Drivers[task.Driver].Healthy && node.Attributes["driver."+task.Driver] == "" {
 			return "a missing driver"
+		}
+	}
+	for resource := range customNeeds(spec) {
+		if node.Custom[resource] == 0 {
+			return "a missing custom resource"
 		}
 	}
 	for _, rule := range slices.Concat(job.Constraints, spec.Constraints) {
@@ -98,9 +106,9 @@ func crowded(nodes *state.Snapshot, job *structs.Job, spec *structs.Group, node 
 
 // lacking names what a node has too little of for one more of a group, or is empty.
 func lacking(spec *structs.Group, node *structs.Node, tenants []*alloc) string {
-	free := node.Capacity.Minus(node.Reserved).Minus(spec.Size(node.CoreMHz()))
-	for _, a := range tenants {
-		free = free.Minus(a.Size)
+	wanted := &alloc{Size: spec.Size(node.CoreMHz()), Claims: &structs.Claims{}}
+	for resource, amount := range customNeeds(spec) {
+		wanted.Claims.Custom = append(wanted.Claims.Custom, structs.CustomClaim{Resource: resource, Count: amount})
 	}
 	var static structs.Claims
 	for _, port := range spec.Network.Ports {
@@ -109,7 +117,7 @@ func lacking(spec *structs.Group, node *structs.Node, tenants []*alloc) string {
 		}
 	}
 	switch {
-	case min(free.CPU, free.MemoryMB, free.DiskMB) < 0:
+	case overfull(node, append(slices.Clip(tenants), wanted), wanted):
 		return "a lack of room"
 	case node.MaxAllocs > 0 && len(tenants) >= node.MaxAllocs:
 		return "the node's max_allocs"
@@ -119,9 +127,40 @@ func lacking(spec *structs.Group, node *structs.Node, tenants []*alloc) string {
 	return ""
 }
 
+// overfull reports whether some allocations exceed a node's room, or a custom resource that the newest of them uses.
+func overfull(node *structs.Node, allocs []*alloc, newest *alloc) bool {
+	free := node.Capacity.Minus(node.Reserved)
+	for _, a := range allocs {
+		free = free.Minus(a.Size)
+	}
+	for resource := range customOf(newest.Claims) {
+		left, declared := node.Custom[resource]
+		for _, a := range allocs {
+			left -= customOf(a.Claims)[resource]
+		}
+		if declared && left < 0 {
+			return true
+		}
+	}
+	return min(free.CPU, free.MemoryMB, free.DiskMB) < 0
+}
+
+// customNeeds returns nil if a group needs no custom resource.
+func customNeeds(spec *structs.Group) (needs map[string]int) {
+	for _, task := range spec.Tasks {
+		for resource, amount := range task.Resources.Custom {
+			if needs == nil {
+				needs = map[string]int{}
+			}
+			needs[resource] += amount
+		}
+	}
+	return needs
+}
+
 func collide(a, b *structs.Claims) bool {
-	return a != nil && b != nil && some(a.Ports, func(p structs.PortClaim) bool {
-		return some(b.Ports, func(q structs.PortClaim) bool { return p.Port == q.Port && p.IP == q.IP && !p.Shared && !q.Shared })
+	return some(portsOf(a), func(p structs.PortClaim) bool {
+		return some(portsOf(b), func(q structs.PortClaim) bool { return p.Port == q.Port && p.IP == q.IP && !p.Shared && !q.Shared })
 	})
 }
 
@@ -141,9 +180,7 @@ func (g group) hasRoom(node *structs.Node) bool {
 	tenants := where(g.state.NodeAllocations(node.ID), func(a *alloc) bool { return !a.Finished() })
 	ports := 0
 	for _, a := range tenants {
-		if a.Claims != nil {
-			ports += len(a.Claims.Ports)
-		}
+		ports += len(portsOf(a.Claims))
 	}
 	return !some(g.versions(), func(job *structs.Job) bool {
 		spec := job.Group(g.name)
@@ -192,8 +229,13 @@ func (c *Checker) checkPriority(s *step) {
 	}
 }
 
+// updatesOnItsNodes reports whether what is queued of a service may be updates that a fallback policy keeps where they are.
+func (g group) updatesOnItsNodes() bool {
+	return g.spec.Fallback != nil && !g.job.Type.PerNode() && some(g.allocs, func(a *alloc) bool { return a.Live() && !g.current(a) })
+}
+
 // waitsFor reports whether a group is queued, and could use a node.
 func (g group) waitsFor(node *structs.Node) bool {
-	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) &&
+	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) && !g.updatesOnItsNodes() &&
 		(!g.job.Type.PerNode() || g.wantsNode(node) && !some(g.on(node), exitedUnasked))
 }

@@ -152,8 +152,10 @@ func (g group) rivals(a *alloc) []*alloc {
 	return where(g.allocs, func(other *alloc) bool { return other.ID != a.ID && slotOf(other) == slotOf(a) })
 }
 
-// holds reports whether an allocation is live, and has not been given a stand-in.
-func holds(a *alloc) bool { return a.Live() && (a.Next == "" || a.UnknownTime.IsZero()) }
+// holds reports whether an allocation is live, and has been given neither a stand-in nor a replacement.
+func holds(a *alloc) bool {
+	return a.Live() && !outgoing(a) && (a.Next == "" || a.UnknownTime.IsZero())
+}
 
 // failedInPlace reports whether an allocation has failed, and has been neither stopped nor replaced.
 func failedInPlace(a *alloc) bool {

@@ -62,7 +62,7 @@ func (c *Checker) checkRetries(s *step) {
 			continue
 		}
 		previous := s.basis.find(a.Previous)
-		standsIn := previous != nil && previous.Live() && s.stopReason(previous.ID) == ""
+		standsIn := previous != nil && previous.Live() && s.stopReason(previous.ID) == "" && !outgoing(s.find(previous.ID))
 		newVersion := previous != nil && previous.Job.ModifyIndex != a.Job.ModifyIndex && s.stopReason(previous.ID) == structs.StatusAllocUpdating
 		if standsIn || previous != nil && failedInPlace(previous) && !newVersion {
 			c.checkRetry(s, a, previous)

@@ -5,7 +5,7 @@ import "github.com/drover-sched/drover/structs"
 // checkUpdateLimit is the first half of invariant 4. Only replacing a live
 // allocation is limited, but all of the version that is unavailable counts against it.
 func (c *Checker) checkUpdateLimit(s *step) {
-	replaced := count(s.stoppedFor(structs.StatusAllocUpdating), func(a *alloc) bool {
+	replaced := count(s.displaced(structs.HandoverUpdating), func(a *alloc) bool {
 		return some(s.placed, func(next *alloc) bool { return next.Previous == a.ID })
 	})
 	g := s.ruling()
@@ -29,21 +29,25 @@ func (c *Checker) checkUpdateLimit(s *step) {
 
 // checkMigrateLimit is the second half of invariant 4.
 func (c *Checker) checkMigrateLimit(s *step) {
-	moved := where(s.stoppedFor(structs.StatusAllocMigrating), func(a *alloc) bool { return a.Wish == structs.WishNone })
+	moved := where(s.displaced(structs.HandoverMigrating), func(a *alloc) bool {
+		givenUp := a.Job.Type.RunsOnce() && consent(s.Basis, a, s.PlannedAt) != nil
+		return a.Wish != structs.WishMigrate && a.Wish != structs.WishDrain && !givenUp
+	})
 	if moved == nil {
 		return
 	}
 	g := s.ruling()
 	for _, a := range moved {
-		if g.job.Type != structs.JobTypeService || a.Health == structs.HealthUnset || !s.Basis.Node(a.NodeID).Draining() {
-			c.failf(4, "%s was moved, and is not a service with a verdict on a draining node", describe(a))
+		if g.job.Type != structs.JobTypeService || a.Health == structs.HealthUnset {
+			c.failf(4, "%s was moved, and is not a service with a verdict", describe(a))
 			return
 		}
 	}
 	least, _ := g.counts()
 	unavailable := least + g.canaries() - count(g.allocs, func(a *alloc) bool {
 		reason := s.stopReason(a.ID)
-		return a.Available() && (reason == "" || reason == structs.StatusAllocUpdating)
+		handsOver := s.find(a.ID) != nil && s.find(a.ID).Handover == structs.HandoverMigrating
+		return (a.Available() || fellBack(a) && works(a)) && !handsOver && (reason == "" || reason == structs.StatusAllocUpdating)
 	})
 	if limit := g.spec.Migrate.MaxParallel; len(moved) > limit || some(moved, (*alloc).Available) && unavailable > limit {
 		c.failf(4, "%s moved %d, which leaves %d unavailable, and migrate.max_parallel is %d", g, len(moved), unavailable, limit)
@@ -68,7 +72,7 @@ func (c *Checker) checkFrozen(s *step) {
 			c.failf(5, "%s %s", describe(a), fault)
 		}
 	}
-	for _, a := range s.stoppedFor(structs.StatusAllocUpdating) {
+	for _, a := range s.displaced(structs.HandoverUpdating) {
 		if !g.job.Type.PerNode() || !some(s.placed, func(next *alloc) bool { return next.Previous == a.ID && next.Canary }) {
 			c.failf(5, "%s was stopped for a version that is held back", describe(a))
 		}
@@ -110,7 +114,7 @@ func (c *Checker) checkCanariesSkipped(s *step, g group) {
 	if g.maxParallel() == 0 || g.spec.Update.Canary == 0 || g.job.Rollback || s.basis.deployment != nil {
 		return
 	}
-	for _, a := range s.stoppedFor(structs.StatusAllocUpdating) {
+	for _, a := range s.displaced(structs.HandoverUpdating) {
 		if some(s.placed, func(next *alloc) bool { return next.Previous == a.ID }) {
 			c.failf(5, "%s was replaced with no canary first", describe(a))
 		}

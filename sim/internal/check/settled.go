@@ -23,7 +23,11 @@ func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []g
 	in := scheduler.Gather(&s.View, key, job)
 	in.Now, in.NewID = now, func() string { return "00000000-0000-0000-0000-000000000000" }
 	if in.Preempts() {
-		in.Tenants = s.NodeAllocations
+		in.Tenants, in.Others = s.NodeAllocations, &s.View
+	}
+	in.Offers = map[string]*structs.Offer{}
+	for w := range s.Windows() {
+		in.Offers[w.Name] = w.Offer(key)
 	}
 	if c.fleetIndex != s.Index() {
 		c.fleet, c.fleetIndex = scheduler.NewFleet(s), s.Index()

@@ -120,7 +120,7 @@ func (c *Checker) checkSlots(g group, now time.Time) {
 			c.failf(13, "%s is unknown after its disconnect window", describe(a))
 		case unknown && node.Status == structs.NodeReady:
 			c.failf(13, "%s is unknown on a node that is ready", describe(a))
-		case a.Live() && !unknown:
+		case a.Live() && !unknown && !outgoing(a):
 			rivals := where(g.rivals(a), func(r *alloc) bool { return holds(r) || succeeded(r) && g.current(r) && !outlivedNode(g, r) })
 			if rivals != nil {
 				c.failf(13, "%s is still live beside %s", describe(a), describe(rivals[0]))

@@ -60,7 +60,7 @@ func (g group) shares(spread *structs.Spread) (due map[string]float64, ample boo
 		for range g.spec.Count {
 			tenants = append(tenants, &alloc{Size: g.spec.Size(node.CoreMHz())})
 		}
-		due[value], roomy[value] = 0, roomy[value] || modelled(g.spec) && lacking(g.spec, node, tenants) == ""
+		due[value], roomy[value] = 0, roomy[value] || firstWindow(g.state, node.ID) == nil && modelled(g.spec) && lacking(g.spec, node, tenants) == ""
 	}
 	total := 0
 	for _, target := range spread.Targets {

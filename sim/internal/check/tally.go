@@ -22,7 +22,10 @@ func (c *Checker) tallyStep(s *step) {
 	c.note("placement", len(s.placed))
 	c.note("placement of a canary", count(s.placed, func(a *alloc) bool { return a.Canary }))
 	c.note("placement of an old version", count(s.placed, func(a *alloc) bool { return !s.current(a) }))
-	c.note("placement of a stand-in", count(s.placed, func(a *alloc) bool { return a.Previous != "" && s.find(a.Previous) != nil && s.find(a.Previous).Live() }))
+	c.note("placement of a stand-in", count(s.placed, func(a *alloc) bool {
+		previous := s.find(a.Previous)
+		return previous != nil && previous.Live() && !outgoing(previous)
+	}))
 	if len(s.placed)+len(s.stopped) == 0 {
 		return
 	}

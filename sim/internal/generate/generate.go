@@ -45,7 +45,8 @@ var moves = []struct {
 	{(*generator).silence, 4, false}, {(*generator).drain, 3, false}, {(*generator).editNode, 3, false},
 	{(*generator).operate, 4, false}, {(*generator).child, 3, true}, {(*generator).hold, 3, false},
 	{(*generator).conflict, 1, false}, {(*generator).delay, 3, false}, {(*generator).disturb, 2, false},
-	{(*generator).configure, 1, false}, {(*generator).race, 4, false},
+	{(*generator).configure, 1, false}, {(*generator).race, 4, false}, {(*generator).window, 5, false},
+	{(*generator).answer, 4, true}, {(*generator).verdict, 4, true},
 }
 
 // Script yields the lines of a seed's script. Each must be played before the
@@ -83,7 +84,10 @@ func newGenerator(seed uint64) *generator {
 	for range 3 {
 		g.kinds = append(g.kinds, pick(g, service, service, service, service, batch, batch, system, system, sysbatch))
 	}
-	g.roomy = g.chance(40)
+	if g.roomy = g.chance(40); g.chance(30) { // Budgets and surges show only in services.
+		g.kinds = append(g.kinds, service, service, service)
+		g.features[budgets], g.features[pick(g, surges, surges, fallbacks)] = 70, 90
+	}
 	return g
 }
 
@@ -99,6 +103,9 @@ func (g *generator) opening() []move {
 		storm := []move{(*generator).update, (*generator).silence, (*generator).drain, (*generator).sync}
 		g.random.Shuffle(len(storm), reflect.Swapper(storm))
 		opening = append(opening, storm...)
+	}
+	if g.chance(20) {
+		opening = append(opening, (*generator).window)
 	}
 	return opening
 }
@@ -163,6 +170,7 @@ func (g *generator) race() []string {
 	events := []move{
 		(*generator).report, (*generator).report, (*generator).resume, (*generator).silence, (*generator).drain,
 		(*generator).update, (*generator).steer, (*generator).operate, (*generator).editNode, (*generator).sync,
+		(*generator).window, (*generator).answer, (*generator).verdict,
 	}
 	g.held = false
 	return slices.Concat(lines("hold"), pick(g, events...)(g), lines("wait "+pick(g, "0s", "0s", "10s"), "step"),

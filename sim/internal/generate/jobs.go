@@ -36,6 +36,11 @@ const (
 	priorities
 	secondGroup
 	parents
+	budgets
+	surges
+	consents
+	fallbacks
+	customResources
 	featureCount
 )
 
@@ -65,7 +70,7 @@ func (g *generator) addJob() (all []string) {
 }
 
 func (g *generator) groupOptions(j *job) string {
-	return g.count(j) + g.size() + g.placement(j) + g.updatePolicy(j) + g.reschedulePolicy(j) + g.otherPolicies(j)
+	return g.count(j) + g.size() + g.placement(j) + g.updatePolicy(j) + g.reschedulePolicy(j) + g.otherPolicies(j) + g.disruptionPolicy(j)
 }
 
 func (g *generator) priority() string {
@@ -80,7 +85,8 @@ func (g *generator) count(j *job) string {
 }
 
 func (g *generator) size() string {
-	return fmt.Sprint(" cpu=", pick(g, 100, 500, 500, 1000, 1500)) + g.maybe(20, "memory=1000", "memory=3000")
+	return fmt.Sprint(" cpu=", pick(g, 100, 500, 500, 1000, 1500)) + g.maybe(20, "memory=1000", "memory=3000") +
+		g.maybe(g.features[customResources]/2, "custom=seats:1", "custom=seats:2", "custom=")
 }
 
 func (g *generator) placement(j *job) string {
@@ -157,7 +163,7 @@ func (g *generator) update() []string {
 		line += fmt.Sprint(" build=", g.builds)
 	}
 	changes := lines(g.count(j), g.count(j), g.size(), g.priority(), g.placement(j), g.updatePolicy(j),
-		g.reschedulePolicy(j), g.otherPolicies(j), fmt.Sprint(" kill_timeout=", g.builds, "s"))
+		g.reschedulePolicy(j), g.otherPolicies(j), g.disruptionPolicy(j), fmt.Sprint(" kill_timeout=", g.builds, "s"))
 	return lines(line + strings.TrimRight(pick(g, append(changes, "", "", "")...), " "))
 }
 

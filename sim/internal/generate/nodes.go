@@ -23,9 +23,10 @@ func (g *generator) newNode(number int) string {
 
 func (g *generator) capacity() string {
 	if g.roomy {
-		return " cpu=64000 memory=128000"
+		return " cpu=64000 memory=128000 custom=seats:100"
 	}
-	return fmt.Sprint(" cpu=", pick(g, 1000, 2000, 2000, 3000, 4000)) + g.maybe(15, "memory=4000", "max_allocs=2", "max_port=20001")
+	return fmt.Sprint(" cpu=", pick(g, 1000, 2000, 2000, 3000, 4000)) + g.maybe(15, "memory=4000", "max_allocs=2", "max_port=20001") +
+		g.maybe(80, "custom=seats:2", "custom=seats:5")
 }
 
 // node prefers one that runs something, and most of all a canary, a retry or what would wait for it.
