@@ -69,7 +69,7 @@ func (g *groupReconciler) settleSurges(s *slots) {
 
 // worthAwaiting reports whether a holder that does not serve yet should still replace the original.
 func (g *groupReconciler) worthAwaiting(holder, original *structs.Allocation) bool {
-	failed := g.Deployment != nil && g.Deployment.Status == structs.DeploymentFailed
+	failed := g.deploys() && g.Deployment != nil && g.Deployment.Status == structs.DeploymentFailed
 	if !g.group.Surges() || failed && g.outdated(original) && !g.outdated(holder) {
 		return false
 	}

@@ -37,6 +37,8 @@ func Step(w *structs.Window, allocs []*structs.Allocation, now time.Time) (struc
 		return structs.MachineScheduled, nil
 	case !slices.ContainsFunc(allocs, func(a *structs.Allocation) bool { return !a.Finished() }):
 		return structs.MachineDown, nil
+	case Ended(&w.WindowSpec, now): // It is about to be deleted.
+		return structs.MachineDraining, nil
 	}
 	return structs.MachineDraining, drain.Step(&structs.Drain{ForceTime: w.ForceTime()}, allocs, now).Stop
 }

@@ -19,7 +19,7 @@ type spreadWatch struct {
 // soleSpread returns a group's spread, if nothing else that it asks for pulls another way.
 func (g group) soleSpread() *structs.Spread {
 	if !g.wanted() || g.job.Type != structs.JobTypeService || len(g.spec.Spreads) != 1 || g.job.Spreads != nil ||
-		g.spec.Affinities != nil || g.spec.Disk.Sticky || g.spec.Network.Ports != nil ||
+		g.spec.Affinities != nil || g.spec.Disk.Sticky || g.spec.Network.Ports != nil || customNeeds(g.spec) != nil ||
 		some(slices.Concat(g.job.Constraints, g.spec.Constraints), isDistinct) {
 		return nil
 	}
