@@ -79,7 +79,7 @@ func (s *session) printEvent(raw json.RawMessage, asJSON bool) error {
 	if err := json.Unmarshal(raw, &event); err != nil {
 		return fmt.Errorf("cannot read an event: %w", err)
 	}
-	s.out.linef("%-6d  %-10s  %-22s  %s", event.Index, event.Topic, event.Type, s.eventSummary(event))
+	s.out.linef("%-6d  %-11s  %-25s  %s", event.Index, event.Topic, event.Type, s.eventSummary(event))
 	return nil
 }
 

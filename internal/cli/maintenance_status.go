@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
@@ -82,8 +83,34 @@ func (a *app) maintenanceStatus() *cobra.Command {
 			return s.out.json(w)
 		}
 		s.printWindow(w)
-		return nil
+		return s.printWorkLeft(w)
 	})
+}
+
+// printWorkLeft shows what no offer does: system work, and what has accepted but has yet to go.
+func (s *session) printWorkLeft(w *wire.Window) error {
+	const mostNodes = 10 // Each takes a request.
+	draining := slices.DeleteFunc(byNodeName(w.Machines), func(m structs.Machine) bool { return m.Mode != structs.MachineDraining })
+	var left []*api.AllocationListStub
+	for _, machine := range draining[:min(len(draining), mostNodes)] {
+		allocs, _, err := s.client.Nodes().Allocations(machine.NodeID, s.query())
+		if err != nil {
+			return err
+		}
+		for _, alloc := range slices.DeleteFunc(allocs, (*api.Allocation).ClientTerminalStatus) {
+			left = append(left, alloc.Stub())
+		}
+	}
+	switch {
+	case len(draining) == 0:
+		return nil
+	case len(draining) > mostNodes:
+		s.out.heading("Work Left, on %d of %d Draining Nodes", mostNodes, len(draining))
+	default:
+		s.out.heading("Work Left")
+	}
+	s.out.list(s.allocTable(left), "None that you may read")
+	return nil
 }
 
 func (s *session) printWindow(w *wire.Window) {
