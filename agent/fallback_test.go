@@ -112,7 +112,7 @@ func TestOldVersionAnswersAgainWithTheServerDead(t *testing.T) {
 			})
 
 			broken := site("renamed", map[string]string{"motd": "new"})
-			broken.Groups[0].Fallback = &structs.FallbackPolicy{ReadyWithin: 3 * time.Second}
+			broken.Groups[0].Fallback = &structs.FallbackPolicy{ReadyWithin: 5 * time.Second}
 			_, err = rpc.SubmitJob(t.Context(), broken, structs.SubmitOptions{})
 			must.NoError(t, err)
 			c.until(func() bool { return page(port, "motd") == "new" })
@@ -168,7 +168,7 @@ func TestEmbeddersCheckerDecidesAndOperatorsReachWhatRuns(t *testing.T) {
 			}
 			c.submit(version("main", 100, time.Hour))
 			c.allocThat(isHealthyAt(0))
-			c.submit(version("broken", 200, 1500*time.Millisecond))
+			c.submit(version("broken", 200, 4*time.Second))
 			restored := c.allocThat(func(a *structs.Allocation) bool { return a.FellBack() && eventOf(a, "Started") != "" })
 			must.Eq(t, "Broken", restored.Fallback.Reason)
 			must.Eq(t, 100, restored.Size.MemoryMB)

@@ -19,7 +19,7 @@ import (
 
 // trial is what the next agent learns of it.
 type trial struct {
-	structs.FallbackStatus           // zero if the group has no fallback block
+	structs.FallbackStatus           // zero if the group has never had a fallback block
 	Deadline               time.Time `json:",omitzero"`
 
 	GoingBack bool `json:",omitempty"` // it has failed, and its tasks are to make way for the good version's
@@ -63,9 +63,9 @@ func (r *Runner) reviseTrial(before *structs.Group) {
 	switch {
 	case !f.begun || f.GoingBack || f.restored() || f.Dismissed || r.final != "":
 		return
-	case group.Fallback == nil:
-		f.FallbackStatus, f.readySaved = structs.FallbackStatus{}, false
+	case group.Fallback == nil && f.Verdict == "":
 		return
+	case group.Fallback == nil: // It has no deadline any more, but only a verdict frees the spare room.
 	case f.Verdict == "", f.Verdict == structs.FallbackProbing && f.RunningVersion != version && !sameButForCount(before, group):
 		f.Verdict, f.Deadline = structs.FallbackProbing, time.Now().Add(group.Fallback.ReadyWithin)
 	}
@@ -75,6 +75,11 @@ func (r *Runner) reviseTrial(before *structs.Group) {
 		go r.probe()
 	}
 	r.cfg.Changed(r)
+}
+
+// fallbackPolicy is nil if the group has none, or none any more. r.mu is held.
+func (r *Runner) fallbackPolicy() *structs.FallbackPolicy {
+	return r.alloc.Job.Group(r.alloc.Group).Fallback
 }
 
 // sameButForCount keeps a group that is being scaled from putting off its verdict.
@@ -119,7 +124,9 @@ func (r *Runner) giveUp() {
 	defer r.cfg.Changed(r)
 	failure := fmt.Sprintf("Version %d is not ready: %s", f.RunningVersion, f.Message)
 	obstacle := "this node has no good version to go back to"
-	if f.good != nil {
+	if r.fallbackPolicy() == nil {
+		obstacle = "its group no longer has a fallback block"
+	} else if f.good != nil {
 		lacking := f.good.Lacks(r.alloc)
 		if f.GoingBack = lacking == ""; f.GoingBack {
 			r.halt(&stopReason{eventFallback, failure, stopFailed})
@@ -154,7 +161,10 @@ func (r *Runner) fallbackStatus() *structs.FallbackStatus {
 // verdictIsUnheard reports whether the server has yet to learn the verdict. r.mu is held.
 func (r *Runner) verdictIsUnheard() bool {
 	ours, theirs := r.fallbackStatus(), r.alloc.Fallback
-	return ours != nil && theirs != nil && ours.Verdict != structs.FallbackProbing && ours.Verdict != theirs.Verdict
+	if ours == nil || theirs == nil || ours.Verdict == structs.FallbackProbing || ours.Verdict == theirs.Verdict {
+		return false
+	}
+	return theirs.Verdict == structs.FallbackProbing || theirs.Verdict == structs.FallbackStranded // The others are final.
 }
 
 // awaitsReadiness reports whether it is too soon to call the allocation healthy. r.mu is held.

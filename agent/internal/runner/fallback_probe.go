@@ -102,7 +102,7 @@ func (r *Runner) ask() question {
 	}
 	return question{
 		subject: r.subject(), asked: time.Now(), answers: fallback.Ask(r.halted, check),
-		clear: answer.Reason != reasonChecksPending && !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.sought }),
+		clear: answer.Reason != reasonChecksPending && !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.state.Open && t.run == nil }),
 	}
 }
 
@@ -153,7 +153,8 @@ func (r *Runner) noteSilence(asked time.Time) {
 func (r *Runner) enforceDeadline(notBefore time.Time) {
 	r.mu.Lock()
 	f, now := &r.fallback, time.Now()
-	overdue := r.halted.Err() == nil && f.Verdict == structs.FallbackProbing && now.After(f.Deadline) && now.After(notBefore)
+	overdue := r.halted.Err() == nil && f.Verdict == structs.FallbackProbing && r.fallbackPolicy() != nil &&
+		now.After(f.Deadline) && now.After(notBefore)
 	if overdue {
 		r.giveUp()
 	}
@@ -173,7 +174,7 @@ func (r *Runner) saveReadiness() {
 		return
 	}
 	r.mu.Lock()
-	r.fallback.readySaved = r.fallback.Verdict == structs.FallbackReady
+	r.fallback.readySaved = true
 	r.judge()
 	r.cfg.Changed(r)
 	r.mu.Unlock()

@@ -204,7 +204,7 @@ func (r *Runner) asRun(alloc *structs.Allocation) structs.Allocation {
 	if !f.restored() {
 		return *alloc
 	}
-	if alloc.Job != nil {
+	if alloc.Job != nil && alloc.Job.Group(alloc.Group) != nil {
 		f.assigned = alloc
 	}
 	return *f.good.As(*alloc)
@@ -223,8 +223,8 @@ func (r *Runner) TaskSpec(name string) *structs.Task {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, alloc := range []*structs.Allocation{r.alloc, r.assigned()} {
-		if group := alloc.Job.Group(alloc.Group); group != nil && group.Task(name) != nil {
-			return group.Task(name)
+		if task := alloc.Job.Group(alloc.Group).Task(name); task != nil {
+			return task
 		}
 	}
 	return nil

@@ -365,6 +365,35 @@ func TestDeadlineAndVerdictOutlastTheAgent(t *testing.T) {
 	must.Eq(t, 1, n.times("two-up"))
 }
 
+func TestAgentMayDieOnEitherSideOfTheHandover(t *testing.T) {
+	for name, handedOver := range map[string]bool{"before": false, "after": true} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t)
+			old := versionOf(1, script("main", "say $(cat local/word); say one-up; hear never"))
+			old.Job.Groups[0].Tasks[0].Templates = []structs.Template{{Destination: "local/word", Data: "{{ uuidv4 }}"}}
+			n.prove(old)
+			replace, dead := n.cfg.Replace, make(chan *Runner, 1)
+			n.cfg.Replace = func(r *Runner, successor func() *Runner) bool {
+				if handedOver {
+					r.mu.Lock()
+					r.cleared = newEvent() // so that the successor starts nothing, however far it gets
+					r.mu.Unlock()
+					r = successor()
+				}
+				r.Leave()
+				dead <- r
+				return handedOver
+			}
+			n.roll(versionOf(2, script("main", "say two-up; exit 1")), "alloc-1")
+			n.runners["alloc-2"], n.cfg.Replace = <-dead, replace
+			n.restartAgent("alloc-2")
+			n.until(func() bool { return n.times("one-up") == 2 })
+			word := n.said()[0] // which a fresh rendering would not repeat
+			must.Eq(t, []string{word, "one-up", "ready-1", "two-up", word, "one-up"}, n.said())
+		})
+	}
+}
+
 func TestVersionThatGotReadyWithNoAgentThereIsSpared(t *testing.T) {
 	n := newNode(t)
 	n.prove(one())
@@ -423,6 +452,19 @@ func TestLateAnswerIsNotTakenForANewerVersion(t *testing.T) {
 	must.Eq(t, structs.FallbackProbing, r.trial().Verdict)
 	fresh <- true
 	must.Eq(t, 4, n.verdict("alloc-2", structs.FallbackReady).Fallback.RunningVersion)
+}
+
+func TestRemovingTheBlockInPlaceCallsOffTheDeadline(t *testing.T) {
+	n := newNode(t)
+	n.prove(one())
+	update := two()
+	r := n.roll(update, "alloc-1")
+	n.hear("two-up")
+	r.Update(inPlace(update, func(g *structs.Group) { g.Fallback = nil }))
+	runOutOfTime(r)
+	r.enforceDeadline(time.Time{})
+	n.say("ready-3")
+	must.Eq(t, 3, n.verdict("alloc-2", structs.FallbackReady).Fallback.RunningVersion)
 }
 
 func TestLateAnswerDoesNotProveASupersededVersion(t *testing.T) {

@@ -248,7 +248,9 @@ func (r *Runner) Stop() {
 // its stop_on_client_after. Otherwise it returns when that will be, or the zero
 // time if never.
 func (r *Runner) Fence(silentSince time.Time) (due time.Time) {
-	limit := r.Alloc().DisconnectPolicy().StopOnClientAfter
+	r.mu.Lock()
+	limit := r.assigned().DisconnectPolicy().StopOnClientAfter // as the server counts on it
+	r.mu.Unlock()
 	if limit == 0 || r.halted.Err() != nil || r.Ended() {
 		return time.Time{}
 	}
