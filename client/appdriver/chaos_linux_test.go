@@ -143,7 +143,7 @@ func TestChaosLeaksNothing(t *testing.T) {
 		"over RPC": func(w *world) appdriver.Cluster { return w.dial("") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			config := server.Config{DataDir: t.TempDir(), RPCAddr: "127.0.0.1:0", MinHeartbeatTTL: 500 * time.Millisecond, HeartbeatGrace: 2 * time.Second}
+			config := server.Config{DataDir: t.TempDir(), RPCAddr: "127.0.0.1:0", MinHeartbeatTTL: 500 * time.Millisecond, HeartbeatGrace: 3 * time.Second}
 			m := &machines{world: newWorld(t, config), dir: ok(filepath.EvalSymlinks(t.TempDir())), agents: map[string]*exec.Cmd{}}
 			m.drive(reach(m.world), "../../examples/apps")
 			m.runChaos()

@@ -66,7 +66,7 @@ func (d *driver) ScaleApplication(ctx context.Context, app *App, counts map[Grou
 		if err != nil {
 			return err
 		}
-		if err := d.provideVolumes(ctx, app, changed); err != nil {
+		if err := d.provideVolumes(ctx, app, jobs); err != nil {
 			return err
 		}
 		for _, job := range changed {

@@ -118,11 +118,13 @@ func TestVolumesGoWhereTheirAllocationsCanRun(t *testing.T) {
 	w := withApps(t, files{
 		"db/db.nomad":          jobFile("db", "", picky+volumeBlock("rows", "per_alloc = true")+volumeBlock("wal", "per_alloc = true"), forever),
 		"db/probe.nomad":       jobFile("probe", `type = "system"`, volumeBlock("spool", ""), forever),
+		"db/web.nomad":         jobFile("web", "", "", forever),
 		"db/rows.volume.hcl":   `name = "rows"`,
 		"db/wal.volume.hcl":    `name = "wal"`,
 		"db/spool.volume.json": `{"name": "spool"}`,
 	}, "n1", "n2", "n3", "n4")
-	app := w.schedule("a", "n1", "n2", "n3")
+	app, web := w.schedule("a", "n1", "n2", "n3"), appdriver.Group{Job: "web", Name: "g"}
+	must.NoError(t, w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{web: 0})) // which calls for no volume
 	w.running(app)
 	must.Eq(t, []string{"n1", "n2", "n3"}, w.nodesOf(app))
 	volumes := ok(w.GetVolumes(w.ctx, app))
@@ -131,7 +133,7 @@ func TestVolumesGoWhereTheirAllocationsCanRun(t *testing.T) {
 		names = append(names, volume.Name)
 	}
 	must.Eq(t, []string{"rows[0]", "rows[1]", "spool", "spool", "spool", "wal[0]", "wal[1]"}, names)
-	must.Eq(t, map[appdriver.Group]int{{Job: "db", Name: "g"}: 2}, ok(w.GetScaleFactorMap(w.ctx, app)))
+	must.Eq(t, map[appdriver.Group]int{{Job: "db", Name: "g"}: 2, web: 0}, ok(w.GetScaleFactorMap(w.ctx, app)))
 
 	must.NoError(t, w.Destroy(w.ctx, app))
 	must.NoError(t, w.WaitForDestroy(w.ctx, app))
@@ -184,7 +186,13 @@ func TestALimitedTokenWorksInANamespaceMadeForIt(t *testing.T) {
 	w := newWorld(t, server.Config{RPCAddr: "127.0.0.1:0", ACL: server.ACLConfig{Enabled: true}})
 	w.startNode("n1")
 	ok(w.server.PutNamespace(w.ctx, structs.Namespace{Name: "notes--ci"}))
-	ok(w.server.PutPolicy(w.ctx, structs.ACLPolicy{Name: "ci", Rules: "namespace \"*--ci\" { policy = \"write\" }\nnode { policy = \"read\" }"}))
+	ok(w.server.PutPolicy(w.ctx, structs.ACLPolicy{Name: "ci", Rules: `
+		namespace "*--ci" {
+			policy       = "write"
+			capabilities = ["host-volume-delete"]
+		}
+		host_volume "pages" { policy = "write" }
+		node { policy = "read" }`}))
 	token := ok(w.server.CreateToken(w.ctx, structs.ACLToken{Type: "client", Policies: []string{"ci"}}, ""))
 	w.drive(w.dial(token.Secret), "../../examples/apps")
 

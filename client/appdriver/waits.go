@@ -2,7 +2,6 @@ package appdriver
 
 import (
 	"context"
-	"sync"
 
 	"github.com/drover-sched/drover/client/appdriver/diagnose"
 	"github.com/drover-sched/drover/structs"
@@ -30,7 +29,9 @@ func allOf(looks []diagnose.Look) diagnose.Look {
 	seen := make([]uint64, len(looks))
 	return func(ctx context.Context, wait structs.Wait) (all diagnose.Verdict, latest uint64, _ error) {
 		if wait.After > 0 {
-			awaitAny(ctx, looks, seen)
+			if err := awaitAny(ctx, looks, seen); err != nil {
+				return all, 0, err
+			}
 		}
 		for i, look := range looks {
 			verdict, index, err := look(ctx, structs.Wait{})
@@ -44,16 +45,17 @@ func allOf(looks []diagnose.Look) diagnose.Look {
 	}
 }
 
-// awaitAny returns when one of the looks has news or fails, which the next pass then finds.
-func awaitAny(ctx context.Context, looks []diagnose.Look, seen []uint64) {
-	ctx, woken := context.WithCancel(ctx)
-	defer woken()
-	var waits sync.WaitGroup
+// awaitAny returns as the first of the looks does.
+func awaitAny(ctx context.Context, looks []diagnose.Look, seen []uint64) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	results := make(chan error, len(looks))
 	for i, look := range looks {
-		waits.Go(func() {
-			defer woken()
-			_, _, _ = look(ctx, structs.Wait{After: seen[i]})
-		})
+		wait := structs.Wait{After: seen[i]}
+		go func() {
+			_, _, err := look(ctx, wait)
+			results <- err
+		}()
 	}
-	waits.Wait()
+	return <-results
 }

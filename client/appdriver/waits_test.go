@@ -170,6 +170,16 @@ func TestAWaitNamesWhatIsUnhealthy(t *testing.T) {
 	})
 }
 
+func TestAWaitNamesAVersionThatFellBack(t *testing.T) {
+	inVirtualTime(t, oneJob("", "fallback {}", forever), func(w *world, _ *watched, auth structs.NodeAuth) {
+		app := w.schedule("a")
+		w.report(auth, app.Jobs()[0], structs.AllocReport{Status: structs.ClientRunning, Fallback: &structs.FallbackStatus{
+			Verdict: structs.FallbackRestored, RunningVersion: 3, FailedVersion: 4, Reason: "ChecksFailing", Message: "no page",
+		}})
+		must.ErrorContains(w, w.WaitForRunning(w.within(time.Minute), app), "fell back to version 3, as version 4 was not ready: ChecksFailing (no page)")
+	})
+}
+
 func TestWaitsNameANodeThatIsDown(t *testing.T) {
 	apps := files{"db/db.nomad": jobFile("db", "", volumeBlock("data", ""), forever), "db/data.volume.hcl": `name = "data"`}
 	inVirtualTime(t, apps, func(w *world, _ *watched, auth structs.NodeAuth) {

@@ -103,6 +103,10 @@ func trouble(alloc *structs.Allocation) (Obstacle, bool) {
 		return about(KindNode, alloc, "is unknown, as its node is disconnected"), true
 	case alloc.Wish != structs.WishNone:
 		return about(KindAllocation, alloc, "is about to be replaced"), true
+	case alloc.FellBack():
+		status := alloc.Fallback.FallbackStatus
+		return about(KindTask, alloc, "fell back to version %d, as version %d was not ready: %s",
+			status.RunningVersion, status.FailedVersion, described(status.Reason, status.Message)), true
 	case task != "" && (alloc.Tasks[task].Failed || alloc.Tasks[task].Restarts > 0):
 		return aboutTask(alloc, task, "is not running"), true
 	case task != "":
