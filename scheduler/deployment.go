@@ -36,11 +36,17 @@ func planDeployment(in Input, targets []structs.DeploymentGroup, unreachable map
 // unsettlesDeployment reports whether a per-node plan changes what its own
 // choices were drawn from, so that the job needs another look: which old version
 // is the newest, where a canary could go or how many are wanted, or which nodes
-// the new constraints leave to wait for.
+// the new constraints leave to wait for. So does a service's retry of an old
+// version, in a slot that the new one may have given up on.
 func (r *Result) unsettlesDeployment() bool {
 	plan := r.Plan
-	if plan.Deployment == nil || !r.input.Job.Type.PerNode() {
+	if plan.Deployment == nil {
 		return false
+	}
+	if !r.input.Job.Type.PerNode() {
+		return slices.ContainsFunc(plan.Placements, func(p structs.Placement) bool {
+			return p.VersionOf != "" && p.StopReason == structs.StatusAllocRescheduled
+		})
 	}
 	fills := func(p structs.Placement) bool { return p.VersionOf != "" || p.Canary }
 	drops := func(s structs.Stop) bool { return s.Reason == structs.StatusAllocUpdating }

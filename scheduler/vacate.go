@@ -3,6 +3,7 @@ package scheduler
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/drover-sched/drover/structs"
@@ -13,8 +14,19 @@ const vacatedReason = "under maintenance"
 
 // vacating is the nodes that a trial empties.
 type vacating struct {
-	nodes map[string]bool
-	rule  rule
+	nodes   map[string]bool
+	rule    rule
+	evicted map[string]*structs.Allocation // by the jobs that could move
+}
+
+// tenants narrows a job's view of the nodes to what those before it have left there.
+func (v *vacating) tenants(all func(string) []*structs.Allocation) func(string) []*structs.Allocation {
+	if all == nil {
+		return nil
+	}
+	return func(nodeID string) []*structs.Allocation {
+		return slices.DeleteFunc(slices.Clone(all(nodeID)), func(a *structs.Allocation) bool { return v.evicted[a.ID] != nil })
+	}
 }
 
 // Move is what became of one job in a trial.
@@ -29,14 +41,14 @@ type Move struct {
 // fleet is left as it was.
 func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Move) {
 	defer f.unmark()
-	v := &vacating{nodes: make(map[string]bool, len(nodeIDs))}
+	v := &vacating{nodes: make(map[string]bool, len(nodeIDs)), evicted: map[string]*structs.Allocation{}}
 	for _, id := range nodeIDs {
 		v.nodes[id] = true
 	}
 	digest := sha256.Sum256([]byte(ruleKey(nodeIDs...)))
 	v.rule = rule{key: ruleKey("vacating", string(digest[:])), reason: vacatedReason, holds: func(n *structs.Node) bool { return !v.nodes[n.ID] }}
 	for _, in := range inputs {
-		in.vacating = v
+		in.vacating, in.Tenants = v, v.tenants(in.Tenants)
 		moves = append(moves, f.tryMove(in))
 	}
 	return moves
@@ -60,13 +72,24 @@ func (f *Fleet) tryMove(in Input) (move Move) {
 		return !in.vacating.nodes[a.NodeID] || !a.Live() || a.Client == structs.ClientUnknown || onItsWay
 	})
 	if len(move.Stuck) > 0 {
-		for _, p := range result.Plan.Placements {
-			slot := f.slots[p.NodeID]
-			f.mark(slot, f.usage[slot].Without(p.Size, p.Claims))
-		}
+		f.takeBack(result)
+	} else {
+		maps.Copy(in.vacating.evicted, result.evicted)
 	}
 	for _, failure := range move.Failures {
 		delete(failure.Filtered, vacatedReason)
 	}
 	return move
+}
+
+// takeBack frees the room that a plan's placements took, and returns its victims to theirs.
+func (f *Fleet) takeBack(result *Result) {
+	for _, p := range result.Plan.Placements {
+		slot := f.slots[p.NodeID]
+		used := f.usage[slot].Without(p.Size, p.Claims)
+		for _, id := range p.Evicts {
+			used = used.With(result.evicted[id].Size, result.evicted[id].Claims)
+		}
+		f.mark(slot, used)
+	}
 }

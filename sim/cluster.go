@@ -183,7 +183,7 @@ func (c *Cluster) apply(batch *state.Batch, planned *task) {
 
 // atRest reports whether the engine has been free to do all that is due.
 func (c *Cluster) atRest() bool {
-	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.now.Before(c.backoffUntil)
+	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.now.Before(c.backoffUntil) && !c.engine.ReviewPostponed()
 }
 
 // ChangeLeader forgets all but the committed state, as a restart does.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -35,6 +36,9 @@ func (v *Violation) Error() string {
 //
 // The trace also receives each line, and what it prints.
 func Replay(script []string, config Config) error {
+	if len(config.Plugins) > 0 {
+		return errors.New("the checks do not model plug-ins; use a Player")
+	}
 	return newTrial(config).run(slices.Values(script))
 }
 

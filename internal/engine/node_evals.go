@@ -75,10 +75,10 @@ func (e *Engine) perNodeJobs(chosen func(*structs.Job) bool) (jobs []*structs.Jo
 	return jobs
 }
 
-// behindOn returns the per-node jobs that have yet to update their allocations on a node.
+// behindOn returns the jobs that have yet to update their allocations on a node.
 func (e *Engine) behindOn(nodeID string) []*structs.Job {
 	return jobsOf(slices.DeleteFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
 		job := e.state.Job(a.Job.Key())
-		return !a.Live() || job == nil || !job.Type.PerNode() || job.ModifyIndex == a.Job.ModifyIndex
+		return !a.Live() || job == nil || job.ModifyIndex == a.Job.ModifyIndex
 	}))
 }

@@ -69,6 +69,9 @@ func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
 	if ended := old.Live() != alloc.Live() || old.Finished() != alloc.Finished(); heardOf || ended && e.state.Node(alloc.NodeID).Draining() {
 		e.agenda.nodes = append(e.agenda.nodes, alloc.NodeID)
 	}
+	if old.Live() != alloc.Live() && e.windows.byNode[alloc.NodeID] != nil {
+		e.agenda.machines = append(e.agenda.machines, alloc.NodeID)
+	}
 	e.absorbHealth(old, alloc)
 }
 

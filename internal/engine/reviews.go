@@ -39,6 +39,11 @@ func (e *Engine) reviewDue() bool {
 	return !c.outdated.IsZero() && c.restEnds.IsZero() && (!e.broker.Deliverable() || e.now.Sub(c.outdated) >= reviewPatience)
 }
 
+// ReviewPostponed reports whether the offers may be out of date until a rest ends.
+func (e *Engine) ReviewPostponed() bool {
+	return !e.reviews.outdated.IsZero() && !e.reviews.restEnds.IsZero()
+}
+
 // newReviewTask reviews every window. It has no delivery.
 func (e *Engine) newReviewTask() *Task {
 	t, size := &Task{fleet: e.syncedFleet()}, e.fleet.Len()

@@ -41,8 +41,8 @@ func (c *Checker) watchSpread(s *step) {
 		watch = &spreadWatch{attribute: spread.Attribute, due: due}
 		c.spreads[s.rolloutKey()] = watch
 	}
-	shuns := some(s.placed, func(a *alloc) bool { return a.Retries != nil })
-	if !ample || shuns || s.updated != nil || s.canaries() > s.spec.Count || !maps.Equal(due, watch.due) {
+	steered := some(s.placed, func(a *alloc) bool { return a.Retries != nil || a.Fallback != nil && a.Fallback.Reserved })
+	if !ample || steered || s.updated != nil || s.canaries() > s.spec.Count || !maps.Equal(due, watch.due) {
 		watch.hindered = true
 	}
 }
