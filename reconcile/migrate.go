@@ -51,9 +51,10 @@ func (g *groupReconciler) migrate(runs ...*slots) {
 		return
 	}
 	for _, s := range runs {
+		surplus := len(s.holders) > s.size // It gets no replacement, whose health would call for the next move.
 		s.holders = slices.DeleteFunc(s.holders, func(alloc *structs.Allocation) bool {
 			if g.moves[alloc] == disruption.Regardless {
-				s.leavers = append(s.leavers, alloc)
+				s.leavers, g.result.Unsettled = append(s.leavers, alloc), g.result.Unsettled || surplus
 			}
 			return g.moves[alloc] == disruption.Regardless
 		})
@@ -68,7 +69,7 @@ func (g *groupReconciler) movers(runs []*slots) (movers []*structs.Allocation, a
 	var healthy []*structs.Allocation
 	allowed = g.group.Migrate.MaxParallel
 	for _, s := range runs {
-		allowed -= s.size
+		allowed -= max(s.size, len(s.holders))
 		for _, alloc := range s.holders {
 			leaving := alloc.Live() && alloc.Client != structs.ClientUnknown && g.leaving(alloc)
 			switch {

@@ -56,6 +56,8 @@ type Result struct {
 	// is empty unless that is active or yet to begin.
 	Targets []structs.DeploymentGroup
 	Counts  map[string]structs.GroupChanges
+	// Unsettled says that these changes open the way for more, with nothing else to prompt them.
+	Unsettled bool
 }
 
 // Change is something to do to an existing allocation.

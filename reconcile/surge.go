@@ -59,6 +59,8 @@ func (g *groupReconciler) settleSurges(s *slots) {
 			g.drop(original, structs.StatusAllocNotNeeded)
 		case holder != nil && g.worthAwaiting(holder, original):
 			g.handing[original.Index] = original
+		case holder != nil && soundness(holder) > soundness(original) && !original.Serving():
+			g.stop(original, original.Handover.Reason(), structs.SlotClosed)
 		default:
 			g.reinstate(original, holder)
 			holders[original.Index] = original

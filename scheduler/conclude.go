@@ -47,7 +47,7 @@ func (r Round) Succeed(result *Result) []state.Command {
 	if d := result.Plan.Deployment; d != nil {
 		e.lead.DeploymentID = d.ID
 	}
-	if result.unsettlesDeployment() {
+	if result.unsettled || result.unsettlesDeployment() {
 		e.put = append(e.put, e.successor(structs.EvalPending, structs.TriggerDeployment, ""))
 	}
 	var followups []state.Command

@@ -64,6 +64,7 @@ type Result struct {
 
 	input       Input
 	postponed   []reconcile.Postponed
+	unsettled   bool
 	evicted     map[string]*structs.Allocation
 	unreachable map[string]int // by group: the nodes named by the reconciler that had no place for it
 }
@@ -92,7 +93,7 @@ func (f *Fleet) schedule(in Input) *Result {
 		known.Vacating = in.vacating.nodes
 	}
 	wanted := reconcile.Reconcile(known)
-	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed}
+	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed, unsettled: wanted.Unsettled}
 	if len(wanted.Places) > 0 {
 		newPlanner(f, nodes, result, wanted).placeAll(wanted.Places)
 	}

@@ -45,7 +45,7 @@ func (w *Writer) touchDeployment(d *structs.Deployment) *jobRow {
 	return w.editJob(d.Job)
 }
 
-// planDeployment creates a plan's deployment if need be, and sets its targets.
+// planDeployment creates a plan's deployment if need be, and adds the groups that are new to it.
 func (w *Writer) planDeployment(planned *structs.Deployment) {
 	if len(planned.Groups) == 0 {
 		return
@@ -59,9 +59,7 @@ func (w *Writer) planDeployment(planned *structs.Deployment) {
 	}
 	var added []structs.DeploymentGroup
 	for _, target := range planned.Groups {
-		if g := d.Group(target.Name); g != nil {
-			w.editGroup(g, func() { g.DesiredTotal, g.DesiredCanaries = target.DesiredTotal, target.DesiredCanaries })
-		} else {
+		if d.Group(target.Name) == nil {
 			if w.jobs.get(d.Job).live > 0 { // An update that finds no room must not wait for ever.
 				target.ProgressTime = w.time
 			}
@@ -70,6 +68,14 @@ func (w *Writer) planDeployment(planned *structs.Deployment) {
 	}
 	d.Groups = append(d.Groups, added...)
 	slices.SortFunc(d.Groups, func(a, b structs.DeploymentGroup) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// retarget sets the targets of a plan's deployment.
+func (w *Writer) retarget(planned *structs.Deployment) {
+	for _, target := range planned.Groups {
+		g := w.editDeployment(planned.ID, structs.EventDeploymentStatus).Group(target.Name)
+		w.editGroup(g, func() { g.DesiredTotal, g.DesiredCanaries = target.DesiredTotal, target.DesiredCanaries })
+	}
 }
 
 // editGroup gives a group that ceases to be satisfied a whole progress deadline,

@@ -29,6 +29,9 @@ func (c ApplyPlan) apply(w *Writer) {
 	for _, stop := range c.Plan.Stops {
 		p.update(stop.AllocID, func(a *structs.Allocation) { p.stop(a, stop.Reason, stop.Slot) })
 	}
+	if c.Plan.Deployment != nil { // after the stops, so that what is leaving never seems to meet a lower target
+		w.retarget(c.Plan.Deployment)
+	}
 	for _, id := range c.Plan.Updates {
 		p.update(id, p.updateInPlace)
 	}

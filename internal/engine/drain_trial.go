@@ -50,6 +50,7 @@ func (t *DrainTrial) Run() (warnings []structs.Problem) {
 	}()
 	for i, result := range t.fleet.ScheduleAll(t.inputs) {
 		in := t.inputs[i]
+		service := disruption.Service{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs}
 		for _, group := range in.Job.Groups {
 			warn := func(format string, args ...any) {
 				warnings = append(warnings, structs.Problem{Message: fmt.Sprintf("job %q "+format, append([]any{in.Job.ID}, args...)...)})
@@ -65,7 +66,7 @@ func (t *DrainTrial) Run() (warnings []structs.Problem) {
 			} else if failure != nil {
 				warn("has nowhere to put %d of group %q; they will be down until there is room", min(len(here), failure.Unplaced), group.Name)
 			}
-			if cause := disruption.Obstacle(in.Job, group, in.Allocs, func(id string) bool { return id == t.nodeID }); t.paced && cause != "" {
+			if cause := service.Obstacle(group, func(id string) bool { return id == t.nodeID }); t.paced && cause != "" {
 				warn("cannot move: %s; none moves until that changes or the deadline passes", cause)
 			}
 		}

@@ -84,12 +84,13 @@ func (r *Review) obstacle(view *state.View, job *structs.Job, here []*structs.Al
 	if i := slices.IndexFunc(here, func(a *structs.Allocation) bool { return disruption.OnlyWorksThere(job, a) }); i >= 0 {
 		return fmt.Sprintf("group %q fell back on node %q, and anywhere else would run the version that failed", here[i].Group, here[i].NodeName)
 	}
-	allocs := view.JobAllocations(job.Key())
+	in := scheduler.Gather(view, job.Key(), job)
+	service := disruption.Service{Job: job, Deployment: in.Deployment, Allocs: in.Allocs}
 	for _, group := range job.Groups {
 		if !slices.ContainsFunc(here, func(a *structs.Allocation) bool { return a.Group == group.Name && a.Handover == structs.HandoverNone }) {
 			continue
 		}
-		if cause := disruption.Obstacle(job, group, allocs, func(id string) bool { return r.Window.Machine(id) != nil }); cause != "" {
+		if cause := service.Obstacle(group, func(id string) bool { return r.Window.Machine(id) != nil }); cause != "" {
 			return cause
 		}
 	}
