@@ -99,7 +99,7 @@ func (p *Plugin) procure(on Candidate, task *structs.Task, count int) (ids []str
 	if err != nil {
 		return nil, p.rejection(err)
 	}
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = slices.Compact(slices.Sorted(slices.Values(ids))) // nil if there are none
 	if held := func(id string) bool { return on.Used.HoldsCustom(p.Name, id) }; ids != nil && len(ids) != count || slices.ContainsFunc(ids, held) {
 		panic(fmt.Sprintf("asked for %d that are free, it gave %q", count, ids))
 	}

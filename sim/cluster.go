@@ -122,7 +122,9 @@ func (c *Cluster) Step() {
 	if next.Task != nil {
 		next.basis, next.plannedAt, c.task = c.State(), c.now, next
 		next.Run()
-		insist(next.Err())
+		if c.config.Plugins == nil { // A plug-in may panic, and the engine deals with that.
+			insist(next.Err())
+		}
 	}
 }
 
