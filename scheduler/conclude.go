@@ -175,7 +175,7 @@ func (e *ending) followUp(kind followupKind, all []reconcile.Postponed) []state.
 	}
 	mark := state.SetFollowup{EvalID: followup.ID}
 	for _, p := range postponed {
-		if kind.replaces && p.Until.Equal(due) && p.Alloc.FollowupEvalID != followup.ID {
+		if kind.replaces && p.Until.Equal(due) && p.Alloc.Noted().FollowupEvalID != followup.ID {
 			mark.IDs = append(mark.IDs, p.Alloc.ID)
 		}
 	}

@@ -85,7 +85,17 @@ type SetFollowup struct {
 }
 
 func (c SetFollowup) apply(w *Writer) {
-	w.updateAllocs(c.IDs, func(a *structs.Allocation) { a.FollowupEvalID = c.EvalID })
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) {
+		note(a, func(n *structs.AllocNotes) { n.FollowupEvalID = c.EvalID })
+	})
+}
+
+// note edits a copy of an allocation's notes, which its earlier copies share.
+func note(a *structs.Allocation, edit func(*structs.AllocNotes)) {
+	notes := a.Noted()
+	if edit(&notes); notes != a.Noted() {
+		a.Notes = &notes
+	}
 }
 
 func (w *Writer) updateAllocs(ids []string, edit func(*structs.Allocation)) {

@@ -82,8 +82,8 @@ type Allocation struct {
 	Endpoints         []Endpoint // as last reported; none once it has finished
 	ReportSeq         uint64     // of the latest report accepted
 
-	Previous, Next string // the allocations that it replaced and that replaced it
-	FollowupEvalID string // the evaluation that will reschedule it
+	Previous, Next string      // the allocations that it replaced and that replaced it
+	Notes          *AllocNotes // nil if it has none; see [Allocation.Noted]
 	Retries        []Retry
 
 	CreateTime  time.Time
@@ -94,6 +94,19 @@ type Allocation struct {
 	CreateIndex uint64
 	ModifyIndex uint64
 	FinishIndex uint64
+}
+
+// AllocNotes is what few allocations have, kept apart so that the rest stay small.
+type AllocNotes struct {
+	FollowupEvalID string // the evaluation that will reschedule it
+}
+
+// Noted returns the allocation's notes, which are zero if it has none.
+func (a *Allocation) Noted() AllocNotes {
+	if a.Notes == nil {
+		return AllocNotes{}
+	}
+	return *a.Notes
 }
 
 // Wish is a request about an allocation that its job's next evaluation carries out.

@@ -21,7 +21,7 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *AllocStub {
 		DesiredStatus: string(a.Desired), DesiredDescription: a.DesiredDescription,
 		ClientStatus: string(a.Client), ClientDescription: a.ClientDescription,
 		DeploymentStatus: fromHealth(a), RescheduleTracker: fromRetries(a.Retries),
-		NextAllocation: a.Next, FollowupEvalID: a.FollowupEvalID, PreemptedByAllocation: a.PreemptedBy(),
+		NextAllocation: a.Next, FollowupEvalID: a.Noted().FollowupEvalID, PreemptedByAllocation: a.PreemptedBy(),
 		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: fromTime(a.CreateTime), ModifyTime: fromTime(a.ModifyTime),
 	}}
 	if o.Resources {
