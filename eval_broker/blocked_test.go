@@ -17,6 +17,7 @@ type wants struct {
 }
 
 func (w wants) CouldUse(node *structs.Node, _ structs.Usage) bool { return node.ID == w.node }
+func (w wants) Least() (structs.Size, structs.Holdings)           { return structs.Size{}, structs.Holdings{} }
 func (w wants) WaitsOnSiblings() bool                             { return w.siblings }
 
 // block ends a delivery of a1, and leaves a2 blocked.

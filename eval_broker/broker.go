@@ -20,34 +20,44 @@ type Config struct {
 	AckTimeout    time.Duration // before a delivery is taken back; 1 minute
 	NackDelay     time.Duration // before the second delivery, and doubled for each after; 1 second
 	DeliveryLimit int           // 3
+
+	// Cluster is needed once there are several namespaces, or any call but Track, Dequeue, Ack, Nack and NodeOpened is made.
+	Cluster Cluster
 }
 
-// Broker hands out evaluations one job at a time: highest priority first, then
-// longest waiting.
+// Cluster is what the broker reads of the state, which [state.View] has.
+type Cluster interface {
+	NodeUsage(id string) (*structs.Node, structs.Usage)
+	Share(namespace string) float64
+	Allowance(namespace string) structs.Holdings
+}
+
+// Broker hands out evaluations one job at a time: highest priority first, then the
+// one that reserves, then the namespace with the least share, then longest waiting.
 //
 //  1. A job has at most one delivery out, and it takes all the job's ready
 //     evaluations, since one look at the job answers them all.
-//  2. A change that could help a blocked evaluation wakes it, even if it came
-//     while the delivery that blocked it was out.
+//  2. A change that could help a blocked evaluation wakes it in its turn, unless
+//     those before it have used the change up. It does so even if it came while
+//     the delivery that blocked it was out.
 //
 // It is not safe for concurrent use.
 type Broker struct {
-	config   Config
-	jobs     map[structs.JobKey]*jobQueue
-	ready    *pqueue.Queue[structs.JobKey, rank]
-	timers   pqueue.Timers[structs.JobKey]
-	sleeping map[structs.JobKey]*jobQueue // blocked, not woken and not out
-	out      map[structs.JobKey]*Delivery
-	queued   tally // the sum of the jobs'
-}
+	config Config
+	jobs   map[structs.JobKey]*jobQueue
+	lines  map[string]*line // by namespace
+	timers pqueue.Timers[structs.JobKey]
+	out    map[structs.JobKey]*Delivery
+	queued tally // the sum of the jobs'
 
-type rank struct {
-	priority int
-	since    uint64
-}
+	openings openings
+	turn     uint64 // counts the changes that could help a blocked evaluation
 
-func (r rank) compare(other rank) int {
-	return cmp.Or(cmp.Compare(other.priority, r.priority), cmp.Compare(r.since, other.since))
+	reserveAfter time.Duration                       // 0 means never
+	overdue      *pqueue.Queue[structs.JobKey, rank] // the jobs that may reserve
+	hopeless     map[structs.JobKey]*jobQueue
+	reserver     *jobQueue
+	reservation  *structs.Reservation
 }
 
 // New returns an empty broker.
@@ -58,9 +68,10 @@ func New(config Config) *Broker {
 	return &Broker{
 		config:   config,
 		jobs:     map[structs.JobKey]*jobQueue{},
-		ready:    pqueue.New(rank.compare, structs.JobKey.Compare),
+		lines:    map[string]*line{},
+		overdue:  pqueue.New(rank.compare, structs.JobKey.Compare),
 		timers:   pqueue.NewTimers(structs.JobKey.Compare),
-		sleeping: map[structs.JobKey]*jobQueue{},
+		hopeless: map[structs.JobKey]*jobQueue{},
 		out:      map[structs.JobKey]*Delivery{},
 	}
 }
@@ -73,7 +84,9 @@ func (b *Broker) Track(now time.Time, eval *structs.Evaluation) {
 		b.jobs[eval.Job] = q
 	}
 	q.track(now, eval)
+	q.age(now, b.reserveAfter)
 	b.file(q)
+	b.elect()
 }
 
 // HasReady reports whether a job has a pending evaluation that is due and not
@@ -85,7 +98,15 @@ func (b *Broker) HasReady(key structs.JobKey) bool {
 }
 
 // Deliverable reports whether Dequeue would return a delivery.
-func (b *Broker) Deliverable() bool { return b.ready.Len() > 0 }
+func (b *Broker) Deliverable() bool {
+	for _, l := range b.lines {
+		if l.ready.Len() > 0 {
+			return true
+		}
+	}
+	first, _ := b.firstTwo()
+	return first.job != nil
+}
 
 // NextTick returns when Tick next has work, or the zero time if it has none.
 func (b *Broker) NextTick() time.Time { return b.timers.Next() }
@@ -97,31 +118,36 @@ func (b *Broker) Tick(now time.Time) (exhausted []*Delivery) {
 	for key := range b.timers.Due(now) {
 		q := b.jobs[key]
 		q.release(now)
+		q.age(now, b.reserveAfter)
 		if d := b.out[key]; d != nil && !d.deadline.After(now) && !b.Nack(now, d) {
 			d.deadline = now.Add(b.config.AckTimeout)
 			exhausted = append(exhausted, d)
 		}
 		b.file(q)
 	}
+	b.elect()
 	return exhausted
 }
 
 // file puts a job in just those of the broker's lists where it now belongs.
 func (b *Broker) file(q *jobQueue) {
 	b.recount(q)
-	d := b.out[q.key]
+	d, l := b.out[q.key], b.lineOf(q.key.Namespace)
 	if d == nil && q.backoffUntil.IsZero() && q.hasWork() {
-		b.ready.Set(q.key, q.rank())
+		l.ready.Set(q.key, b.rankOf(q))
 	} else {
-		b.ready.Remove(q.key)
+		l.ready.Remove(q.key)
 	}
-
-	if d == nil && q.blocked != nil && !q.woken {
-		b.sleeping[q.key] = q
+	q.asleep = d == nil && q.blocked != nil && !q.woken
+	l.list(q)
+	if q.overdue && !q.hopeless {
+		b.overdue.Set(q.key, q.listed)
 	} else {
-		delete(b.sleeping, q.key)
+		b.overdue.Remove(q.key)
 	}
-
+	if !q.hopeless {
+		delete(b.hopeless, q.key)
+	}
 	next := q.nextRelease()
 	if d != nil {
 		next = pqueue.Earliest(next, d.deadline)
@@ -131,4 +157,12 @@ func (b *Broker) file(q *jobQueue) {
 	if d == nil && next.IsZero() && q.blocked == nil && len(q.ready) == 0 {
 		delete(b.jobs, q.key)
 	}
+}
+
+func (b *Broker) rankOf(q *jobQueue) rank {
+	r := q.rank()
+	if q == b.reserver {
+		r = rank{priority: max(r.priority, q.listed.priority)}
+	}
+	return r
 }

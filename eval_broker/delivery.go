@@ -12,6 +12,11 @@ type Delivery struct {
 	Evals   []*structs.Evaluation // the newest pending one first
 	Attempt int                   // 1 for the first delivery of this work
 
+	// Reserves says that the job has waited long enough to have room kept for it; see [Broker.Reserve].
+	Reserves bool
+	// RivalShare, unless nil, is that of another namespace which waits for the same room.
+	RivalShare *float64
+
 	deadline time.Time
 	missed   changes // since it went out, which its scheduler may not have seen
 }
@@ -22,13 +27,19 @@ func (d *Delivery) Job() structs.JobKey { return d.Evals[0].Job }
 // Dequeue returns the next delivery, or nil. The scheduler must read the state
 // after this call, and answer with Ack or Nack.
 func (b *Broker) Dequeue(now time.Time) *Delivery {
-	key, _, found := b.ready.Peek()
-	if !found {
+	first, second := b.firstTwo()
+	q := first.job
+	if q == nil {
 		return nil
 	}
-	q := b.jobs[key]
-	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, deadline: now.Add(b.config.AckTimeout)}
-	q.ready, b.out[key] = nil, d
+	if q.asleep && (len(q.ready) == 0 || first.rank == q.listed) { // It is its turn for what has opened.
+		q.woken = true
+	}
+	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, Reserves: q == b.reserver, deadline: now.Add(b.config.AckTimeout)}
+	if q.blocked != nil && second.job != nil && second.job.blocked != nil && second.priority == first.priority {
+		d.RivalShare = &second.share
+	}
+	q.ready, b.out[q.key] = nil, d
 	b.file(q)
 	return d
 }
@@ -47,8 +58,15 @@ func (b *Broker) Ack(d *Delivery, demand Demand) {
 	delete(b.out, d.Job())
 	q := b.jobs[d.Job()]
 	q.nacks, q.demand = 0, demand
-	q.woken = q.blocked != nil && d.missed.couldHelp(demand)
-	b.file(q)
+	q.woken = q.blocked != nil && b.couldHelp(d, demand)
+	q.hopeless = q.hopeless && (d.Reserves || d.Evals[0].Status == structs.EvalBlocked) // Otherwise the job may have changed.
+	if b.file(q); q.blocked != nil {
+		l := b.lineOf(q.key.Namespace)
+		w := &l.waiting[l.find(q.listed, q.key)]
+		w.room, w.quota = least(demand)
+		w.seen = b.turn
+	}
+	b.elect()
 }
 
 // Nack gives a delivery back, to be tried again after a delay. At the delivery
@@ -71,12 +89,19 @@ func (b *Broker) Nack(now time.Time, d *Delivery) (willRetry bool) {
 // whether it did. A scheduler asks before it makes another plan for the same
 // delivery, which would otherwise take room that was freed for that job.
 func (b *Broker) Yield(now time.Time, d *Delivery) bool {
-	_, first, found := b.ready.Peek()
-	if !found || !b.Holds(d) || slices.ContainsFunc(d.Evals, func(eval *structs.Evaluation) bool { return eval.Priority >= first.priority }) {
+	first, _ := b.firstTwo()
+	if first.job == nil || !b.Holds(d) || slices.ContainsFunc(d.Evals, func(eval *structs.Evaluation) bool { return eval.Priority >= first.priority }) {
 		return false
 	}
-	b.file(b.takeBack(now, d))
+	b.GiveBack(now, d)
 	return true
+}
+
+// GiveBack puts a delivery back in the queue, at no cost to it.
+func (b *Broker) GiveBack(now time.Time, d *Delivery) {
+	if b.Holds(d) {
+		b.file(b.takeBack(now, d))
+	}
 }
 
 func (b *Broker) takeBack(now time.Time, d *Delivery) *jobQueue {

@@ -19,6 +19,12 @@ type jobQueue struct {
 	blocked *structs.Evaluation
 	demand  Demand // nil means that any change may help
 	woken   bool
+	asleep  bool // blocked, not woken and not out
+	listed  rank // under which it is among its line's waiting; zero if it is not
+
+	reserveAt time.Time // when it will have waited long enough to reserve; zero once it has, or if it never may
+	overdue   bool
+	hopeless  bool
 
 	nacks        int // in a row
 	backoffUntil time.Time
@@ -41,6 +47,18 @@ func (q *jobQueue) track(now time.Time, eval *structs.Evaluation) {
 		q.delayed = append(q.delayed, eval)
 	default:
 		q.ready = append(q.ready, eval)
+	}
+}
+
+// age works out whether the job has waited for room long enough to reserve it.
+func (q *jobQueue) age(now time.Time, after time.Duration) {
+	q.reserveAt, q.overdue = time.Time{}, false
+	if q.blocked == nil || !q.blocked.Cause.ForRoom() || q.blocked.Type.PerNode() || after == 0 {
+		q.hopeless = false
+	} else if due := q.blocked.CreateTime.Add(after); due.After(now) {
+		q.reserveAt = due
+	} else {
+		q.overdue = true
 	}
 }
 
@@ -73,7 +91,7 @@ func (q *jobQueue) rank() rank {
 
 // nextRelease returns when release next has work, or the zero time.
 func (q *jobQueue) nextRelease() time.Time {
-	next := q.backoffUntil
+	next := pqueue.Earliest(q.backoffUntil, q.reserveAt)
 	for _, eval := range q.delayed {
 		next = pqueue.Earliest(next, eval.WaitUntil)
 	}

@@ -59,7 +59,7 @@ func (v *verifier) noteOverride(budget *disruption.Budget, alloc *structs.Alloca
 // withholds reports whether an allocation's node is in a window that its job has not accepted.
 func (v *verifier) withholds(alloc *structs.Allocation) bool {
 	node := v.state.Node(alloc.NodeID)
-	if node == nil || node.Draining() || !node.Maintenance.Open {
+	if node == nil || node.Draining() || !node.Maintenance.Open || alloc.Noted().MoveTo != "" {
 		return false
 	}
 	return !disruption.Consents(node, v.job, v.state.Window(node.Maintenance.Window).Offer(v.job.Key()))

@@ -25,6 +25,7 @@ func (v Verdict) Whole() bool { return v.Cause == "" }
 func Verify(current *state.View, plan *structs.Plan) Verdict {
 	nothing := *plan
 	nothing.Deployment, nothing.Reinstated, nothing.Stops, nothing.Updates, nothing.Placements = nil, nil, nil, nil, nil
+	nothing.Unmoved = nil
 	v := verifier{state: current, job: current.Job(plan.Job), since: plan.StateIndex, usage: make(map[string]structs.Usage, len(plan.Placements))}
 	v.budgets.Source = current
 	if cause := v.checkPremises(plan); cause != "" {
@@ -49,6 +50,9 @@ func (v *verifier) checkPremises(plan *structs.Plan) string {
 	}
 	if d := v.state.LatestDeployment(plan.Job); d != nil && d.CourseIndex > v.since {
 		return "the deployment has changed course"
+	}
+	if ns := v.state.Namespace(plan.Job.Namespace); ns != nil && ns.ModifyIndex > v.since && ns.Quota != (structs.Quota{}) {
+		return "the namespace's quota may have changed"
 	}
 	for _, id := range plan.Reinstated {
 		if v.unchanged(id) == nil {

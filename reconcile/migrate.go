@@ -7,8 +7,20 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// departure says whether a drain or a maintenance window wants an allocation off its node.
+// departure says whether anything wants an allocation off its node.
 func (g *groupReconciler) departure(alloc *structs.Allocation) disruption.Departure {
+	switch d := g.eviction(alloc); {
+	case d != disruption.Stay && g.Job.Gang: // Without room, the whole gang would have to stop.
+		return disruption.IfRoom
+	case d == disruption.Stay && alloc.Noted().MoveTo != "" && (alloc.Handover != structs.HandoverNone || g.MoveDue != nil && g.MoveDue(alloc)):
+		return disruption.IfRoom
+	default:
+		return d
+	}
+}
+
+// eviction is the departure that a drain or a maintenance window calls for.
+func (g *groupReconciler) eviction(alloc *structs.Allocation) disruption.Departure {
 	node := g.Nodes.Node(alloc.NodeID)
 	switch {
 	case node == nil:

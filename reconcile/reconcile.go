@@ -23,6 +23,8 @@ type Input struct {
 
 	// Offers is the job's, by maintenance window.
 	Offers map[string]*structs.Offer
+	// MoveDue reports whether an allocation that a rebalance is to move can go now. Without it, none can.
+	MoveDue func(*structs.Allocation) bool
 	// Vacating is for a trial. A service's allocations on these nodes all move at once, if there is room.
 	Vacating map[string]bool
 }
@@ -69,11 +71,12 @@ type Change struct {
 
 // Place is an allocation to start.
 type Place struct {
-	Job    *structs.Job // the version that it runs
-	Group  *structs.Group
-	Index  int
-	Node   *structs.Node // nil leaves the choice to the scheduler
-	Canary bool
+	Job     *structs.Job // the version that it runs
+	Group   *structs.Group
+	Index   int
+	Node    *structs.Node // nil leaves the choice to the scheduler
+	Canary  bool
+	Planned bool // it goes where a rebalance is to move Previous, or not at all
 	// VersionOf, unless nil, is the allocation whose older version Job is.
 	VersionOf *structs.Allocation
 

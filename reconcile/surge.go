@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -25,12 +26,14 @@ func (g *groupReconciler) mayDisrupt(alloc *structs.Allocation) bool {
 
 // succeed places a live holder's replacement: beside it in a surge, and otherwise in its stead.
 func (g *groupReconciler) succeed(alloc *structs.Allocation, cause structs.Handover, s *slots) {
+	place := Place{Index: alloc.Index, Previous: alloc, Planned: cause == structs.HandoverMigrating && g.eviction(alloc) == disruption.Stay}
 	if g.surges(alloc) {
-		g.placeIn(s, Place{Index: alloc.Index, Previous: alloc, Handover: cause})
-		return
+		place.Handover = cause
+	} else {
+		g.budget.Spend(alloc)
+		place.Index, place.StopReason = g.inherit(alloc, s), cause.Reason()
 	}
-	g.budget.Spend(alloc)
-	g.placeIn(s, Place{Index: g.inherit(alloc, s), Previous: alloc, StopReason: cause.Reason()})
+	g.placeIn(s, place)
 }
 
 // inherit keeps the index of a slot that has an outgoing, by which the two are paired.

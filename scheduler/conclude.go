@@ -41,11 +41,11 @@ type Round struct {
 func (r Round) Succeed(result *Result) []state.Command {
 	e := r.begin()
 	e.lead.Status, e.lead.Description, e.lead.Failures = structs.EvalComplete, "", result.Failures
-	if result.Demand != nil {
-		e.block(result)
-	}
 	if d := result.Plan.Deployment; d != nil {
 		e.lead.DeploymentID = d.ID
+	}
+	if result.Demand != nil {
+		e.block(result)
 	}
 	if result.unsettled || result.unsettlesDeployment() {
 		e.put = append(e.put, e.successor(structs.EvalPending, structs.TriggerDeployment, ""))
@@ -63,7 +63,7 @@ func (r Round) Conflict() []state.Command {
 	e.lead.Status = structs.EvalFailed
 	e.lead.Description = fmt.Sprintf("maximum attempts reached (%d)", AttemptLimit(e.lead.Type))
 	blocked := e.successor(structs.EvalBlocked, structs.TriggerMaxPlans, structs.DescBlockedEvalMaxPlan)
-	blocked.WaitUntil, e.lead.BlockedEval = r.Now.Add(conflictDelay), blocked.ID
+	blocked.Cause, blocked.WaitUntil, e.lead.BlockedEval = structs.WaitConflict, r.Now.Add(conflictDelay), blocked.ID
 	e.put = append(e.put, blocked)
 	return e.finish()
 }
@@ -124,22 +124,25 @@ func (e *ending) successor(status structs.EvalStatus, trigger structs.Trigger, d
 	}
 }
 
-// block keeps the job's blocked evaluation if it has one, and with it its place in the queue.
+// block keeps the job's blocked evaluation if it has one, and with it its place in
+// the queue. The wait for room begins only once the job's gate is open.
 func (e *ending) block(result *Result) {
 	job := result.input.Job
-	waitsForRoom := func(eval *structs.Evaluation) bool {
-		return eval.TriggeredBy == structs.TriggerQueuedAllocs && eval.CreateIndex > job.CreateIndex
+	cause, description := result.wait()
+	sameWait := func(eval *structs.Evaluation) bool {
+		return eval.TriggeredBy == structs.TriggerQueuedAllocs && eval.CreateIndex > job.CreateIndex && eval.Cause.Gated() == cause.Gated()
 	}
-	if waitsForRoom(e.Evals[0]) {
-		e.lead.Status, e.lead.Description = structs.EvalBlocked, structs.DescBlockedEvalFailedPlacements
+	if sameWait(e.Evals[0]) {
+		e.lead.Status, e.lead.Cause, e.lead.Description = structs.EvalBlocked, cause, description
 		return
 	}
 	var blocked structs.Evaluation
-	if kept := e.reuse(waitsForRoom); kept != nil {
+	if kept := e.reuse(sameWait); kept != nil {
 		blocked = *kept
 	} else {
-		blocked = e.successor(structs.EvalBlocked, structs.TriggerQueuedAllocs, structs.DescBlockedEvalFailedPlacements)
+		blocked = e.successor(structs.EvalBlocked, structs.TriggerQueuedAllocs, "")
 	}
+	blocked.Cause, blocked.Description, blocked.DeploymentID = cause, description, e.lead.DeploymentID
 	blocked.Priority, blocked.Failures, e.lead.BlockedEval = job.Priority, result.Failures, blocked.ID
 	e.put = append(e.put, blocked)
 }

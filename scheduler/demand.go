@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
@@ -11,8 +12,9 @@ import (
 // worth another try. It may err towards yes, and never towards no.
 type Demand struct {
 	unmet    []*unmet
-	preempts bool     // so that what a node holds is no guide to whether it would do
-	awaited  []string // nodes where preemption waits for exits, and must look elsewhere if they close
+	preempts bool              // so that what a node holds is no guide to whether it would do
+	awaited  []string          // nodes where preemption waits for exits, and must look elsewhere if they close
+	quota    *structs.Holdings // the least that one which its quota refused needs; nil if none was
 }
 
 // unmet is the failed placements of one request.
@@ -40,6 +42,32 @@ func (d *Demand) add(req *request, distinct tallies, place reconcile.Place) {
 		}
 		u.replaced[alloc.NodeID] = append(u.replaced[alloc.NodeID], alloc)
 	}
+}
+
+func (d *Demand) addQuota(need structs.Holdings) {
+	if q := d.quota; q != nil {
+		need = structs.Holdings{
+			CPU: min(q.CPU, need.CPU), MemoryMB: min(q.MemoryMB, need.MemoryMB),
+			Allocations: min(q.Allocations, need.Allocations), Devices: min(q.Devices, need.Devices),
+		}
+	}
+	d.quota = &need
+}
+
+// Least returns no more than a node must have free for CouldUse to say yes, and than
+// its namespace's quota must leave. Either is beyond any real amount if it cannot help.
+func (d *Demand) Least() (room structs.Size, quota structs.Holdings) {
+	room, quota = structs.Size{CPU: math.MaxInt, MemoryMB: math.MaxInt, DiskMB: math.MaxInt}, structs.Holdings{Allocations: math.MaxInt}
+	for _, u := range d.unmet {
+		byProperty := slices.ContainsFunc(u.distinct, func(t *tally) bool { return !t.hosts })
+		if room = room.Min(u.request.size); d.preempts || u.replaced != nil || byProperty {
+			room = structs.Size{}
+		}
+	}
+	if d.quota != nil {
+		quota = *d.quota
+	}
+	return room, quota
 }
 
 // CouldUse reports whether a node, as it now is, could hold one of the

@@ -22,15 +22,28 @@ func (p *planner) failEverywhere(place reconcile.Place) {
 		if c, refused := p.distinct(place).refuse(node); refused {
 			noteFiltered(failure, node, c.reason())
 		} else {
-			noteExhausted(failure, node, cmp.Or(p.volumeConflict(slot, place), p.request.fit(node, p.fleet.usage[slot], 0).lacks))
+			noteExhausted(failure, node, cmp.Or(p.volumeConflict(slot, place), p.lacks(slot)))
 		}
 	}
 	p.fleet.explainPin(p.request, failure)
 }
 
+// lacks returns the dimension in which a node is too full for the request.
+func (p *planner) lacks(slot int) string {
+	node, used, taken := p.fleet.nodes[slot], p.fleet.usage[slot], p.nodes.reserved[slot]
+	lacks := p.request.fit(node, unreserved(used, taken), 0).lacks
+	if lacks == "" && taken != nil {
+		return reservedDimension
+	}
+	return lacks
+}
+
 // failOnNode records an allocation that its one node could not hold.
 func (p *planner) failOnNode(place reconcile.Place, lacks string) {
 	failure, first := p.fail(place)
+	if slot := p.fleet.slots[place.Node.ID]; p.nodes.reserved[slot] != nil && p.lacks(slot) == reservedDimension {
+		lacks = reservedDimension
+	}
 	if first {
 		p.fleet.survey(p.request, failure)
 		failure.Filtered, failure.FilteredClasses = nil, nil // Those nodes are not wanted.
@@ -39,17 +52,21 @@ func (p *planner) failOnNode(place reconcile.Place, lacks string) {
 }
 
 func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure, first bool) {
-	if p.Demand == nil {
-		p.Demand = &Demand{preempts: p.input.Tenants != nil}
-	}
-	p.Demand.awaited = p.awaited
+	p.demand().awaited = p.awaited
 	p.Demand.add(p.request, p.distinct(place), place)
-	failure = p.Failures[place.Group.Name]
-	if first = failure == nil; first {
+	first = len(p.failed) == 0 || p.failed[len(p.failed)-1].Group.Name != place.Group.Name // A group's places are together.
+	if failure, p.failed = p.Failures[place.Group.Name], append(p.failed, place); failure == nil {
 		failure = p.newFailure(place.Group.Name)
 	}
 	failure.Unplaced++
 	return failure, first
+}
+
+func (r *Result) demand() *Demand {
+	if r.Demand == nil {
+		r.Demand = &Demand{preempts: r.input.Tenants != nil}
+	}
+	return r.Demand
 }
 
 func (r *Result) newFailure(group string) *structs.PlacementFailure {

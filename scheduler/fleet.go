@@ -21,15 +21,17 @@ import (
 type Fleet struct {
 	plugins []Plugin
 
-	slots map[string]int
-	nodes []*structs.Node // nil where one was purged
-	usage []structs.Usage
-	rooms []room
+	slots   map[string]int
+	nodes   []*structs.Node // nil where one was purged
+	usage   []structs.Usage
+	rooms   []room
+	tenures []state.Tenure
 
 	sets     map[string]*nodeSet // by rule
 	changed  []int               // slots whose nodes changed, for the sets to catch up on
 	undo     []marked
-	marked   bitset // the slots in undo
+	marked   bitset   // the slots in undo
+	journal  []marked // every mark since the savepoint; nil without one
 	rankings [keptRankings]*ranking
 }
 
@@ -72,10 +74,11 @@ func (f *Fleet) Len() int { return len(f.slots) }
 func (f *Fleet) Sync(view *state.View, ids []string) {
 	var joined []*structs.Node
 	for _, id := range ids {
-		node, usage := view.NodeUsage(id)
+		node, usage, tenure := view.NodeLoad(id)
 		slot, known := f.slots[id]
 		if known && node != nil && node.CreateIndex == f.nodes[slot].CreateIndex {
 			f.set(slot, node, usage)
+			f.tenures[slot] = tenure
 			continue
 		}
 		if known {
@@ -88,14 +91,14 @@ func (f *Fleet) Sync(view *state.View, ids []string) {
 	}
 	slices.SortFunc(joined, func(a, b *structs.Node) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
 	for _, node := range slices.Compact(joined) {
-		f.add(view.NodeUsage(node.ID))
+		f.add(view.NodeLoad(node.ID))
 	}
 	f.tidy()
 }
 
-func (f *Fleet) add(node *structs.Node, usage structs.Usage) {
+func (f *Fleet) add(node *structs.Node, usage structs.Usage, tenure state.Tenure) {
 	slot := len(f.nodes)
-	f.slots[node.ID] = slot
+	f.slots[node.ID], f.tenures = slot, append(f.tenures, tenure)
 	f.nodes, f.usage, f.rooms = append(f.nodes, nil), append(f.usage, usage), append(f.rooms, room{})
 	f.set(slot, node, usage)
 }
@@ -115,11 +118,11 @@ func (f *Fleet) set(slot int, node *structs.Node, usage structs.Usage) {
 // and forgets the cached sets once catching up costs more than starting again.
 func (f *Fleet) tidy() {
 	if len(f.nodes) > 2*len(f.slots) {
-		nodes, usage := f.nodes, f.usage
-		f.nodes, f.usage, f.rooms = nil, nil, nil
+		nodes, usage, tenures := f.nodes, f.usage, f.tenures
+		f.nodes, f.usage, f.rooms, f.tenures = nil, nil, nil, nil
 		for slot, node := range nodes {
 			if node != nil {
-				f.add(node, usage[slot])
+				f.add(node, usage[slot], tenures[slot])
 			}
 		}
 	} else if len(f.changed) <= len(f.nodes) && len(f.sets) < maxCachedSets {
@@ -142,7 +145,24 @@ func (f *Fleet) mark(slot int, usage structs.Usage) {
 		f.marked.set(slot, true)
 		f.undo = append(f.undo, marked{slot, f.usage[slot]})
 	}
+	if f.journal != nil {
+		f.journal = append(f.journal, marked{slot, f.usage[slot]})
+	}
 	f.set(slot, f.nodes[slot], usage)
+}
+
+// savepoint returns a function that undoes the marks made since. Savepoints nest.
+func (f *Fleet) savepoint() (rollBack func()) {
+	if f.journal == nil {
+		f.journal = []marked{}
+	}
+	from := len(f.journal)
+	return func() {
+		for _, m := range slices.Backward(f.journal[from:]) {
+			f.set(m.slot, f.nodes[m.slot], m.before)
+		}
+		f.journal = f.journal[:from]
+	}
 }
 
 func (f *Fleet) unmark() {
@@ -150,7 +170,7 @@ func (f *Fleet) unmark() {
 		f.marked.set(m.slot, false)
 		f.set(m.slot, f.nodes[m.slot], m.before)
 	}
-	f.undo = f.undo[:0]
+	f.undo, f.journal = f.undo[:0], nil
 }
 
 // meeting returns the slots of the nodes that meet a rule. The caller must not change it.

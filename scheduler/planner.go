@@ -26,12 +26,17 @@ type planner struct {
 	writers   *volumeuse.Writers // nil until a group has volumes
 	budgets   disruption.Book    // of the victims
 
+	stopped         map[*structs.Allocation]bool // by the plan, whatever is placed
+	freed, spent    structs.Holdings             // of its namespace's: by those stops, and by the placements
+	failed, refused []reconcile.Place            // for want of a node, and of quota
+
 	// These belong to the request being placed.
 	request   *request
 	ranking   *ranking         // nil if the node is given
 	parked    map[crowd][]int  // nodes dropped from the ranking for a distinct constraint
 	evictions map[int]eviction // by slot
 	hopeless  bool             // preemption has failed, and nothing has changed since
+	coreMHz   int              // see fastestCore
 }
 
 // presence is a live allocation coming to a node (by 1) or leaving it (by -1).
@@ -40,13 +45,15 @@ type presence struct {
 	outdated bool // it runs a version before the planned one
 }
 
-func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
+func newPlanner(nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
+	fleet := nodes.fleet
 	p := &planner{Result: result, fleet: fleet, nodes: nodes, censuses: map[*structs.Job]*census{}, presences: map[string][]presence{}}
 	p.unreachable, p.claims = map[string]int{}, newClaimBook(p.input.Claims)
 	if p.input.Others != nil {
 		p.budgets.Source = p.input.Others
 	}
 	stopped, updated := allocSet(wanted.Stops), allocSet(wanted.Updates)
+	p.stopped = stopped
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
 	for _, place := range wanted.Places {
 		if p.censuses[place.Job] == nil {
@@ -54,6 +61,9 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 		}
 	}
 	for _, alloc := range p.input.Allocs {
+		if alloc.Live() && stopped[alloc] {
+			p.freed = p.freed.Plus(structs.HoldingsOf(alloc.Size, alloc.Claims), 1)
+		}
 		slot, known := fleet.slots[alloc.NodeID]
 		switch {
 		case !known || !alloc.Live():
@@ -88,18 +98,25 @@ func (p *planner) placeAll(places []reconcile.Place) {
 		if place.Quota != nil && *place.Quota == 0 {
 			continue
 		}
-		req, place := p.inPlaceOf(p.pinned(p.nodes.request(place.Job, place.Group, place.Index), place), place)
+		if p.Unfinished = p.turnIsOver(len(places)); p.Unfinished {
+			return
+		}
+		req, place := p.inPlaceOf(p.requestFor(place), place)
 		if req != p.request {
 			p.begin(req)
 		}
-		if p.place(place) && place.Quota != nil {
+		if p.withinQuota(place) && p.place(place) && place.Quota != nil {
 			*place.Quota--
 		}
 	}
 }
 
+func (p *planner) requestFor(place reconcile.Place) *request {
+	return p.pinned(p.nodes.request(place.Job, place.Group, place.Index), place)
+}
+
 func (p *planner) begin(req *request) {
-	p.request, p.ranking, p.parked, p.evictions, p.hopeless = req, nil, nil, nil, false
+	p.request, p.ranking, p.parked, p.evictions, p.hopeless, p.coreMHz = req, nil, nil, nil, false, 0
 	if !req.job.Type.PerNode() && req.fallsBackTo == nil {
 		p.ranking = p.fleet.rank(req, p.input.Config.Algorithm, p.presences[req.group.Name], p.outdated(req.job))
 	}
@@ -114,9 +131,12 @@ func (p *planner) place(place reconcile.Place) (placed bool) {
 		Retries: place.Retries, VersionOf: idOf(place.VersionOf),
 	}
 	var slot int
-	if place.Node != nil {
+	switch {
+	case place.Planned:
+		slot, placed = p.choosePlanned(place, &placement)
+	case place.Node != nil:
 		slot, placed = p.chooseGiven(place, &placement)
-	} else {
+	default:
 		slot, placed = p.chooseBest(place, &placement)
 	}
 	if placed {
@@ -154,6 +174,7 @@ func (p *planner) occupy(alloc *structs.Allocation, by int) {
 	} else {
 		p.fleet.mark(slot, used.Without(alloc.Size, alloc.Claims))
 	}
+	p.spent = p.spent.Plus(structs.HoldingsOf(alloc.Size, alloc.Claims), by)
 	p.note(alloc.Group, presence{slot, by, p.outdated(alloc.Job)})
 	if p.ranking == nil {
 		return
@@ -247,6 +268,7 @@ func (p *planner) accept(slot int, placement structs.Placement) {
 	placement.NodeID = p.fleet.nodes[slot].ID
 	p.Plan.Placements = append(p.Plan.Placements, placement)
 	p.fleet.mark(slot, p.fleet.usage[slot].With(placement.Size, placement.Claims))
+	p.spent = p.spent.Plus(structs.HoldingsOf(placement.Size, placement.Claims), 1)
 	p.note(placement.Group, presence{slot, 1, placement.VersionOf != ""})
 	if p.ranking != nil {
 		p.ranking.placed(slot)

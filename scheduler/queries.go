@@ -13,6 +13,7 @@ type nodeQueries struct {
 	in       *Input
 	last     *request // both reconciler and planner go group by group
 	admitted *census
+	reserved map[int][]structs.Hold // by slot: what another job's reservation has marked
 }
 
 func (q *nodeQueries) request(job *structs.Job, group *structs.Group, index int) *request {

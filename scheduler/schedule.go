@@ -32,10 +32,18 @@ type Input struct {
 	Tenants func(nodeID string) []*structs.Allocation
 	// VolumeUsers does too. Without it, volumes are taken to have no writers yet.
 	VolumeUsers func(nodeID string) []*structs.Allocation
-	// Others is a snapshot's view, for the budgets of what may be preempted. Without it, none has one.
+	// Others is a snapshot's view, for the budgets of what may be preempted, and for the nodes of planned moves.
 	Others *state.View
 	// Offers is the job's, by maintenance window.
 	Offers map[string]*structs.Offer
+
+	// These are all nil for a job that only the room on the nodes limits.
+	Hold        *Hold
+	Allowance   *structs.Holdings    // what its namespace's quota leaves
+	Turn        *structs.Holdings    // what it may take before another namespace goes first
+	Reservation *structs.Reservation // another job's, that binds it
+	// Reserves asks for a reservation of its own, for whatever finds no room.
+	Reserves bool
 
 	vacating *vacating // nil unless this is a trial
 }
@@ -57,10 +65,12 @@ func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
 
 // Result is what an evaluation decided.
 type Result struct {
-	Plan     *structs.Plan
-	Changes  map[string]structs.GroupChanges
-	Failures map[string]*structs.PlacementFailure
-	Demand   *Demand // nil unless some allocation found no node
+	Plan        *structs.Plan
+	Changes     map[string]structs.GroupChanges
+	Failures    map[string]*structs.PlacementFailure
+	Demand      *Demand              // nil unless some allocation found no node
+	Reservation *structs.Reservation // if the input Reserves, and that could ever give it room
+	Unfinished  bool                 // its turn ended, so the evaluation must be run again once the plan is committed
 
 	input       Input
 	postponed   []reconcile.Postponed
@@ -88,24 +98,46 @@ func (f *Fleet) ScheduleAll(inputs []Input) (results []*Result) {
 
 func (f *Fleet) schedule(in Input) *Result {
 	nodes := &nodeQueries{fleet: f, in: &in}
-	known := reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now, Offers: in.Offers}
+	known := reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now, Offers: in.Offers, MoveDue: nodes.moveDue}
 	if in.vacating != nil {
 		known.Vacating = in.vacating.nodes
 	}
 	wanted := reconcile.Reconcile(known)
 	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed, unsettled: wanted.Unsettled}
 	if len(wanted.Places) > 0 {
-		newPlanner(f, nodes, result, wanted).placeAll(wanted.Places)
+		result.place(nodes, wanted)
 	}
-	result.Plan.Deployment = planDeployment(in, wanted.Targets, result.unreachable)
+	if in.Hold == nil {
+		result.Plan.Deployment = planDeployment(in, wanted.Targets, result.unreachable)
+	}
 	result.explainIdleGroups(nodes)
 	return result
+}
+
+func (r *Result) place(nodes *nodeQueries, wanted reconcile.Result) {
+	if r.input.Hold != nil {
+		r.holdAll(wanted.Places)
+		return
+	}
+	f := nodes.fleet
+	nodes.reserved = f.honour(r.input.Reservation)
+	if r.input.Job.Gang {
+		r.placeGang(nodes, wanted)
+	} else {
+		p := newPlanner(nodes, r, wanted)
+		if p.placeAll(wanted.Places); r.input.Reserves {
+			r.Reservation = p.reserve(p.failed)
+		}
+	}
+	for slot, taken := range nodes.reserved {
+		f.mark(slot, unreserved(f.usage[slot], taken))
+	}
 }
 
 func newPlan(in Input, wanted reconcile.Result) *structs.Plan {
 	plan := &structs.Plan{Job: in.Key, EvalID: in.EvalID, StateIndex: in.StateIndex, MayBurst: in.Config.MemoryOversubscription}
 	if in.Job != nil {
-		plan.JobIndex, plan.AllAtOnce = in.Job.ModifyIndex, in.Job.AllAtOnce
+		plan.JobIndex, plan.AllAtOnce = in.Job.ModifyIndex, in.Job.AllAtOnce || in.Job.Gang
 	}
 	for _, alloc := range wanted.Reinstated {
 		plan.Reinstated = append(plan.Reinstated, alloc.ID)

@@ -60,6 +60,7 @@ func (f *Fleet) tryMove(in Input) (move Move) {
 			move.Err = fmt.Errorf("the scheduler panicked: %v", cause)
 		}
 	}()
+	rollBack := f.savepoint()
 	result, gone := f.schedule(in), map[string]bool{}
 	for _, stop := range result.Plan.Stops {
 		gone[stop.AllocID] = true
@@ -72,7 +73,7 @@ func (f *Fleet) tryMove(in Input) (move Move) {
 		return !in.vacating.nodes[a.NodeID] || !a.Live() || a.Client == structs.ClientUnknown || onItsWay
 	})
 	if len(move.Stuck) > 0 {
-		f.takeBack(result)
+		rollBack()
 	} else {
 		maps.Copy(in.vacating.evicted, result.evicted)
 	}
@@ -80,16 +81,4 @@ func (f *Fleet) tryMove(in Input) (move Move) {
 		delete(failure.Filtered, vacatedReason)
 	}
 	return move
-}
-
-// takeBack frees the room that a plan's placements took, and returns its victims to theirs.
-func (f *Fleet) takeBack(result *Result) {
-	for _, p := range result.Plan.Placements {
-		slot := f.slots[p.NodeID]
-		used := f.usage[slot].Without(p.Size, p.Claims)
-		for _, id := range p.Evicts {
-			used = used.With(result.evicted[id].Size, result.evicted[id].Claims)
-		}
-		f.mark(slot, used)
-	}
 }

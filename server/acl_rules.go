@@ -66,6 +66,9 @@ var rpcRules = tableOf(
 	reads(rpc.VolumeSnapshots, acl.ListVolumes),
 	reads(rpc.VolumeClaims, acl.ListVolumes),
 
+	writes(rpc.Queue, always[rpc.None](acl.Management)),
+	writes(rpc.Rebalance, always[structs.RebalanceRequest](acl.Management)),
+
 	writes(rpc.PutWindow, always[structs.WindowSpec](acl.NodeWrite)),
 	writes(rpc.PlanWindow, always[structs.WindowSpec](acl.NodeWrite)),
 	writes(rpc.EndWindow, always[string](acl.NodeWrite)),

@@ -36,6 +36,8 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.SetNodeEligibility.Handle(r, s.SetNodeEligibility)
 	rpc.PurgeNode.Handle(r, s.PurgeNode)
 	rpc.DrainNode.Handle(r, s.DrainNode)
+	rpc.Rebalance.Handle(r, s.Rebalance)
+	rpc.Queue.Handle(r, func(ctx context.Context, _ rpc.None) (*structs.Queue, error) { return s.Queue(ctx) })
 	rpc.PutWindow.Handle(r, s.PutWindow)
 	rpc.PlanWindow.Handle(r, s.PlanWindow)
 	rpc.EndWindow.Handle(r, s.EndWindow)

@@ -90,6 +90,21 @@ func (c SetFollowup) apply(w *Writer) {
 	})
 }
 
+// SetMoves gives some allocations the nodes that they are to move to, or with "" none.
+type SetMoves struct {
+	AllocIDs, NodeIDs []string // parallel
+}
+
+func (c SetMoves) apply(w *Writer) {
+	for i, id := range c.AllocIDs {
+		w.updateAlloc(id, structs.EventAllocUpdated, func(a *structs.Allocation) { setMove(a, c.NodeIDs[i]) })
+	}
+}
+
+func setMove(a *structs.Allocation, nodeID string) {
+	note(a, func(n *structs.AllocNotes) { n.MoveTo = nodeID })
+}
+
 // note edits a copy of an allocation's notes, which its earlier copies share.
 func note(a *structs.Allocation, edit func(*structs.AllocNotes)) {
 	notes := a.Noted()

@@ -3,13 +3,15 @@ package state
 import "github.com/drover-sched/drover/structs"
 
 // Every change to an allocation passes through this file, which keeps its
-// job's summary, its node's usage and the catalog equal to a recount.
+// job's summary, its node's usage, its namespace's holdings and the catalog equal to a recount.
 
 func (w *Writer) addAlloc(job *jobRow, node *nodeRow, alloc *structs.Allocation) {
 	at := w.allocs.add(alloc)
 	job.allocs.add(at)
 	job.count(alloc, 1)
 	node.allocs.add(at)
+	node.tenure.count(alloc, 1)
+	w.hold(alloc, 1)
 	if !alloc.Finished() {
 		node.usage = node.usage.With(alloc.Size, alloc.Claims)
 	}
@@ -33,6 +35,12 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 	job, node := w.touchAlloc(&alloc)
 	job.count(old, -1)
 	job.count(&alloc, 1)
+	node.tenure.count(old, -1)
+	node.tenure.count(&alloc, 1)
+	if old.Live() != alloc.Live() || old.Size != alloc.Size || old.Claims != alloc.Claims {
+		w.hold(&alloc, 1)
+		w.hold(old, -1)
+	}
 	w.countMember(old, &alloc)
 	w.emit(event, &alloc)
 	w.relist(old, &alloc)

@@ -69,7 +69,7 @@ func (c PurgeJob) apply(w *Writer) {
 		w.emit(structs.EventJobDeregistered, job)
 	}
 	r.versions, r.groups, r.live, r.exited, r.queued, r.launched = nil, nil, 0, 0, nil, time.Time{}
-	if len(r.claims) > 0 {
+	if r.gate = nil; len(r.claims) > 0 {
 		r.claims = nil
 		w.touchList(listVolumes)
 	}
@@ -98,3 +98,11 @@ type SetQueued struct {
 }
 
 func (c SetQueued) apply(w *Writer) { w.editJob(c.Job).queued = c.Queued }
+
+// SetGate records what stands between a job and its start.
+type SetGate struct {
+	Job  structs.JobKey
+	Gate structs.Gate
+}
+
+func (c SetGate) apply(w *Writer) { w.editJob(c.Job).gate = &c.Gate }

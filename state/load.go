@@ -87,6 +87,7 @@ func (l *loader) load(s *section) error {
 	}
 	for _, saved := range s.Nodes {
 		*l.nodes.edit(saved.ID) = nodeRow{id: saved.ID, node: saved.Node, secretHash: saved.SecretHash, index: saved.Index}
+		l.countNode(saved.Node, 1)
 	}
 	for _, saved := range s.Allocs {
 		if err := l.loadAlloc(saved); err != nil {
@@ -139,6 +140,7 @@ func (l *loader) loadEnd(end *savedEnd) error {
 func (l *loader) loadJob(saved savedJob) error {
 	r := l.jobs.edit(saved.Key)
 	r.key, r.queued, r.launched, r.claims, r.index = saved.Key, saved.Queued, saved.Launched, saved.Claims, saved.Index
+	r.gate = saved.Gate
 	for _, version := range saved.Versions {
 		job := l.versions[version.Job]
 		if job == nil {

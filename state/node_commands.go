@@ -81,6 +81,8 @@ func (c PurgeNode) apply(w *Writer) {
 func (w *Writer) setNode(id string, node *structs.Node) {
 	r := w.nodes.edit(id)
 	old := r.node
+	w.countNode(old, -1)
+	w.countNode(node, 1)
 	if r.node = node; old == nil || node == nil || old.Datacenter != node.Datacenter {
 		for _, alloc := range w.allocs.each(r.allocs.positions) {
 			w.relist(alloc, alloc)

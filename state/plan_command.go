@@ -26,6 +26,9 @@ func (c ApplyPlan) apply(w *Writer) {
 	for _, id := range c.Plan.Reinstated {
 		p.update(id, func(a *structs.Allocation) { a.Next, a.Handover = "", structs.HandoverNone })
 	}
+	for _, id := range c.Plan.Unmoved {
+		p.update(id, func(a *structs.Allocation) { setMove(a, "") })
+	}
 	for _, stop := range c.Plan.Stops {
 		p.update(stop.AllocID, func(a *structs.Allocation) { p.stop(a, stop.Reason, stop.Slot) })
 	}
@@ -78,6 +81,9 @@ func (p *planWriter) deploymentFor(group string) string {
 // One that fell back has nothing more to prove: its node still runs the earlier tasks.
 func (p *planWriter) updateInPlace(a *structs.Allocation) {
 	a.Job, a.EvalID, a.Canary, a.DeploymentID = p.job, p.plan.EvalID, false, p.deploymentFor(a.Group)
+	if a.Notes != nil && a.Handover == structs.HandoverNone { // The move was planned for another version.
+		setMove(a, "")
+	}
 	if a.DeploymentID != "" && !a.FellBack() {
 		a.WasHealthy, a.Health = a.Serving(), structs.HealthUnset
 	}

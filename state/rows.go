@@ -16,8 +16,9 @@ type jobRow struct {
 	allocs      refList
 	evals       refList
 	deployments refList
-	launched    time.Time // see SetLaunched
-	index       uint64    // of the last change to any of these
+	launched    time.Time     // see SetLaunched
+	gate        *structs.Gate // nil if it has never had one
+	index       uint64        // of the last change to any of these
 
 	// These are counted as the records change, and are not stored.
 	groups    map[string]structs.GroupSummary // but for Queued
@@ -143,6 +144,8 @@ type nodeRow struct {
 	node       *structs.Node // nil once purged
 	secretHash []byte
 	allocs     refList
-	index      uint64        // of the last change to its allocations
-	usage      structs.Usage // counted as they change, and not stored
+	index      uint64 // of the last change to its allocations
+	// These are counted as they change, and not stored.
+	usage  structs.Usage
+	tenure Tenure
 }

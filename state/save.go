@@ -50,6 +50,7 @@ type savedJob struct {
 	Versions []savedVersion
 	Queued   map[string]int
 	Launched time.Time
+	Gate     *structs.Gate
 	Claims   []*structs.VolumeClaim
 	Index    uint64
 }
@@ -124,7 +125,7 @@ func (sv *saver) addAll(s *Snapshot) {
 		add(sv, &sv.section.Pools, pool)
 	}
 	for r := range s.jobs.all() {
-		job := savedJob{Key: r.key, Queued: r.queued, Launched: r.launched, Claims: r.claims, Index: r.index}
+		job := savedJob{Key: r.key, Queued: r.queued, Launched: r.launched, Gate: r.gate, Claims: r.claims, Index: r.index}
 		for _, version := range r.versions {
 			job.Versions = append(job.Versions, savedVersion{sv.refer(version.job), version.source, version.stable})
 		}

@@ -29,6 +29,8 @@ type View struct {
 	answers     table[string, *Answer]
 	access      accessTables
 	windows     table[string, *structs.Window]
+	holdings    table[string, structs.Holdings]
+	capacity    structs.Holdings // of the ready nodes
 }
 
 // counters is the state that is too small for a table. Its fields are stored
@@ -60,6 +62,7 @@ func newView() View {
 	v.scopes.tableSpec = &tableSpec[string, scope]{name: "scopes", encode: encodeName}
 	v.answers.tableSpec = &tableSpec[string, *Answer]{name: "answers", encode: encodeName}
 	v.windows.tableSpec = &tableSpec[string, *structs.Window]{name: "windows", encode: encodeName}
+	v.holdings.tableSpec = &tableSpec[string, structs.Holdings]{name: "holdings", encode: encodeName}
 	return v
 }
 
@@ -70,7 +73,7 @@ func (v *View) tables() []anyTable {
 		&v.deployments.pages, &v.deployments.ids.shelves,
 		&v.variables, &v.catalog.services, &v.catalog.instances, &v.catalog.tags, &v.scopes,
 		&v.storage.byNode, &v.storage.volumes, &v.storage.snapshots, &v.answers,
-		&v.access.policies, &v.access.roles, &v.access.tokens, &v.access.secrets, &v.windows,
+		&v.access.policies, &v.access.roles, &v.access.tokens, &v.access.secrets, &v.windows, &v.holdings,
 	}
 }
 
@@ -117,6 +120,14 @@ func (v *View) JobStable(key structs.JobKey) bool {
 // Launched returns the time up to which a periodic job's schedule has been
 // served, or the zero time if it has never fallen due.
 func (v *View) Launched(key structs.JobKey) time.Time { return orZero(v.jobs.get(key)).launched }
+
+// Gate returns what stands between a job and its start, or nil if nothing ever has.
+func (v *View) Gate(key structs.JobKey) *structs.Gate {
+	if r := v.jobs.get(key); r != nil {
+		return r.gate
+	}
+	return nil
+}
 
 // JobSource returns the text that a version was read from, if it came with one.
 func (v *View) JobSource(key structs.JobKey, version uint64) *structs.JobSource {

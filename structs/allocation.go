@@ -99,6 +99,7 @@ type Allocation struct {
 // AllocNotes is what few allocations have, kept apart so that the rest stay small.
 type AllocNotes struct {
 	FollowupEvalID string // the evaluation that will reschedule it
+	MoveTo         string // the node that a rebalance is to move it to or, once it is stopped, did
 }
 
 // Noted returns the allocation's notes, which are zero if it has none.

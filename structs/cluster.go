@@ -14,6 +14,8 @@ type Namespace struct {
 	Name        string
 	Description string
 	Meta        map[string]string
+	Quota       Quota
+	Weight      int // of its share of a full cluster; 0 means 1
 	CreateIndex uint64
 	ModifyIndex uint64
 }
@@ -47,7 +49,10 @@ type SchedulerConfig struct {
 	RejectJobs             bool // refuse to submit or scale jobs
 	PauseEvals             bool // leave evaluations queued
 	Preemption             Preemption
-	ModifyIndex            uint64
+	// ReserveAfter is how long the first job in the queue waits before freed room is
+	// kept for it. 0 means DefaultReserveAfter, and below 0 never.
+	ReserveAfter time.Duration
+	ModifyIndex  uint64
 }
 
 // Preemption says which types of job may evict work of lower priority.

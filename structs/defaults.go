@@ -28,6 +28,9 @@ func (j *Job) SetDefaults() {
 	if j.Parameterized != nil {
 		fallBack(&j.Parameterized.Payload, "optional")
 	}
+	for i := range j.DependsOn {
+		fallBack(&j.DependsOn[i].Until, UntilHealthy)
+	}
 	setRuleDefaults(j.Constraints, j.Affinities)
 	for _, g := range j.Groups {
 		if g != nil {

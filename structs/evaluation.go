@@ -38,6 +38,7 @@ const (
 	TriggerRunTimeout        Trigger = "max-run-duration"
 	TriggerDisruption        Trigger = "disruption-budget"
 	TriggerMaintenance       Trigger = "maintenance"
+	TriggerRebalance         Trigger = "rebalance"
 )
 
 // Evaluation is one request to bring a job's allocations in line with the job.
@@ -54,6 +55,7 @@ type Evaluation struct {
 
 	Status      EvalStatus
 	Description string
+	Cause       WaitCause                    // if it is or was blocked
 	Failures    map[string]*PlacementFailure // by group
 
 	PreviousEval string
@@ -73,6 +75,7 @@ func (e *Evaluation) Open() bool { return e.Status == EvalPending || e.Status ==
 // node is counted once, under the first rule that it failed.
 type PlacementFailure struct {
 	Unplaced int
+	Held     string // what kept some from looking for a node at all, such as a quota or a dependency
 
 	NodePool       string
 	NodesInPool    int            // that are ready and eligible

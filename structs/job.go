@@ -50,8 +50,10 @@ type Job struct {
 	Namespace   string
 	Region      string
 	Type        JobType
-	Priority    int      // 1 to 100; higher goes first
-	AllAtOnce   bool     // a plan commits whole or not at all
+	Priority    int  // 1 to 100; higher goes first
+	AllAtOnce   bool // a plan commits whole or not at all
+	Gang        bool // all that is missing is placed in one commit, or the job runs nothing
+	DependsOn   []Dependency
 	Datacenters []string // names, in which * matches any text
 	NodePool    string
 	Constraints []Constraint
@@ -63,6 +65,7 @@ type Job struct {
 
 	Periodic      *Periodic
 	Parameterized *Parameterized
+	MaxConcurrent int // how many of its children may run at once; 0 means any number
 
 	JobRevision // set by the server
 }

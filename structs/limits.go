@@ -36,6 +36,9 @@ const (
 
 	maxCustom = 1_000_000_000 // of one custom resource, in a request or on a node
 
+	maxQuota  = 1 << 50
+	maxWeight = 1_000_000
+
 	maxWindowNodes = 100_000
 	lastYear       = 2200 // nanoseconds since 1970 must fit in 64 bits
 

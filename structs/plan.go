@@ -17,6 +17,7 @@ type Plan struct {
 	Deployment *Deployment
 
 	Reinstated []string // allocations that came back, and outlive their stand-ins
+	Unmoved    []string // allocations whose planned moves are dropped
 	Stops      []Stop
 	Updates    []string // allocations that take the planned version in place
 	Placements []Placement
@@ -33,7 +34,7 @@ func (p *Plan) Empty() bool {
 // Size returns how many allocations the plan changes, not counting those that
 // its placements replace or evict.
 func (p *Plan) Size() int {
-	return len(p.Reinstated) + len(p.Stops) + len(p.Updates) + len(p.Placements)
+	return len(p.Reinstated) + len(p.Unmoved) + len(p.Stops) + len(p.Updates) + len(p.Placements)
 }
 
 // Stop ends an allocation.

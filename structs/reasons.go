@@ -37,6 +37,8 @@ const (
 	// StatusAllocMissing gives up an allocation that its own node reports as lost.
 	StatusAllocMissing = "alloc is lost since its node has no record of it"
 
+	// StatusAllocGangBroken stops what is left of a gang that has lost a member, and has no room for another.
+	StatusAllocGangBroken = "alloc is stopped until its whole gang can be placed"
 	// StatusAllocOverran stops run-once work that has run for too long.
 	StatusAllocOverran = "allocation exceeded max_run_duration"
 )
@@ -49,6 +51,10 @@ const (
 	// DescBlockedEvalFailedPlacements waits for a node with room.
 	DescBlockedEvalFailedPlacements = "created to place remaining allocations"
 
+	// DescBlockedEvalGang waits for room for a whole gang.
+	DescBlockedEvalGang = "created to place a gang, which needs room for all its allocations at once"
+	// DescBlockedEvalReserved waits behind a reservation.
+	DescBlockedEvalReserved = "created to place remaining allocations, as the room is reserved for a job that has waited longer"
 	// DescReschedulingFollowupEval waits out a reschedule delay.
 	DescReschedulingFollowupEval = "created for delayed rescheduling"
 

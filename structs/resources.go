@@ -22,6 +22,11 @@ func (s Size) Max(other Size) Size {
 	return Size{max(s.CPU, other.CPU), max(s.MemoryMB, other.MemoryMB), max(s.DiskMB, other.DiskMB)}
 }
 
+// Min returns the smaller of s and other in each dimension.
+func (s Size) Min(other Size) Size {
+	return Size{min(s.CPU, other.CPU), min(s.MemoryMB, other.MemoryMB), min(s.DiskMB, other.DiskMB)}
+}
+
 // Lacks names the first dimension in which s is smaller than need, or is empty
 // if there is none.
 func (s Size) Lacks(need Size) string {

@@ -14,6 +14,8 @@ func (n *Namespace) Validate() error {
 	}
 	c.fits("description", n.Description, maxDescriptionBytes)
 	c.fits("meta", n.Meta, maxMetaBytes)
+	c.quota(n.Quota)
+	c.between("weight", n.Weight, 0, maxWeight)
 	return c.verdict("namespace", n.Name)
 }
 

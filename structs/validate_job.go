@@ -45,6 +45,7 @@ func (c *checker) job(j *Job) {
 	c.preferences(j.Type, j.Affinities, j.Spreads)
 	c.periodic(j.Type, j.Periodic)
 	c.parameterized(j.Type, j.Parameterized)
+	c.queueing(j)
 	c.groups(j)
 }
 

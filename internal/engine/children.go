@@ -138,8 +138,7 @@ func (e *Engine) launchDue(key structs.JobKey) {
 // hasActiveChild counts one that was stopped until its allocations have exited.
 func (e *Engine) hasActiveChild(key structs.JobKey) bool {
 	for child := range e.queue.Snapshot().Children(key) {
-		if e.state.JobStatus(child.Key()) != structs.JobDead ||
-			slices.ContainsFunc(e.state.JobAllocations(child.Key()), func(a *structs.Allocation) bool { return !a.Finished() }) {
+		if !e.isOver(child.Key()) {
 			return true
 		}
 	}

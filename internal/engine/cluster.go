@@ -10,7 +10,9 @@ func (e *Engine) PutNamespace(namespace structs.Namespace) (structs.Receipt, err
 	if err := namespace.Validate(); err != nil {
 		return structs.Receipt{}, err
 	}
-	return e.write(nil, state.PutNamespace{Namespace: namespace.Copy()}), nil
+	receipt := e.write(nil, state.PutNamespace{Namespace: namespace.Copy()})
+	e.broker.QuotaEased(namespace.Name)
+	return receipt, nil
 }
 
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
@@ -96,5 +98,6 @@ func (e *Engine) SetSchedulerConfig(config structs.SchedulerConfig, ifModifyInde
 	if config.Preemption != current.Preemption {
 		e.broker.WakeAll()
 	}
+	e.applyReserveAfter(config)
 	return e.write(nil, state.SetSchedulerConfig{Config: config}), nil
 }

@@ -62,11 +62,14 @@ type Engine struct {
 	expiries   pqueue.Timers[string] // by token
 	answersDue time.Time             // when old ones are next forgotten; zero while there are none
 
-	perNode []structs.JobKey // the system and sysbatch jobs, in order
-	movers  drain.Index
-	windows windowIndex
-	reviews reviewClock
-	tokens  map[dispatchToken]string // the ID of the child that each started
+	perNode  []structs.JobKey // the system and sysbatch jobs, in order
+	movers   drain.Index
+	windows  windowIndex
+	reviews  reviewClock
+	gates    gateIndex
+	families familyIndex
+	moves    moveIndex
+	tokens   map[dispatchToken]string // the ID of the child that each started
 
 	agenda   agenda
 	reacting bool
@@ -84,16 +87,22 @@ func New(config Config, committed *state.Snapshot, now time.Time) *Engine {
 	}
 	e := &Engine{
 		config: config, queue: plan.NewQueue(committed),
-		broker: eval_broker.New(config.Broker), heartbeats: heartbeat.New(config.Heartbeat),
-		collector: gc.New(config.GC, now.UTC()), tokens: map[dispatchToken]string{},
+		heartbeats: heartbeat.New(config.Heartbeat),
+		collector:  gc.New(config.GC, now.UTC()), tokens: map[dispatchToken]string{},
 		deadlines: pqueue.NewTimers(cmp.Compare[string]), drains: pqueue.NewTimers(cmp.Compare[string]),
 		launches: pqueue.NewTimers(structs.JobKey.Compare), revisits: pqueue.NewTimers(structs.JobKey.Compare),
 		expiries: pqueue.NewTimers(cmp.Compare[string]),
 		fleet:    scheduler.NewFleet(committed, config.Plugins...), staleNodes: map[string]struct{}{},
 	}
 	e.windows = windowIndex{byNode: map[string][]string{}, timers: pqueue.NewTimers(cmp.Compare[string])}
+	e.gates = gateIndex{map[structs.JobKey]*watch{}, map[structs.JobKey][]structs.JobKey{}, pqueue.NewTimers(structs.JobKey.Compare)}
+	e.families = familyIndex{map[uint64]*family{}, map[structs.JobKey]uint64{}}
+	e.moves = moveIndex{map[string]map[string]*structs.Job{}, map[structs.JobKey]int{}}
 	e.state = e.queue.State()
+	config.Broker.Cluster = e.state
+	e.broker = eval_broker.New(config.Broker)
 	e.SetTime(now)
+	e.applyReserveAfter(committed.SchedulerConfig())
 	e.restore(committed)
 	return e
 }
@@ -106,12 +115,15 @@ func (e *Engine) restore(committed *state.Snapshot) {
 	}
 	for job := range committed.Jobs(structs.JobKey{}) {
 		e.indexJob(job.Key())
+		e.indexGate(job.Key())
+		e.fileChild(job.Key())
 		if d := committed.LatestDeployment(job.Key()); d.Active() {
 			e.deadlines.Set(d.ID, e.now) // The first tick works out the real one.
 		}
 	}
 	for _, alloc := range committed.Allocations("", 0) {
 		e.noteRevisit(alloc)
+		e.moves.count(alloc, 1)
 	}
 	for answer := range committed.Answers() {
 		e.noteAnswer(answer.Time)
@@ -150,7 +162,7 @@ func (e *Engine) NextTick() time.Time {
 	next := e.collector.NextTick()
 	for _, other := range [...]time.Time{
 		e.heartbeats.NextTick(), e.broker.NextTick(), e.deadlines.Next(), e.drains.Next(), e.launches.Next(), e.revisits.Next(),
-		e.expiries.Next(), e.answersDue, e.windows.timers.Next(), e.reviews.restEnds,
+		e.expiries.Next(), e.answersDue, e.windows.timers.Next(), e.reviews.restEnds, e.gates.timeouts.Next(),
 	} {
 		next = pqueue.Earliest(next, other)
 	}
@@ -171,6 +183,7 @@ func (e *Engine) Tick() {
 	for id := range e.drains.Due(e.now) {
 		e.stepDrain(id)
 	}
+	e.agenda.gates = slices.Collect(e.gates.timeouts.Due(e.now))
 	e.tickWindows()
 	e.reviews.tick(e.now)
 	for key := range e.launches.Due(e.now) {

@@ -14,8 +14,14 @@ type agenda struct {
 	deployments []string
 	unhealthy   []*structs.Allocation // members of those
 	nodes       []string
-	machines    []string // nodes that are in maintenance windows, or were
+	machines    []string         // nodes that are in maintenance windows, or were
+	jobs        []structs.JobKey // that others wait for, or that are under a max_concurrent
+	gates       []structs.JobKey
 	calls       []call
+}
+
+func (a *agenda) empty() bool {
+	return len(a.deployments)+len(a.nodes)+len(a.machines)+len(a.jobs)+len(a.gates)+len(a.calls) == 0
 }
 
 // call is a need for an evaluation.
@@ -28,6 +34,8 @@ type call struct {
 func (e *Engine) absorb(effects *state.Effects) {
 	for _, id := range effects.Nodes {
 		e.staleNodes[id] = struct{}{}
+		e.broker.NodeChanged(id)
+		e.callMoversTo(id)
 		if e.windows.byNode[id] != nil {
 			e.agenda.machines = append(e.agenda.machines, id)
 		}
@@ -37,10 +45,13 @@ func (e *Engine) absorb(effects *state.Effects) {
 	}
 	for _, eval := range effects.Evals {
 		e.broker.Track(e.now, eval)
+		e.noteJob(eval.Job)
 	}
 	for _, id := range effects.Opened {
 		if node, used := e.state.NodeUsage(id); node != nil {
-			e.broker.NodeOpened(node, used)
+			if e.broker.NodeOpened(node, used); node.ModifyIndex == e.Index() {
+				e.broker.NodeReshaped(node)
+			}
 		}
 	}
 	for _, change := range effects.Allocs {
@@ -48,11 +59,13 @@ func (e *Engine) absorb(effects *state.Effects) {
 	}
 	for _, d := range effects.Deployments {
 		e.agenda.deployments = append(e.agenda.deployments, d.ID)
+		e.noteJob(d.Job)
 	}
 }
 
 func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
 	e.noteRevisit(alloc)
+	e.absorbQueueing(old, alloc)
 	if old.Live() && !alloc.Live() {
 		e.broker.JobVacated(alloc.Job.Key())
 	}
@@ -73,6 +86,26 @@ func (e *Engine) absorbAlloc(old, alloc *structs.Allocation) {
 		e.agenda.machines = append(e.agenda.machines, alloc.NodeID)
 	}
 	e.absorbHealth(old, alloc)
+}
+
+// absorbQueueing tells whatever waits on an allocation: a dependency, a turn, a quota, a reservation or a move.
+func (e *Engine) absorbQueueing(old, alloc *structs.Allocation) {
+	e.noteJob(alloc.Job.Key())
+	if old.Live() && (!alloc.Live() || old.Size != alloc.Size || old.Claims != alloc.Claims) && e.hasQuota(alloc.Job.Namespace) {
+		e.broker.QuotaEased(alloc.Job.Namespace)
+	}
+	if alloc.Job.Type == structs.JobTypeSystem && alloc.Finished() && !old.Finished() {
+		if node := e.state.Node(alloc.NodeID); node != nil {
+			e.broker.NodeReshaped(node)
+		}
+	}
+	if old.Notes != nil || alloc.Notes != nil {
+		e.moves.count(old, -1)
+		e.moves.count(alloc, 1)
+	}
+	if old.Noted().MoveTo != alloc.Noted().MoveTo {
+		e.callMoversTo(alloc.NodeID)
+	}
 }
 
 // crowdedOutUpdate reports whether a distinct property may have kept a per-node
@@ -97,6 +130,8 @@ func (e *Engine) absorbHealth(old, alloc *structs.Allocation) {
 		e.callFor(alloc.Job, structs.TriggerDeployment)
 	case (proven || disproven) && e.movers.Has(alloc.Job.Key()):
 		e.callFor(alloc.Job, structs.TriggerNodeDrain)
+	case (proven || disproven) && e.moves.byJob[alloc.Job.Key()] > 0:
+		e.callFor(alloc.Job, structs.TriggerRebalance)
 	case alloc.Live() && old.Serving() != alloc.Serving() && e.hasBudget(alloc):
 		e.callFor(alloc.Job, structs.TriggerDisruption)
 	}
@@ -128,9 +163,12 @@ func (e *Engine) callFor(job *structs.Job, trigger structs.Trigger) {
 // into the same batch as what they react to, so a new leader never finds the
 // one without the other.
 func (e *Engine) react() {
+	if e.reacting {
+		return
+	}
 	e.reacting = true
 	defer func() { e.reacting = false }()
-	for len(e.agenda.deployments)+len(e.agenda.nodes)+len(e.agenda.machines)+len(e.agenda.calls) > 0 {
+	for !e.agenda.empty() {
 		todo := e.agenda
 		e.agenda = agenda{}
 		for _, id := range distinct(todo.deployments) {
@@ -141,6 +179,7 @@ func (e *Engine) react() {
 			e.stepDrain(id)
 		}
 		e.stepMachines(distinct(todo.machines))
+		e.stepGates(distinct(todo.jobs), todo.gates)
 		for _, c := range todo.calls {
 			e.write(e.evalsFor([]*structs.Job{c.job}, c.trigger, ""))
 		}
@@ -148,12 +187,12 @@ func (e *Engine) react() {
 }
 
 // distinct drops repeats, and keeps the order.
-func distinct(ids []string) []string {
+func distinct[K comparable](ids []K) []K {
 	if len(ids) < 2 {
 		return ids
 	}
-	seen := make(map[string]bool, len(ids))
-	return slices.DeleteFunc(ids, func(id string) bool {
+	seen := make(map[K]bool, len(ids))
+	return slices.DeleteFunc(ids, func(id K) bool {
 		repeat := seen[id]
 		seen[id] = true
 		return repeat

@@ -49,6 +49,7 @@ func (e *Engine) NextTask() *Task {
 func (e *Engine) attempt(d *eval_broker.Delivery, rejected int) *Task {
 	t := e.newTask(d.Job(), e.state.Job(d.Job()))
 	t.delivery, t.rejected, t.input.EvalID = d, rejected, d.Evals[0].ID
+	e.takeTurn(&t.input, d)
 	return t
 }
 
@@ -67,6 +68,10 @@ func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
 		others := e.queue.Snapshot()
 		t.input.Tenants, t.input.Others = others.NodeAllocations, &others.View
 	}
+	if e.moves.byJob[key] > 0 {
+		t.input.Others = &e.queue.Snapshot().View
+	}
+	e.admission(&t.input)
 	if t.input.AsksForVolumes() {
 		t.input.VolumeUsers = e.queue.Snapshot().NodeAllocations
 	}
@@ -123,6 +128,11 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	for _, o := range verdict.Accepted.Overruled {
 		e.config.Logger.Warn("an allocation is stopped beyond its disruption budget", "alloc", o.AllocID, "by", o.By.String())
 	}
+	if verdict.Whole() && t.result.Unfinished {
+		e.write(nil, commands...)
+		e.broker.GiveBack(e.now, d)
+		return nil
+	}
 	if verdict.Whole() {
 		e.succeed(t, commands)
 		return nil
@@ -154,6 +164,7 @@ func (e *Engine) succeed(t *Task, planCommands []state.Command) {
 	if t.result.Demand != nil {
 		demand = t.result.Demand
 	}
+	e.broker.Reserve(t.delivery, t.result.Reservation)
 	e.broker.Ack(t.delivery, demand)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/deploy"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -52,7 +53,13 @@ func (e *Engine) writeJob(put state.PutJob, eval structs.Evaluation, commands []
 		put.Keep = e.config.JobVersions
 		commands = append(commands, put)
 	}
+	if gate := e.gateFor(job); gate != nil {
+		commands, e.agenda.gates = append(commands, state.SetGate{Job: job.Key(), Gate: *gate}), append(e.agenda.gates, job.Key())
+	}
+	e.noteCap(e.state.Job(job.Key()), job)
+	e.noteJob(job.Key())
 	receipt := e.write(unlessParent(job, eval), commands...)
+	e.react() // in case there was nothing to write
 	receipt.JobModifyIndex = job.ModifyIndex
 	e.indexJob(job.Key())
 	return receipt
@@ -67,6 +74,11 @@ func unlessParent(job *structs.Job, eval structs.Evaluation) []structs.Evaluatio
 }
 
 func (e *Engine) purgeJob(job *structs.Job, evals []structs.Evaluation) structs.Receipt {
+	if e.state.Gate(job.Key()) != nil {
+		e.agenda.gates = append(e.agenda.gates, job.Key())
+	}
+	e.noteCap(job, nil)
+	e.noteJob(job.Key())
 	receipt := e.write(evals, append(e.cancelDeployment(job.Key(), true), state.PurgeJob{Job: job.Key()})...)
 	if token, has := tokenOf(job); has {
 		delete(e.tokens, token)
@@ -126,7 +138,7 @@ func (e *Engine) RevertJob(req structs.RevertRequest) (structs.Receipt, error) {
 	case req.IfVersion != nil && *req.IfVersion != current.Version:
 		err = structs.ErrConflict.Withf("job %q is at version %d, not %d", current.ID, current.Version, *req.IfVersion)
 	default:
-		err = cmp.Or(e.checkJobsAccepted(), e.checkPlace(earlier.Job))
+		err = cmp.Or(e.checkJobsAccepted(), e.checkPlace(earlier.Job), dependency.CheckCycle(e.state, earlier.Job))
 	}
 	if err != nil {
 		return structs.Receipt{}, err

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/scheduler"
+	"github.com/drover-sched/drover/structs"
+)
+
+// admission tells a job's scheduler what may keep it from room that there is.
+func (e *Engine) admission(in *scheduler.Input) {
+	job := in.Job
+	if job == nil {
+		return
+	}
+	in.Hold = e.holdOn(job)
+	if e.hasQuota(job.Namespace) {
+		in.Allowance = new(e.state.Allowance(job.Namespace))
+	}
+	if reservation := e.broker.Reservation(); reservation.Binds(in.Key, job.Type, job.Priority) {
+		in.Reservation = reservation
+	}
+}
+
+// takeTurn tells it what its place in the queue entitles it to.
+func (e *Engine) takeTurn(in *scheduler.Input, d *eval_broker.Delivery) {
+	in.Reserves = d.Reserves
+	if d.RivalShare != nil && in.Job != nil && !in.Job.Gang && !in.Job.Type.PerNode() && !d.Reserves {
+		in.Turn = new(e.state.Headroom(in.Key.Namespace, *d.RivalShare))
+	}
+}
+
+func (e *Engine) hasQuota(name string) bool {
+	namespace := e.state.Namespace(name)
+	return namespace != nil && namespace.Quota != structs.Quota{}
+}
+
+func (e *Engine) applyReserveAfter(config structs.SchedulerConfig) {
+	after, enabled := config.ReserveDelay()
+	e.broker.SetReserveAfter(e.now, after, enabled)
+}
+
+// Queue reads the queue, and returns a function that puts it in order without touching the engine.
+func (e *Engine) Queue() func() *structs.Queue {
+	snapshot, blocked, reservation := e.queue.Snapshot(), e.broker.Blocked(), e.broker.Reservation()
+	return func() *structs.Queue {
+		queue, shares := &structs.Queue{Entries: make([]structs.QueueEntry, len(blocked))}, map[string]float64{}
+		for namespace := range snapshot.Namespaces("") {
+			usage := snapshot.NamespaceUsage(namespace)
+			queue.Namespaces, shares[namespace.Name] = append(queue.Namespaces, usage), usage.Share
+		}
+		reserves := func(eval *structs.Evaluation) bool { return reservation != nil && eval.Job == reservation.Job }
+		slices.SortFunc(blocked, func(a, b *structs.Evaluation) int {
+			return cmp.Or(compareBools(a.Cause.Gated(), b.Cause.Gated()), cmp.Compare(b.Priority, a.Priority), compareBools(reserves(b), reserves(a)),
+				cmp.Compare(shares[a.Job.Namespace], shares[b.Job.Namespace]), cmp.Compare(a.CreateIndex, b.CreateIndex), a.Job.Compare(b.Job))
+		})
+		for i, eval := range blocked {
+			if queue.Entries[i] = (structs.QueueEntry{Position: i + 1, Evaluation: eval}); reserves(eval) {
+				queue.Entries[i].Reserved = reservedNames(reservation, snapshot.Node)
+			}
+		}
+		return queue
+	}
+}
+
+func reservedNames(reservation *structs.Reservation, nodeOf func(id string) *structs.Node) (names []string) {
+	for id := range reservation.Holds {
+		if node := nodeOf(id); node != nil {
+			names = append(names, node.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -1,0 +1,89 @@
+package scheduler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+const heldByGang = "the rest of its gang cannot be placed"
+
+// gangAttempts bounds the orders in which a gang's groups are tried.
+const gangAttempts = 4
+
+// placeGang makes all of the places, or none. The largest go first; if a group then
+// finds that others have taken the only nodes that suit it, that one goes first.
+func (r *Result) placeGang(nodes *nodeQueries, wanted reconcile.Result) {
+	places := slices.Clone(wanted.Places)
+	slices.SortStableFunc(places, func(a, b reconcile.Place) int {
+		return cmp.Compare(heft(b.Group.Size(1000)), heft(a.Group.Size(1000)))
+	})
+	for attempt := 1; ; attempt++ {
+		rollBack := nodes.fleet.savepoint()
+		p := newPlanner(nodes, r.fork(), wanted)
+		if p.placeAll(places); len(p.failed)+len(p.refused) == 0 {
+			*r = *p.Result
+			return
+		}
+		rollBack()
+		if attempt == gangAttempts || p.refused != nil || p.failed[0].Group == places[0].Group {
+			r.holdGang(p, wanted, places)
+			return
+		}
+		stuck := p.failed[0].Group
+		slices.SortStableFunc(places, func(a, b reconcile.Place) int { return falseFirst(a.Group != stuck, b.Group != stuck) })
+	}
+}
+
+func heft(size structs.Size) int { return size.CPU + size.MemoryMB }
+
+// fork returns a result that can be planned into, and thrown away.
+func (r *Result) fork() *Result {
+	fork, plan := *r, *r.Plan
+	fork.Plan, fork.Changes = &plan, maps.Clone(r.Changes)
+	return &fork
+}
+
+// holdGang has every place wait, with what a failed attempt found.
+func (r *Result) holdGang(attempt *planner, wanted reconcile.Result, places []reconcile.Place) {
+	r.Failures, r.Demand = attempt.Failures, attempt.Demand
+	for _, failure := range r.Failures {
+		failure.Unplaced = 0
+	}
+	places = slices.DeleteFunc(places, func(place reconcile.Place) bool { return place.Planned })
+	p := newPlanner(attempt.nodes, r, wanted)
+	for _, place := range places {
+		if r.Failures[place.Group.Name] == nil {
+			r.newFailure(place.Group.Name).Held = heldByGang
+		}
+		r.Failures[place.Group.Name].Unplaced++
+		if attempt.refused == nil { // Room for any member may make way for the one that found none.
+			r.Demand.add(p.requestFor(place), nil, place)
+		}
+	}
+	if r.input.Reserves && attempt.refused == nil {
+		r.Reservation = p.reserve(places)
+	}
+	lostMember := func(place reconcile.Place) bool {
+		return place.Previous != nil && !place.Canary && (!place.Previous.Live() || p.stopped[place.Previous])
+	}
+	if attempt.awaited == nil && slices.ContainsFunc(places, lostMember) {
+		r.disband(p.stopped)
+	}
+}
+
+// disband stops what is left of a gang that has lost a member, so that it holds no
+// room that another gang waits for. Each is owed its place again.
+func (r *Result) disband(stopped map[*structs.Allocation]bool) {
+	for _, alloc := range r.input.Allocs {
+		if alloc.Live() && !stopped[alloc] {
+			r.Plan.Stops = append(r.Plan.Stops, structs.Stop{AllocID: alloc.ID, Reason: structs.StatusAllocGangBroken, Slot: structs.SlotVacated})
+			changes := r.Changes[alloc.Group]
+			changes.Stop++
+			r.Changes[alloc.Group], r.Plan.Updates, r.unsettled = changes, nil, true
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/structs"
+)
+
+// A rebalance leaves each allocation the node that it is to move to. The move waits
+// while others are still leaving that node, and is dropped once it is clear that it will not fit.
+
+// moveDue reports whether an allocation's planned move can be settled now, one way or the other.
+func (q *nodeQueries) moveDue(alloc *structs.Allocation) bool {
+	slot, known := q.fleet.slots[alloc.Noted().MoveTo]
+	if !known || !q.clearing(alloc.Noted().MoveTo) {
+		return true
+	}
+	node := q.fleet.nodes[slot]
+	return q.request(alloc.Job, alloc.Job.Group(alloc.Group), alloc.Index).fit(node, q.in.Reservation.On(node, q.fleet.usage[slot]), 0).lacks == ""
+}
+
+// clearing reports whether a node is about to gain room.
+func (q *nodeQueries) clearing(nodeID string) bool {
+	return q.in.Others != nil && slices.ContainsFunc(q.in.Others.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
+		return !a.Finished() && (!a.Live() || a.Noted().MoveTo != "")
+	})
+}
+
+// choosePlanned tries the node of a planned move. Failure is no shortfall, as the allocation runs on.
+func (p *planner) choosePlanned(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
+	target := place.Previous.Noted().MoveTo
+	slot, known := p.fleet.slots[target]
+	if known {
+		node := p.fleet.nodes[slot]
+		_, refused := p.distinct(place).refuse(node)
+		suits := node.Schedulable() && !refused && !p.request.broken(node) && p.volumeConflict(slot, place) == ""
+		if suits && p.offer(slot, placement) == "" {
+			placement.Score = float64(p.fleet.rooms[slot].fit(placement.Size, p.input.Config.Algorithm)) / fitScale
+			return slot, true
+		}
+		if suits && p.nodes.clearing(target) {
+			return 0, false
+		}
+	}
+	p.dropMove(place)
+	return 0, false
+}
+
+// dropMove also has the job looked at again, since another may now move in this one's stead.
+func (p *planner) dropMove(place reconcile.Place) {
+	p.Plan.Unmoved, p.unsettled = append(p.Plan.Unmoved, place.Previous.ID), true
+}
