@@ -48,6 +48,7 @@ func Workloads() []Workload {
 		{"wide", "place, deploy and update one job of 2,000 groups", noHeartbeats, (*trial).wide},
 		{"tall", "place, deploy and update one group of 50,000", noHeartbeats, (*trial).tall},
 		{"churn", "pass 500,000 short batch jobs through, with garbage collection on", noHeartbeats + eagerGC, (*trial).churn},
+		{"refill", "free one slot at a time on 1,000 full nodes while 50,000 jobs wait", noHeartbeats, (*trial).refill},
 		{"queries", "read pages, prefixes and a job's status among 1,000,000 allocations on 50,000 nodes", noHeartbeats, (*trial).queries},
 		{"tasks", "start `agent -dev` and run a real task on it, and then 200 that sleep", "", (*trial).tasks},
 		{"replicated", "place the jobs of bulk on one server, and then on three", noHeartbeats, (*trial).replicated},
