@@ -56,6 +56,27 @@ func TestOwnBlocksAreReadFromHCLAndFromItsJSON(t *testing.T) {
 	}
 }
 
+func TestHowAJobQueuesIsReadFromHCLAndFromItsJSON(t *testing.T) {
+	text := inJob(`type = "batch"
+gang = true
+max_concurrent = 3
+parameterized {}
+depends_on "db" {}
+depends_on "schema" {
+  until   = "complete"
+  timeout = "5m"
+}` + aTask)
+	encoded, err := parse(t, text, Options{}).MarshalJSON()
+	must.NoError(t, err)
+	for _, text := range []string{text, string(encoded)} {
+		job, _, err := parse(t, text, Options{}).Job()
+		must.NoError(t, err)
+		must.True(t, job.Gang)
+		must.Eq(t, 3, job.MaxConcurrent)
+		must.Eq(t, []structs.Dependency{{Job: "db", Until: "healthy"}, {Job: "schema", Until: "complete", Timeout: 5 * time.Minute}}, job.DependsOn)
+	}
+}
+
 func TestAFileWithoutOwnBlocksIsWrittenAsNomadWritesIt(t *testing.T) {
 	encoded, err := parse(t, shop(t), Options{}).MarshalJSON()
 	must.NoError(t, err)
@@ -81,6 +102,13 @@ func TestFaultsInOwnBlocksHaveTheirLines(t *testing.T) {
 		inGroup("fallback { ready_within = \"0s\" }" + aTask):          `f:3: group "g" > fallback > ready_within: 0 is not allowed`,
 		inJob("disruption {\nmax_unavailable = \"101%\"\n}" + aTask):   `f:3: group "t" > disruption > max_unavailable: 101% is out of range`,
 		inJob("fallback {\nready_within = \"1ms\"\n}" + aTask):         `f:3: group "t" > fallback > ready_within: 1ms`,
+		inJob("depends_on \"db\" {\nuntil = \"helthy\"\n}" + aTask):    `f:3: depends_on "db" > until: "helthy" is not one of`,
+		inJob("depends_on \"db\" {\ntimeout = \"-1s\"\n}" + aTask):     `f:3: depends_on "db" > timeout: -1s`,
+		inJob("\ndepends_on \"j\" {}" + aTask):                         `f:3: depends_on "j": the job would wait for itself, in the cycle j -> j`,
+		inJob("depends_on {}" + aTask):                                 `f:2: depends_on`,
+		inJob("type = \"system\"\ngang = true" + aTask):                `f:3: gang: a system job runs on whatever nodes there are`,
+		inJob("\nmax_concurrent = 2" + aTask):                          `f:3: max_concurrent: it caps a job's children`,
+		inGroup("gang = true"):                                         `f:3: group has no argument "gang"; it belongs in job`,
 		inTask("fallback {}"):                                          `f:4: task has no block "fallback"; it belongs in job or group`,
 		inResources("custom = { licenses = \"two\" }"):                 `f:6: custom key "licenses" must be a whole number, not "two"`,
 		inResources("custom {\nlicenses = 0\n}"):                       `f:7: group "g" > task "t" > resources > custom > licenses: 0`,

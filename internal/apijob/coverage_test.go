@@ -14,7 +14,7 @@ import (
 // have none of their own, so that what they inherit shows.
 const everyBlock = `{
  "ID": "shop", "Update": {}, "Reschedule": {}, "Migrate": {}, "Periodic": {}, "ParameterizedJob": {},
- "Disruption": {}, "Fallback": {},
+ "Disruption": {}, "Fallback": {}, "DependsOn": [{"Job": "db"}],
  "Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}], "Spreads": [{"SpreadTarget": [{}]}],
  "TaskGroups": [{
   "Constraints": [{"Operand": "="}], "Affinities": [{"Operand": "="}], "Spreads": [{"SpreadTarget": [{}]}],

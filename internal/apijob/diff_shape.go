@@ -29,7 +29,7 @@ var blockNames = map[string]string{
 
 // identifyingFields say which block of its kind a shape is, so that a change to
 // its other fields is an edit. The first that a shape has counts.
-var identifyingFields = []string{"Name", "Label", "DestPath", "GetterSource", "Destination", "Attribute", "LTarget", "Value"}
+var identifyingFields = []string{"Name", "Label", "DestPath", "GetterSource", "Destination", "Attribute", "LTarget", "Value", "Job"}
 
 // shapeOf reduces a struct, or a pointer to one.
 func shapeOf(name string, block any) *shape {

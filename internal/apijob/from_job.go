@@ -14,7 +14,7 @@ func FromJob(j *structs.Job) *Job {
 	if !j.SubmitTime.IsZero() {
 		submitted = j.SubmitTime.UnixNano()
 	}
-	return &Job{TaskGroups: mapped(j.Groups, fromGroup), Job: api.Job{
+	return &Job{TaskGroups: mapped(j.Groups, fromGroup), OwnJob: fromOwnJob(j), Job: api.Job{
 		ID:               new(j.ID),
 		Name:             new(j.Name),
 		Namespace:        new(j.Namespace),

@@ -2,6 +2,14 @@ package apijob
 
 import "github.com/drover-sched/drover/structs"
 
+func fromOwnJob(j *structs.Job) OwnJob {
+	return OwnJob{Gang: unlessZero(j.Gang), MaxConcurrent: unlessZero(j.MaxConcurrent), DependsOn: mapped(j.DependsOn, fromDependency)}
+}
+
+func fromDependency(d structs.Dependency) *Dependency {
+	return &Dependency{Job: d.Job, Until: unlessZero(string(d.Until)), Timeout: unlessZero(d.Timeout)}
+}
+
 func fromOwnGroup(g *structs.Group) OwnGroup {
 	return OwnGroup{Disruption: optional(g.Disruption, fromDisruption), Fallback: optional(g.Fallback, fromFallback)}
 }

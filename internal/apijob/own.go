@@ -8,6 +8,10 @@ import (
 
 // OwnJob holds the fields that drover adds to a job.
 type OwnJob struct {
+	Gang          *bool         `hcl:"gang,optional" json:",omitempty"`
+	MaxConcurrent *int          `hcl:"max_concurrent,optional" json:",omitempty"`
+	DependsOn     []*Dependency `hcl:"depends_on,block" json:",omitempty"`
+
 	// Groups inherit these, field by field.
 	Disruption *Disruption `hcl:"disruption,block" json:",omitempty"`
 	Fallback   *Fallback   `hcl:"fallback,block" json:",omitempty"`
@@ -22,6 +26,13 @@ type OwnGroup struct {
 // OwnResources holds the fields that drover adds to a task's resources.
 type OwnResources struct {
 	Custom map[string]int `hcl:"custom,block" json:",omitempty"`
+}
+
+// Dependency is another job that a job waits for.
+type Dependency struct {
+	Job     string         `hcl:"job,label"`
+	Until   *string        `hcl:"until,optional" json:",omitempty"`
+	Timeout *time.Duration `hcl:"timeout,optional" json:",omitempty"`
 }
 
 // Disruption is a group's budget.

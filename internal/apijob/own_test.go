@@ -57,3 +57,18 @@ Edited job shop
       Edited Resources
         Edited Custom[licenses]: "1" => "2"`, outline(Diff(old, next)))
 }
+
+func TestDiffShowsHowAJobQueues(t *testing.T) {
+	old := accept(t, jobText(`"DependsOn": [{"Job": "cache"}, {"Job": "db"}]`, "", ""))
+	next := accept(t, jobText(`"Gang": true, "DependsOn": [{"Job": "db", "Until": "started", "Timeout": 60000000000}]`, "", ""))
+	must.Eq(t, `
+Edited job shop
+  Added Gang: "" => "true"
+  Deleted DependsOn
+    Deleted Job: "cache" => ""
+    Deleted Until: "healthy" => ""
+  Edited DependsOn
+    Added Timeout: "" => "1m0s"
+    Edited Until: "healthy" => "started"
+  None group web`, outline(Diff(old, next)))
+}

@@ -40,6 +40,7 @@ func Canonicalize(in *Job) error {
 // canonicalize reports whether the job passed screening, and so has its defaults.
 func (c *converter) canonicalize(in *Job) bool {
 	nomad := in.Nomad()
+	sound(c, "depends_on", in.DependsOn)
 	if c.screenJob(nomad); c.problems.Len() > 0 {
 		return false
 	}
@@ -163,6 +164,8 @@ func (c *converter) job(in *Job) *structs.Job {
 		Type:          kind,
 		Priority:      *in.Priority,
 		AllAtOnce:     *in.AllAtOnce,
+		Gang:          value(in.Gang),
+		DependsOn:     mapped(in.DependsOn, c.dependency),
 		Datacenters:   list(in.Datacenters),
 		NodePool:      *in.NodePool,
 		Constraints:   c.constraints(in.Constraints),
@@ -173,6 +176,7 @@ func (c *converter) job(in *Job) *structs.Job {
 		Stop:          *in.Stop,
 		Periodic:      c.periodic(in.Periodic),
 		Parameterized: toParameterized(in.ParameterizedJob),
+		MaxConcurrent: value(in.MaxConcurrent),
 	}
 }
 

@@ -24,6 +24,12 @@ func (g *OwnGroup) inherit(job *OwnJob) {
 	}
 }
 
+func (c *converter) dependency(in *Dependency) structs.Dependency {
+	c.EnterLabelled("depends_on", in.Job)
+	defer c.Leave()
+	return structs.Dependency{Job: in.Job, Until: structs.Milestone(nonZeroIfSet(c, "until", in.Until)), Timeout: value(in.Timeout)}
+}
+
 func (c *converter) disruption(in *Disruption) *structs.DisruptionPolicy {
 	if in == nil {
 		return nil
