@@ -39,6 +39,7 @@ func TestEveryWorkloadPassesItsAuditAndGivesFigures(t *testing.T) {
 		"wide":       {"4 groups", "updated"},
 		"tall":       {"25 allocations", "healthy"},
 		"churn":      {"100%", "disk"},
+		"refill":     {"", "refill, median"},
 		"queries":    {"pending evaluations", "middle page"},
 		"tasks":      {"", "memory of all processes"},
 		"replicated": {"3 servers", "share of one server's rate"},
