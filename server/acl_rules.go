@@ -66,8 +66,8 @@ var rpcRules = tableOf(
 	reads(rpc.VolumeSnapshots, acl.ListVolumes),
 	reads(rpc.VolumeClaims, acl.ListVolumes),
 
-	writes(rpc.Queue, always[rpc.None](acl.Management)),
-	writes(rpc.Rebalance, always[structs.RebalanceRequest](acl.Management)),
+	reads(rpc.Queue, always[rpc.None](acl.Somewhere(acl.ReadJob))),
+	writes(rpc.Rebalance, acl.Rebalance),
 
 	writes(rpc.PutWindow, always[structs.WindowSpec](acl.NodeWrite)),
 	writes(rpc.PlanWindow, always[structs.WindowSpec](acl.NodeWrite)),

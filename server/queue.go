@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
@@ -10,10 +11,11 @@ import (
 
 // Queue returns the jobs that wait, in order, as the leader has them.
 func (s *Server) Queue(ctx context.Context) (*structs.Queue, error) {
-	return try(ctx, s, rpc.Queue.Bind(rpc.None{}), func(e *engine.Engine) (func() (*structs.Queue, error), error) {
+	queue, err := try(ctx, s, rpc.Queue.Bind(rpc.None{}), func(e *engine.Engine) (func() (*structs.Queue, error), error) {
 		list := e.Queue()
 		return func() (*structs.Queue, error) { return list(), nil }, nil
 	})
+	return gate.CallerOf(ctx).Queue(queue), err
 }
 
 // Rebalance moves the allocations of services that have a better place to go. It

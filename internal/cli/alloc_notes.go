@@ -20,6 +20,7 @@ func (s *session) printAllocNotes(allocs []*wire.AllocStub) {
 			note("fallback", fallbackText(alloc.Fallback))
 		}
 		note("handover", handoverText(alloc.Handover))
+		note("rebalance", s.moveText(alloc.MoveTo))
 		note("budget", overrideText(alloc.Override))
 	}
 	if len(*rows) > 1 {
@@ -54,6 +55,13 @@ func handoverText(cause string) string {
 		return ""
 	}
 	return cause + "; it runs until its replacement is healthy"
+}
+
+func (s *session) moveText(nodeID string) string {
+	if nodeID == "" {
+		return ""
+	}
+	return "it is to move to node " + s.id(nodeID)
 }
 
 func overrideText(cause string) string {

@@ -64,6 +64,7 @@ func (s *session) allocFields(alloc *wire.Allocation, neighbours []*api.Allocati
 		fields.field("Healthy", *healthy)
 	}
 	fields.field("Fallback", fallbackText(alloc.Fallback))
+	fields.field("Rebalance", s.moveText(alloc.MoveTo))
 	fields.field("Handover", handoverText(alloc.Handover))
 	fields.field("Budget", overrideText(alloc.Override))
 	fields.field("Replaces", s.id(alloc.PreviousAllocation))

@@ -3,6 +3,8 @@ package cli
 import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) evalList() *cobra.Command {
@@ -27,7 +29,7 @@ func (a *app) evalList() *cobra.Command {
 		query := s.query()
 		query.Filter, query.PerPage, query.NextToken = *filter, *perPage, *page
 		query.Params = map[string]string{"job": *job, "status": *status}
-		evals, meta, err := s.client.Evaluations().List(query)
+		evals, meta, err := s.evalsAt("/v1/evaluations")(query)
 		if err != nil {
 			return err
 		}
@@ -42,14 +44,18 @@ func (a *app) evalList() *cobra.Command {
 	})
 }
 
-func (s *session) evalTable(evals []*api.Evaluation) *table {
+func (s *session) evalTable(evals []*wire.Evaluation) *table {
 	rows := newTable("ID", "Job", "Priority", "Triggered By", "Status", "Unplaced", "Created")
 	for _, eval := range evals {
 		unplaced := 0
 		for _, failure := range eval.FailedTGAllocs {
 			unplaced += valueOf(failure).CoalescedFailures + 1
 		}
-		rows.add(s.id(eval.ID), eval.JobID, eval.Priority, eval.TriggeredBy, eval.Status, unplaced, nanosText(eval.CreateTime))
+		status := eval.Status
+		if status == api.EvalStatusBlocked {
+			status = described(status, string(eval.Cause))
+		}
+		rows.add(s.id(eval.ID), eval.JobID, eval.Priority, eval.TriggeredBy, status, unplaced, nanosText(eval.CreateTime))
 	}
 	return rows
 }

@@ -1,8 +1,9 @@
 package cli
 
 import (
-	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) evalStatus() *cobra.Command {
@@ -47,7 +48,7 @@ func (s *session) showEval(prefix string, asJSON bool) error {
 	return nil
 }
 
-func (s *session) evalFields(eval *api.Evaluation) *table {
+func (s *session) evalFields(eval *wire.Evaluation) *table {
 	fields := &table{}
 	fields.field("ID", eval.ID)
 	fields.field("Namespace", eval.Namespace)
@@ -57,6 +58,7 @@ func (s *session) evalFields(eval *api.Evaluation) *table {
 	fields.field("Triggered By", eval.TriggeredBy)
 	fields.field("Node", s.id(eval.NodeID))
 	fields.field("Status", described(eval.Status, eval.StatusDescription))
+	fields.field("Cause", string(eval.Cause))
 	fields.field("Waits Until", timeText(eval.WaitUntil))
 	fields.field("Previous Evaluation", s.id(eval.PreviousEval))
 	fields.field("Next Evaluation", s.id(eval.NextEval))

@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
 
-// printFailures says, for each group, why some of its allocations found no node.
-func (s *session) printFailures(failures map[string]*api.AllocationMetric) {
+// printFailures says, for each group, why some of its allocations were not placed.
+func (s *session) printFailures(failures map[string]*wire.Failure) {
 	for _, name := range sortedKeys(failures) {
 		failure := valueOf(failures[name])
 		s.out.linef("Group %q: cannot place %s", name, plural(failure.CoalescedFailures+1, "allocation"))
@@ -18,9 +17,19 @@ func (s *session) printFailures(failures map[string]*api.AllocationMetric) {
 	}
 }
 
-func reasonsFor(failure api.AllocationMetric) []string {
+func reasonsFor(failure wire.Failure) []string {
 	return diagnose.Reasons(&structs.PlacementFailure{
 		NodePool: failure.NodePool, NodesInPool: failure.NodesInPool, NodesAvailable: failure.NodesAvailable,
-		Filtered: failure.ConstraintFiltered, Exhausted: failure.DimensionExhausted,
+		Filtered: failure.ConstraintFiltered, Exhausted: failure.DimensionExhausted, Held: failure.Held,
 	})
+}
+
+// whenPlaced ends a sentence about a blocked evaluation.
+func whenPlaced(failures map[string]*wire.Failure) string {
+	for _, failure := range failures {
+		if valueOf(failure).Held != "" {
+			return "once nothing holds it back"
+		}
+	}
+	return "as soon as a node can take it"
 }

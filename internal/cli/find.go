@@ -92,11 +92,11 @@ func (s *session) findWholeAlloc(prefix string) (*session, *wire.Allocation, err
 	return s, &reply.Allocation, err
 }
 
-func (s *session) findEval(prefix string) (*api.Evaluation, error) {
-	return lookup[*api.Evaluation]{
-		kind: "evaluation", list: s.client.Evaluations().List,
-		id:       func(eval *api.Evaluation) string { return eval.ID },
-		describe: func(eval *api.Evaluation) string { return described(eval.JobID, eval.Status) },
+func (s *session) findEval(prefix string) (*wire.Evaluation, error) {
+	return lookup[*wire.Evaluation]{
+		kind: "evaluation", list: s.evalsAt("/v1/evaluations"),
+		id:       func(eval *wire.Evaluation) string { return eval.ID },
+		describe: func(eval *wire.Evaluation) string { return described(eval.JobID, eval.Status) },
 		advice:   "`drover eval list` lists them",
 	}.find(s.anywhere(), prefix)
 }

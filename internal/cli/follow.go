@@ -6,6 +6,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func detachFlag(cmd *cobra.Command) *bool {
@@ -60,7 +62,7 @@ func (s *session) follow(evalID string) error {
 
 // checkRetried keeps a second try at a failed version from passing for a
 // success, when all that runs is what ran before.
-func (s *session) checkRetried(failed *api.Deployment, eval *api.Evaluation) error {
+func (s *session) checkRetried(failed *api.Deployment, eval *wire.Evaluation) error {
 	job, _, err := s.client.Jobs().Info(failed.JobID, s.query())
 	if err != nil || valueOf(job.Version) != failed.JobVersion {
 		return err
@@ -87,7 +89,7 @@ func (s *session) followStart(evalID string) ([]*api.Allocation, error) {
 
 // awaitPlacement returns an evaluation once it, or another in its stead, has
 // placed all that it asks for.
-func (s *session) awaitPlacement(id string) (*api.Evaluation, error) {
+func (s *session) awaitPlacement(id string) (*wire.Evaluation, error) {
 	eval, err := s.awaitEval(id)
 	if err != nil {
 		return nil, err
@@ -104,25 +106,25 @@ func (s *session) awaitPlacement(id string) (*api.Evaluation, error) {
 	return eval, s.explainUnplaced(*decided)
 }
 
-func (s *session) explainUnplaced(eval api.Evaluation) error {
+func (s *session) explainUnplaced(eval wire.Evaluation) error {
 	if len(eval.FailedTGAllocs) == 0 {
 		return nil
 	}
 	s.printFailures(eval.FailedTGAllocs)
 	if eval.BlockedEval != "" {
-		s.out.linef("Evaluation %s will place what is missing as soon as a node can take it.", s.id(eval.BlockedEval))
+		s.out.linef("Evaluation %s will place what is missing %s.", s.id(eval.BlockedEval), whenPlaced(eval.FailedTGAllocs))
 	}
 	return exitUnplaced
 }
 
-func (s *session) awaitEval(id string) (*api.Evaluation, error) {
-	return s.watchEval(id).until(func(eval *api.Evaluation) bool { return eval.Status != api.EvalStatusPending })
+func (s *session) awaitEval(id string) (*wire.Evaluation, error) {
+	return s.watchEval(id).until(func(eval *wire.Evaluation) bool { return eval.Status != api.EvalStatusPending })
 }
 
 // awaitDecisions returns a job's last evaluation, or nil, once none is due.
-func (s *session) awaitDecisions(jobID string) (*api.Evaluation, error) {
-	evals, err := s.watchJobEvals(jobID).until(func(evals []*api.Evaluation) bool {
-		return !slices.ContainsFunc(evals, func(eval *api.Evaluation) bool {
+func (s *session) awaitDecisions(jobID string) (*wire.Evaluation, error) {
+	evals, err := s.watchJobEvals(jobID).until(func(evals []*wire.Evaluation) bool {
+		return !slices.ContainsFunc(evals, func(eval *wire.Evaluation) bool {
 			return eval.Status == api.EvalStatusPending && eval.WaitUntil.IsZero()
 		})
 	})
@@ -130,7 +132,7 @@ func (s *session) awaitDecisions(jobID string) (*api.Evaluation, error) {
 }
 
 // lastDecided returns the evaluation that was last to be scheduled, or nil.
-func lastDecided(evals []*api.Evaluation) (last *api.Evaluation) {
+func lastDecided(evals []*wire.Evaluation) (last *wire.Evaluation) {
 	for _, eval := range evals {
 		decided := eval.Status == api.EvalStatusComplete || eval.Status == api.EvalStatusFailed ||
 			eval.Status == api.EvalStatusBlocked && len(eval.FailedTGAllocs) > 0

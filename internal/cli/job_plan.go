@@ -8,16 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
 
 const maxStepsShown = 20
-
-// planReply is Nomad's, with the decisions that drover adds.
-type planReply struct {
-	api.JobPlanResponse
-	Steps []structs.Step
-}
 
 func (a *app) jobPlan() *cobra.Command {
 	cmd := &cobra.Command{
@@ -40,7 +35,7 @@ The exit code is 0 if no allocation would be created or stopped, 1 if any would,
 }
 
 func (s *session) plan(file *jobFile, diff bool) error {
-	var reply planReply
+	var reply wire.Plan
 	request := struct {
 		Job  *apijob.Job
 		Diff bool

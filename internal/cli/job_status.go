@@ -16,7 +16,7 @@ import (
 type jobReport struct {
 	Summary     *api.JobSummary
 	Allocations []*wire.AllocStub
-	Evaluations []*api.Evaluation
+	Evaluations []*wire.Evaluation
 
 	LatestDeployment *api.Deployment
 }
@@ -131,7 +131,7 @@ func (s *session) readJobReport(id string) (r jobReport, err error) {
 	if r.LatestDeployment, err = s.latestDeployment(id); err != nil {
 		return r, err
 	}
-	r.Evaluations, _, err = jobs.Evaluations(id, s.query())
+	r.Evaluations, _, err = s.watchJobEvals(id).read(s.query())
 	return r, err
 }
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // rolloutPace is the least time between two looks at a rollout, so that a large
@@ -17,7 +19,7 @@ const rolloutPace = 200 * time.Millisecond
 type rollout struct {
 	*api.Deployment
 	members []*api.AllocationListStub // newest first
-	last    *api.Evaluation           // of its job; nil if none is kept
+	last    *wire.Evaluation          // of its job; nil if none is kept
 }
 
 func isActive(d *api.Deployment) bool {
@@ -121,7 +123,7 @@ func (s *session) showRollout(d *api.Deployment, patient bool) (rollout, error) 
 			return r, err
 		}
 		// What came after the end, such as a rollback's evaluation, is not this deployment's affair.
-		r.last = lastDecided(slices.DeleteFunc(evals, func(eval *api.Evaluation) bool {
+		r.last = lastDecided(slices.DeleteFunc(evals, func(eval *wire.Evaluation) bool {
 			return !isActive(r.Deployment) && eval.CreateIndex >= r.ModifyIndex
 		}))
 		view.show(r)

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // maxTroublesShown bounds the news of failing tasks, which tend to fail alike.
@@ -74,7 +76,7 @@ func (v *rolloutView) showTroubles(members []*api.AllocationListStub) {
 	}
 }
 
-func (v *rolloutView) showUnplaced(failures map[string]*api.AllocationMetric) {
+func (v *rolloutView) showUnplaced(failures map[string]*wire.Failure) {
 	if groups := sortedKeys(failures); !slices.Equal(groups, v.unplaced) {
 		v.unplaced = groups
 		v.printFailures(failures)

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // watcher reads one thing again each time that it changes, by blocking queries.
@@ -16,6 +21,14 @@ type watcher[T any] struct {
 
 func watch[T any](s *session, read func(*api.QueryOptions) (T, *api.QueryMeta, error)) *watcher[T] {
 	return &watcher[T]{session: s, read: read}
+}
+
+// reader reads a route into a shape that has drover's fields, which Nomad's client would drop.
+func reader[T any](s *session, path string) func(*api.QueryOptions) (T, *api.QueryMeta, error) {
+	return func(q *api.QueryOptions) (value T, meta *api.QueryMeta, err error) {
+		meta, err = s.client.Raw().Query(path, &value, q)
+		return value, meta, err
+	}
 }
 
 // next answers at once the first time, and later when there is a change or the
@@ -42,16 +55,21 @@ func (w *watcher[T]) until(done func(T) bool) (T, error) {
 	}
 }
 
-func (s *session) watchEval(id string) *watcher[*api.Evaluation] {
-	return watch(s, func(q *api.QueryOptions) (*api.Evaluation, *api.QueryMeta, error) {
-		return s.client.Evaluations().Info(id, q)
-	})
+func (s *session) watchEval(id string) *watcher[*wire.Evaluation] {
+	return watch(s, reader[*wire.Evaluation](s, "/v1/evaluation/"+url.PathEscape(id)))
 }
 
-func (s *session) watchJobEvals(jobID string) *watcher[[]*api.Evaluation] {
-	return watch(s, func(q *api.QueryOptions) ([]*api.Evaluation, *api.QueryMeta, error) {
-		return s.client.Jobs().Evaluations(jobID, q)
-	})
+func (s *session) watchJobEvals(jobID string) *watcher[[]*wire.Evaluation] {
+	return watch(s, s.evalsAt("/v1/job/"+url.PathEscape(jobID)+"/evaluations"))
+}
+
+// evalsAt reads a list of evaluations, and puts the newest first.
+func (s *session) evalsAt(path string) func(*api.QueryOptions) ([]*wire.Evaluation, *api.QueryMeta, error) {
+	return func(q *api.QueryOptions) ([]*wire.Evaluation, *api.QueryMeta, error) {
+		evals, meta, err := reader[[]*wire.Evaluation](s, path)(q)
+		slices.SortStableFunc(evals, func(a, b *wire.Evaluation) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+		return evals, meta, err
+	}
 }
 
 func (s *session) watchJobAllocs(jobID string) *watcher[[]*api.AllocationListStub] {

@@ -33,7 +33,15 @@ func serveList[K, R any](c *call, topic state.Topic, from func(*state.Snapshot) 
 		return err
 	}
 	l := from(snapshot)
-	var page []R
+	page, err := l.page(c, q)
+	if err != nil {
+		return err
+	}
+	return replyList(c, page, l.entry)
+}
+
+// page returns the records that a query selects, and sets the header that leads to the rest.
+func (l listing[K, R]) page(c *call, q listQuery) (page []R, err error) {
 	err = l.each(c, q, func(key K, record R) bool {
 		if q.perPage > 0 && uint64(len(page)) == q.perPage {
 			c.w.Header().Set("X-Nomad-Nexttoken", l.token(key))
@@ -42,10 +50,7 @@ func serveList[K, R any](c *call, topic state.Topic, from func(*state.Snapshot) 
 		page = append(page, record)
 		return true
 	})
-	if err != nil {
-		return err
-	}
-	return replyList(c, page, l.entry)
+	return page, err
 }
 
 type listQuery struct {

@@ -2,9 +2,16 @@ package httpapi
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -37,16 +44,47 @@ func readNamespace(c *call) error {
 	return c.notFound("namespace")
 }
 
-func putNamespace(c *call) error {
-	req := api.Namespace{Name: c.id}
-	if err := c.decode(maxOtherBody, &req); err != nil {
+func readNamespaceUsage(c *call) error {
+	st, err := c.current()
+	if err != nil {
 		return err
 	}
-	namespace, err := wire.ToNamespace(&req)
+	if namespace := st.Namespace(c.id); namespace != nil {
+		c.setReadHeaders(st.Index())
+		return c.reply(wire.FromNamespaceUsage(st.NamespaceUsage(namespace)))
+	}
+	return c.notFound("namespace")
+}
+
+func putNamespace(c *call) error {
+	req := wire.Namespace{Namespace: api.Namespace{Name: c.id}}
+	if err := c.decodeWith(maxOtherBody, func(body []byte) error { return decodeNamespace(body, &req) }); err != nil {
+		return err
+	}
+	st, err := c.current()
+	if err != nil {
+		return err
+	}
+	namespace, err := wire.ToNamespace(&req, st.Namespace(req.Name))
 	if err := cmp.Or(c.checkID("Name", req.Name), err); err != nil {
 		return err
 	}
 	return c.acknowledge(c.Server.PutNamespace(c.ctx, namespace))
+}
+
+// decodeNamespace refuses a misspelt limit, which would be taken for no limit.
+func decodeNamespace(body []byte, into *wire.Namespace) error {
+	var limits struct{ QuotaLimits map[string]json.RawMessage }
+	if err := cmp.Or(json.Unmarshal(body, into), json.Unmarshal(body, &limits)); err != nil {
+		return withoutEmbedded(err, reflect.TypeOf(into))
+	}
+	known := []string{"CPU", "MemoryMB", "Allocations", "Devices"}
+	for _, name := range slices.Sorted(maps.Keys(limits.QuotaLimits)) {
+		if !slices.ContainsFunc(known, func(field string) bool { return strings.EqualFold(field, name) }) {
+			return fmt.Errorf("QuotaLimits has no field %s; it has %s", fieldpath.Quote(name), strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 func deleteNamespace(c *call) error { return c.acknowledge(c.Server.DeleteNamespace(c.ctx, c.id)) }

@@ -2,9 +2,9 @@ package httpapi
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
-
-	"github.com/hashicorp/nomad/api"
+	"reflect"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
@@ -16,16 +16,21 @@ func readSchedulerConfig(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(struct{ SchedulerConfig *api.SchedulerConfiguration }{wire.FromSchedulerConfig(st.SchedulerConfig())})
+	return c.reply(struct{ SchedulerConfig *wire.SchedulerConfig }{wire.FromSchedulerConfig(st.SchedulerConfig())})
 }
 
 func setSchedulerConfig(c *call) error {
-	var req api.SchedulerConfiguration
+	var req wire.SchedulerConfig
 	cas, badCAS := c.optionalNumber("cas")
-	if err := cmp.Or(badCAS, c.decode(maxOtherBody, &req)); err != nil {
+	badBody := c.decodeWith(maxOtherBody, func(body []byte) error { return withoutEmbedded(json.Unmarshal(body, &req), reflect.TypeOf(req)) })
+	if err := cmp.Or(badCAS, badBody); err != nil {
 		return err
 	}
-	receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(&req), cas)
+	st, err := c.current()
+	if err != nil {
+		return err
+	}
+	receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(&req, st.SchedulerConfig()), cas)
 	if err != nil && !errors.Is(err, structs.ErrConflict) { // Clients expect a lost race as Updated: false.
 		return err
 	}

@@ -5,7 +5,7 @@ import "slices"
 // routes is the whole API. The docs describe each entry.
 var routes = slices.Concat(
 	clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes, aclRoutes,
-	maintenanceRoutes,
+	maintenanceRoutes, queueRoutes,
 )
 
 var clusterRoutes = []route{
@@ -77,6 +77,7 @@ var clusterRoutes = []route{
 	{get, "/v1/namespaces", listNamespaces},
 	{put, "/v1/namespace", putNamespace},
 	{get, "/v1/namespace/{id}", readNamespace},
+	{get, "/v1/namespace/{id}/usage", readNamespaceUsage},
 	{put, "/v1/namespace/{id}", putNamespace},
 	{del, "/v1/namespace/{id}", deleteNamespace},
 

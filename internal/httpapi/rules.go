@@ -117,6 +117,10 @@ var rules = map[endpoint]need{
 	{put, "/v1/namespace/{id}"}: management,
 	{del, "/v1/namespace/{id}"}: management,
 
+	{get, "/v1/namespace/{id}/usage"}: on(acl.In, acl.ReadJob),
+	{get, "/v1/queue"}:                across(acl.ReadJob),
+	{put, "/v1/operator/rebalance"}:   known, // body
+
 	{get, "/v1/vars"}:        known,
 	{get, "/v1/var/{id...}"}: depends(func(c *call) acl.Rule { return acl.OnVariable(c.variableKey(c.id), acl.Read) }),
 	{put, "/v1/var/{id...}"}: known, // body

@@ -28,13 +28,17 @@ func failureText(group string, failure *structs.PlacementFailure) string {
 	return fmt.Sprintf("group %q cannot place %s: %s", group, plural(max(1, failure.Unplaced), "allocation"), strings.Join(Reasons(failure), "; "))
 }
 
-// Reasons words why some allocations of a group found no node.
+// Reasons words why some allocations of a group were not placed.
 func Reasons(failure *structs.PlacementFailure) (reasons []string) {
 	available := 0
 	for _, nodes := range failure.NodesAvailable {
 		available += nodes
 	}
+	if failure.Held != "" {
+		reasons = append(reasons, failure.Held)
+	}
 	switch {
+	case failure.NodesInPool == 0 && failure.Held != "": // No node was looked at.
 	case failure.NodesInPool == 0:
 		reasons = append(reasons, fmt.Sprintf("node pool %q has no node that is ready and eligible", failure.NodePool))
 	case available == 0:

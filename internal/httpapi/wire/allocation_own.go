@@ -11,6 +11,7 @@ import (
 type OwnAllocation struct {
 	Fallback        *structs.FallbackStatus `json:",omitempty"`
 	Handover        string                  `json:",omitempty"` // why it is to stop once its replacement is healthy
+	MoveTo          string                  `json:",omitempty"` // the ID of the node that a rebalance is to move it to
 	Override        string                  `json:",omitempty"` // what stopped it beyond its group's budget
 	CustomResources []structs.CustomClaim   `json:",omitempty"` // only with AllocatedResources
 }
@@ -24,6 +25,9 @@ func (o AllocStubs) ownFields(a *structs.Allocation) OwnAllocation {
 	}
 	if a.Handover != structs.HandoverNone && a.Live() {
 		own.Handover = handovers[a.Handover]
+	}
+	if a.Live() {
+		own.MoveTo = a.Noted().MoveTo
 	}
 	if o.Resources && a.Claims != nil {
 		own.CustomResources = a.Claims.Custom

@@ -28,7 +28,7 @@ type EventPayload struct {
 	Job        *eventJob        `json:",omitempty"`
 	Deleted    bool             `json:",omitempty"` // the job is gone, and not just stopped
 	Allocation *Allocation      `json:",omitempty"`
-	Evaluation *api.Evaluation  `json:",omitempty"`
+	Evaluation *Evaluation      `json:",omitempty"`
 	Deployment *api.Deployment  `json:",omitempty"`
 	Node       *Node            `json:",omitempty"`
 	NodePool   *plainPool       `json:",omitempty"`

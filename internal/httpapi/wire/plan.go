@@ -11,15 +11,15 @@ import (
 // Plan is Nomad's answer to a dry run, with drover's decisions and their reasons.
 type Plan struct {
 	api.JobPlanResponse
-	Steps []structs.Step
+	FailedTGAllocs map[string]*Failure
+	Steps          []structs.Step
 }
 
 // FromDryRun returns what submitting a job would do.
 func FromDryRun(st *state.Snapshot, run *structs.DryRun, withDiff bool) *Plan {
-	out := &Plan{Steps: run.Steps, JobPlanResponse: api.JobPlanResponse{
+	out := &Plan{Steps: run.Steps, FailedTGAllocs: mappedValues(run.Failures, fromFailure), JobPlanResponse: api.JobPlanResponse{
 		Annotations:        &api.PlanAnnotations{DesiredTGUpdates: mappedValues(run.Changes, fromChanges), PreemptedAllocs: evicted(st, run.Steps)},
 		NextPeriodicLaunch: run.NextLaunch,
-		FailedTGAllocs:     mappedValues(run.Failures, fromFailure),
 		Warnings:           fromWarnings(run.Warnings),
 	}}
 	if run.Current != nil {

@@ -56,3 +56,11 @@ func toTime(nanoseconds int64) time.Time {
 	}
 	return time.Unix(0, nanoseconds).UTC()
 }
+
+// orEmpty keeps a list from being encoded as null.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/structs"
+)
+
+// Namespace is Nomad's, with drover's fields. A request that leaves one of those out
+// keeps what is there, so that a client which knows only Nomad's does not wipe it.
+type Namespace struct {
+	api.Namespace
+	QuotaLimits *structs.Quota `json:",omitempty"` // Nomad's Quota is the name of a record that drover lacks.
+	Weight      *int           `json:",omitempty"`
+}
+
+// Filtered returns what a filter sees.
+func (n *Namespace) Filtered() any { return &n.Namespace }
+
+// FromNamespace returns a namespace.
+func FromNamespace(n *structs.Namespace) *Namespace {
+	out := &Namespace{Namespace: api.Namespace{
+		Name: n.Name, Description: n.Description, Meta: n.Meta, CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
+	}}
+	if n.Quota != (structs.Quota{}) {
+		out.QuotaLimits = &n.Quota
+	}
+	if n.Weight > 1 {
+		out.Weight = &n.Weight
+	}
+	return out
+}
+
+// ToNamespace returns what a request makes of the current namespace, which may be
+// nil. It refuses the restrictions that drover would not enforce.
+func ToNamespace(n *Namespace, current *structs.Namespace) (structs.Namespace, error) {
+	out := structs.Namespace{Name: n.Name, Description: n.Description, Meta: n.Meta, Quota: orZero(current).Quota, Weight: orZero(current).Weight}
+	if n.QuotaLimits != nil {
+		out.Quota = *n.QuotaLimits
+	}
+	if n.Weight != nil {
+		if out.Weight = *n.Weight; out.Weight < 1 {
+			return out, structs.ErrInvalid.Withf("Weight: %d is not a weight; give 1 or more", out.Weight)
+		}
+	}
+	return out, refuseUnenforced(&n.Namespace)
+}
+
+func refuseUnenforced(n *api.Namespace) error {
+	can, pools := orZero(n.Capabilities), orZero(n.NodePoolConfiguration)
+	var field string
+	switch {
+	case n.Quota != "":
+		return structs.ErrInvalid.Withf("Quota: drover has no named quotas; give the limits themselves in QuotaLimits, " +
+			"or with `drover namespace apply -quota-cpu` and the like")
+	case len(can.EnabledTaskDrivers)+len(can.DisabledTaskDrivers)+len(can.EnabledNetworkModes)+len(can.DisabledNetworkModes) > 0:
+		field = "Capabilities"
+	case pools.Default != "" && pools.Default != structs.DefaultNodePool, pools.Allowed != nil, len(pools.Denied) > 0:
+		field = "NodePoolConfiguration"
+	case n.VaultConfiguration != nil:
+		field = "VaultConfiguration"
+	case n.ConsulConfiguration != nil:
+		field = "ConsulConfiguration"
+	default:
+		return nil
+	}
+	return structs.ErrInvalid.Withf("%s: drover would not enforce this; remove it", field)
+}
+
+// NamespaceUsage is where a namespace stands.
+type NamespaceUsage struct {
+	Name        string
+	Weight      int
+	QuotaLimits structs.Quota
+	Used        structs.Holdings
+	Share       float64 // as in [structs.NamespaceUsage]
+}
+
+// FromNamespaceUsage returns where a namespace stands.
+func FromNamespaceUsage(u structs.NamespaceUsage) NamespaceUsage {
+	return NamespaceUsage{Name: u.Namespace.Name, Weight: max(1, u.Namespace.Weight), QuotaLimits: u.Namespace.Quota, Used: u.Held, Share: u.Share}
+}

@@ -1,0 +1,72 @@
+package wire
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Queue is a page of the jobs that wait.
+type Queue struct {
+	Total      int // that wait in the namespaces asked for, whatever the page and the filter
+	Entries    []QueueEntry
+	Namespaces []NamespaceUsage
+}
+
+// QueueEntry is one job that waits.
+type QueueEntry struct {
+	Position         int // in the whole cluster's queue, from 1
+	Namespace, JobID string
+	Priority         int
+	EvalID           string
+	Since            time.Time
+	Wait             time.Duration // so far, by the server's clock
+	Unplaced         int
+	Cause            structs.WaitCause
+	WaitsFor         string   // the cause in words
+	Reserved         []string // the names of the nodes on which room is kept for it
+}
+
+// FromQueueEntry returns an entry. The failures are those that its evaluation stands for.
+func FromQueueEntry(entry structs.QueueEntry, failures map[string]*structs.PlacementFailure, now time.Time) QueueEntry {
+	eval := entry.Evaluation
+	out := QueueEntry{
+		Position: entry.Position, Namespace: eval.Job.Namespace, JobID: eval.Job.ID, Priority: eval.Priority, EvalID: eval.ID,
+		Since: eval.CreateTime, Wait: max(0, now.Sub(eval.CreateTime)),
+		Cause: eval.Cause, WaitsFor: waitsFor(eval, failures), Reserved: orEmpty(entry.Reserved),
+	}
+	for _, failure := range failures {
+		out.Unplaced += failure.Unplaced
+	}
+	return out
+}
+
+func waitsFor(eval *structs.Evaluation, failures map[string]*structs.PlacementFailure) string {
+	switch eval.Cause {
+	case structs.WaitRoom:
+		return "waits for a node" + firstReasons(failures)
+	case structs.WaitGang:
+		return "waits for room for its whole gang" + firstReasons(failures)
+	case structs.WaitReserved:
+		return "waits behind a job that has waited longer, for which the room is reserved"
+	case structs.WaitConflict:
+		return "waits to try again, as others took the room that it chose"
+	default:
+		return eval.Description
+	}
+}
+
+// firstReasons says why the first group that looked for a node found none.
+func firstReasons(failures map[string]*structs.PlacementFailure) string {
+	for _, group := range slices.Sorted(maps.Keys(failures)) {
+		if failure := failures[group]; failure.Held == "" || failure.NodesInPool > 0 {
+			return fmt.Sprintf(": group %q: %s", group, strings.Join(diagnose.Reasons(failure), "; "))
+		}
+	}
+	return ""
+}
