@@ -51,10 +51,12 @@ func (g *groupReconciler) migrate(runs ...*slots) {
 		return
 	}
 	for _, s := range runs {
-		surplus := len(s.holders) > s.size // It gets no replacement, whose health would call for the next move.
+		surplus := len(s.holders) > s.size
 		s.holders = slices.DeleteFunc(s.holders, func(alloc *structs.Allocation) bool {
 			if g.moves[alloc] == disruption.Regardless {
-				s.leavers, g.result.Unsettled = append(s.leavers, alloc), g.result.Unsettled || surplus
+				s.leavers = append(s.leavers, alloc)
+				// With no replacement, the next of a surplus may go, or an outgoing may have its slot back.
+				g.result.Unsettled = g.result.Unsettled || surplus || g.handing[alloc.Index] != nil
 			}
 			return g.moves[alloc] == disruption.Regardless
 		})

@@ -75,7 +75,18 @@ func (g *groupReconciler) worthAwaiting(holder, original *structs.Allocation) bo
 	if !g.group.Surges() || failed && g.outdated(original) && !g.outdated(holder) {
 		return false
 	}
-	return g.leaving(original) || original.Handover == structs.HandoverUpdating && !g.needsRestart(holder)
+	if original.Handover == structs.HandoverUpdating {
+		return g.leaving(original) || !g.needsRestart(holder)
+	}
+	return g.leaving(original) || g.engineAnswersFor(original)
+}
+
+// engineAnswersFor reports whether an allocation's node is in a window where no owner has a say. A decline there
+// calls off no surge: one that is for a failed replacement would then end, and have it retried with no delay.
+func (g *groupReconciler) engineAnswersFor(alloc *structs.Allocation) bool {
+	window := g.Nodes.Node(alloc.NodeID).Maintenance
+	offer := g.Offers[window.Window]
+	return window.Open && offer != nil && offer.Automatic
 }
 
 // reinstate gives a slot back to its original. The holder is nil if it has gone.

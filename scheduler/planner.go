@@ -19,9 +19,10 @@ type planner struct {
 	fleet *Fleet
 	nodes *nodeQueries
 
-	censuses  map[*structs.Job]*census // one for each version that is placed
-	presences map[string][]presence    // by group: what a ranking starts from
-	awaited   []string                 // see Demand
+	censuses  map[*structs.Job]*census     // one for each version that is placed
+	presences map[string][]presence        // by group: what a ranking starts from
+	awaited   []string                     // see Demand
+	movers    map[*structs.Allocation]bool // that run on until they have a replacement
 	claims    claimBook
 	writers   *volumeuse.Writers // nil until a group has volumes
 	budgets   disruption.Book    // of the victims
@@ -38,6 +39,7 @@ type planner struct {
 type presence struct {
 	slot, by int
 	outdated bool // it runs a version before the planned one
+	moving   bool // this plan would move it, so it counts towards no spread
 }
 
 func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconcile.Result) *planner {
@@ -49,6 +51,9 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 	stopped, updated := allocSet(wanted.Stops), allocSet(wanted.Updates)
 	stays := func(a *structs.Allocation) bool { return a.Live() && !stopped[a] }
 	for _, place := range wanted.Places {
+		if place.Handover == structs.HandoverMigrating || place.StopReason == structs.StatusAllocMigrating {
+			p.noteMover(place.Previous)
+		}
 		if p.censuses[place.Job] == nil {
 			p.censuses[place.Job] = newCensus(place.Job).count(fleet, p.input.Allocs, stays).count(fleet, wanted.Done, always)
 		}
@@ -60,10 +65,21 @@ func newPlanner(fleet *Fleet, nodes *nodeQueries, result *Result, wanted reconci
 		case stopped[alloc]:
 			fleet.mark(slot, fleet.usage[slot].Without(alloc.Size, alloc.Claims))
 		default:
-			p.presences[alloc.Group] = append(p.presences[alloc.Group], presence{slot, 1, p.outdated(alloc.Job) && !updated[alloc]})
+			p.presences[alloc.Group] = append(p.presences[alloc.Group], presence{slot, 1, p.outdated(alloc.Job) && !updated[alloc], p.moving(alloc)})
 		}
 	}
 	return p
+}
+
+func (p *planner) noteMover(alloc *structs.Allocation) {
+	if p.movers == nil {
+		p.movers = map[*structs.Allocation]bool{}
+	}
+	p.movers[alloc] = true
+}
+
+func (p *planner) moving(alloc *structs.Allocation) bool {
+	return p.movers[alloc] || alloc.Handover == structs.HandoverMigrating
 }
 
 func always(*structs.Allocation) bool { return true }
@@ -154,7 +170,7 @@ func (p *planner) occupy(alloc *structs.Allocation, by int) {
 	} else {
 		p.fleet.mark(slot, used.Without(alloc.Size, alloc.Claims))
 	}
-	p.note(alloc.Group, presence{slot, by, p.outdated(alloc.Job)})
+	p.note(alloc.Group, presence{slot, by, p.outdated(alloc.Job), p.moving(alloc)})
 	if p.ranking == nil {
 		return
 	}
@@ -247,7 +263,7 @@ func (p *planner) accept(slot int, placement structs.Placement) {
 	placement.NodeID = p.fleet.nodes[slot].ID
 	p.Plan.Placements = append(p.Plan.Placements, placement)
 	p.fleet.mark(slot, p.fleet.usage[slot].With(placement.Size, placement.Claims))
-	p.note(placement.Group, presence{slot, 1, placement.VersionOf != ""})
+	p.note(placement.Group, presence{slot: slot, by: 1, outdated: placement.VersionOf != ""})
 	if p.ranking != nil {
 		p.ranking.placed(slot)
 	}

@@ -62,7 +62,7 @@ func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm,
 	clear(r.seats)
 	for _, p := range presences {
 		r.touch(p.slot)
-		if r.seats[p.slot].copies += int32(p.by); p.outdated != outdated {
+		if r.seats[p.slot].copies += int32(p.by); p.outdated != outdated || p.moving {
 			continue
 		}
 		for _, s := range r.spreads {

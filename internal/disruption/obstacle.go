@@ -18,7 +18,7 @@ type Service struct {
 func (s Service) Obstacle(group *structs.Group, leaving func(nodeID string) bool) string {
 	sound, excused, costs := map[int]bool{}, 0, false
 	for _, alloc := range s.Allocs {
-		if !s.owns(group, alloc) || !alloc.Live() || alloc.Client == structs.ClientUnknown {
+		if !s.owns(group, alloc) || !alloc.Live() || alloc.Client == structs.ClientUnknown || alloc.Handover != structs.HandoverNone {
 			continue
 		}
 		switch works := alloc.Health != structs.Unhealthy || alloc.Serving(); {

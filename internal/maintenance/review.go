@@ -87,7 +87,7 @@ func (r *Review) obstacle(view *state.View, job *structs.Job, here []*structs.Al
 	in := scheduler.Gather(view, job.Key(), job)
 	service := disruption.Service{Job: job, Deployment: in.Deployment, Allocs: in.Allocs}
 	for _, group := range job.Groups {
-		if !slices.ContainsFunc(here, func(a *structs.Allocation) bool { return a.Group == group.Name && a.Handover == structs.HandoverNone }) {
+		if !slices.ContainsFunc(here, func(a *structs.Allocation) bool { return a.Group == group.Name }) {
 			continue
 		}
 		if cause := service.Obstacle(group, func(id string) bool { return r.Window.Machine(id) != nil }); cause != "" {

@@ -77,7 +77,8 @@ func (c *Checker) checkBudget(s *step) {
 	preempted := count(s.stopped, func(a *alloc) bool { return a.Override == structs.OverridePreemption })
 	for _, a := range where(s.stopped, disrupted) {
 		was := before.find(a.ID)
-		costly := before.serves(was) && !served[a.Index]
+		dropped := some(before.rivals(was), func(r *alloc) bool { return before.serves(r) && s.stopReason(r.ID) == structs.StatusAllocNotNeeded })
+		costly := before.serves(was) && !served[a.Index] && (!dropped || some(s.rivals(a), holds)) // A lower count closes the slot.
 		switch {
 		case a.Override != structs.OverrideNone:
 			c.checkOverride(s, was, a, costly && len(served) < s.floor())

@@ -44,9 +44,9 @@ var moves = []struct {
 	{(*generator).twin, 3, true}, {(*generator).report, 7, false}, {(*generator).crashLoop, 1, false},
 	{(*generator).silence, 4, false}, {(*generator).drain, 3, false}, {(*generator).editNode, 3, false},
 	{(*generator).operate, 4, false}, {(*generator).child, 3, true}, {(*generator).hold, 3, false},
-	{(*generator).conflict, 1, false}, {(*generator).delay, 3, false}, {(*generator).disturb, 2, false},
+	{(*generator).conflict, 2, false}, {(*generator).delay, 3, false}, {(*generator).disturb, 2, false},
 	{(*generator).configure, 1, false}, {(*generator).race, 4, false}, {(*generator).window, 5, false},
-	{(*generator).answer, 4, true}, {(*generator).verdict, 4, true},
+	{(*generator).answer, 4, true}, {(*generator).verdict, 4, true}, {(*generator).undercut, 3, true},
 }
 
 // Script yields the lines of a seed's script. Each must be played before the

@@ -63,3 +63,20 @@ func (g *generator) verdict() (all []string) {
 	}
 	return append(all, "verdict "+pick(g, "restored", "restored", "stranded", "ready")+" status=pending job="+a.Job.ID+g.maybe(70, "limit=1")+g.maybe(15, "delayed"))
 }
+
+// undercut has a plan made to move or update an allocation under a budget, and
+// takes away what it counted on before it is verified.
+func (g *generator) undercut() []string {
+	budgeted := slices.DeleteFunc(g.unfinished(), func(a *structs.Allocation) bool { return !a.Available() || a.Job.Group(a.Group).Disruption == nil })
+	a := pick(g, budgeted...)
+	if a == nil {
+		return nil
+	}
+	sibling := pick(g, slices.DeleteFunc(budgeted, func(b *structs.Allocation) bool { return b.Job.Key() != a.Job.Key() })...)
+	g.builds++
+	g.held = false
+	cause := pick(g, lines("drain "+a.NodeID), lines(fmt.Sprint("job ", a.Job.ID, " group=", a.Group, " build=", g.builds)),
+		lines("window w1 "+a.NodeID, "step", "step", "answer w1 "+a.Job.ID+" accept"))
+	blow := pick(g, "report running unhealthy"+slotWords(sibling), "report failed"+slotWords(sibling), "answer w1 "+a.Job.ID+" decline")
+	return slices.Concat(lines("release", "hold"), cause, lines("step", blow, "release"))
+}
