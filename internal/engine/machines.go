@@ -105,7 +105,7 @@ func (e *Engine) markMachine(id string) {
 }
 
 func (e *Engine) evalsForMark(node *structs.Node, mark structs.NodeMaintenance) []structs.Evaluation {
-	if !node.Maintenance.Open && !mark.Open {
+	if !node.Maintenance.Open && !mark.Open || node.Status == structs.NodeDown {
 		return nil
 	}
 	jobs := e.countingOnNodes()

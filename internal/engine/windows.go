@@ -147,7 +147,8 @@ func (e *Engine) putOffers(w *structs.Window, offers []structs.Offer) structs.Re
 	var jobs []*structs.Job
 	for _, offer := range offers {
 		known, job := w.Offer(offer.Job), e.state.Job(offer.Job)
-		if job != nil && maintenance.Started(w, e.now) && (offer.Status == structs.OfferAccept || known != nil && known.Status == structs.OfferAccept) {
+		matters := offer.Status == structs.OfferAccept || known != nil && (known.Status == structs.OfferAccept || known.Automatic != offer.Automatic)
+		if job != nil && matters && maintenance.Started(w, e.now) {
 			jobs = append(jobs, job)
 		}
 	}

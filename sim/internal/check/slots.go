@@ -100,7 +100,8 @@ func (c *Checker) checkSurvivor(s *step) {
 		}
 		kept := where(s.basis.rivals(loser), func(a *alloc) bool {
 			lost := s.stopReason(a.ID) == structs.StatusAllocNotNeeded || s.stopReason(a.ID) == structs.StatusAllocReconnected
-			return s.basis.matters(a) && (claims(a) || failedInPlace(a)) && !lost && s.stopReason(a.ID) != structs.StatusAllocLost
+			handedOver := outgoing(a) && s.stopReason(a.ID) != "" && s.find(a.ID).Handover != structs.HandoverNone
+			return s.basis.matters(a) && (claims(a) || failedInPlace(a)) && !lost && !handedOver && s.stopReason(a.ID) != structs.StatusAllocLost
 		})
 		if kept != nil && !some(kept, working) && s.Basis == s.Before {
 			c.failf(13, "%s was stopped in favour of %s, which does not work", describe(loser), describe(kept[0]))
