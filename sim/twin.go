@@ -28,11 +28,19 @@ func (p *Player) twin(w *words) func() error {
 		w.fail("a twin cannot %q", name)
 	}
 	return func() error {
-		if c := p.cluster; p.isTwin && (name == "gc" || c.atRest() && !c.awaitsHeartbeat() && !check.Lingers(c.State(), c.now)) {
+		if c := p.cluster; p.isTwin && (name == "gc" && !c.holdsReview() || c.atRest() && !c.awaitsHeartbeat() && !check.Lingers(c.State(), c.now)) {
 			disturb(c)
 		}
 		return nil
 	}
+}
+
+// holdsReview reports whether any write would leave a review of the offers to use up a step.
+func (c *Cluster) holdsReview() bool {
+	for range c.State().Windows() {
+		return c.held
+	}
+	return false
 }
 
 // awaitsHeartbeat reports whether some node is silent, and has yet to be missed.
