@@ -1,6 +1,7 @@
 package structs
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -126,4 +127,27 @@ func TestABadFallbackReportIsRefused(t *testing.T) {
 	mustHaveOnly(t, report(FallbackStatus{}), "Fallback > Verdict")
 	mustHaveOnly(t, report(FallbackStatus{Verdict: FallbackReady, Reason: strings.Repeat("x", maxNameBytes+1)}), "Fallback > Reason")
 	mustHaveOnly(t, report(FallbackStatus{Verdict: FallbackReady, Message: strings.Repeat("x", MaxReasonBytes+1)}), "Fallback > Message")
+}
+
+func TestAFallbackThatCanNeverBeReadyGivesAWarning(t *testing.T) {
+	checked := func(onUpdate string) []Service {
+		return []Service{{Provider: "nomad", Checks: []Check{{OnUpdate: onUpdate}}}}
+	}
+	for name, c := range map[string]struct {
+		within      time.Duration
+		group, task []Service
+		warns       bool
+	}{
+		"time to spare":    {within: 11 * time.Second},
+		"no time to spare": {within: 10 * time.Second, warns: true},
+		"a group's check":  {within: time.Second, group: checked("require_healthy")},
+		"a task's check":   {within: time.Second, task: checked("ignore_warnings")},
+		"an ignored check": {within: time.Second, group: checked("ignore"), warns: true},
+	} {
+		j := editedJob(func(_ *Job, g *Group, task *Task) {
+			g.Fallback, g.Update = &FallbackPolicy{ReadyWithin: c.within}, new(defaultUpdate)
+			g.Services, task.Services = c.group, c.task
+		})
+		must.Eq(t, c.warns, strings.Contains(fmt.Sprint(j.Warnings()), "every update will fall back"), must.Sprint(name))
+	}
 }

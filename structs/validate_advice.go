@@ -25,6 +25,7 @@ func (c *checker) adviseOnGroup(kind JobType, g *Group) {
 	c.adviseOnPreferences(kind, g.Affinities, g.Spreads)
 	c.warnOfDifferencesInGroup(g)
 	c.warnOfBudget(g)
+	c.warnOfFallback(g)
 	for _, t := range g.Tasks {
 		if t == nil {
 			continue

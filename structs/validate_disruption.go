@@ -41,6 +41,22 @@ func (c *checker) warnOfBudget(g *Group) {
 	}
 }
 
+func (c *checker) warnOfFallback(g *Group) {
+	if g.Fallback == nil || g.Update == nil || g.Update.MinHealthyTime < g.Fallback.ReadyWithin || g.hasReadinessCheck() {
+		return
+	}
+	c.warn("fallback", fmt.Sprintf("with no checks a version is ready only after min_healthy_time (%s), so none can be within ready_within (%s) "+
+		"and every update will fall back; raise ready_within, lower min_healthy_time, or add a check", g.Update.MinHealthyTime, g.Fallback.ReadyWithin))
+}
+
+func (g *Group) hasReadinessCheck() bool {
+	checked := func(s Service) bool {
+		return slices.ContainsFunc(s.Checks, func(check Check) bool { return check.OnUpdate != "ignore" })
+	}
+	return slices.ContainsFunc(g.Services, checked) ||
+		slices.ContainsFunc(g.Tasks, func(t *Task) bool { return t != nil && slices.ContainsFunc(t.Services, checked) })
+}
+
 func (c *checker) fallback(p *FallbackPolicy) { atLeast(c, "ready_within", p.ReadyWithin, time.Second) }
 
 func (c *checker) fallbackStatus(s *FallbackStatus) {
