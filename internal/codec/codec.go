@@ -34,6 +34,7 @@ func Append(buffer []byte, value any) []byte {
 type Decoder struct {
 	data   []byte
 	budget int // bytes of memory that the values may yet take
+	depth  int // pointers followed to reach the value being read
 
 	// recent lets repeated text share its memory, as it did before it was written.
 	recent *[1024]string
@@ -76,7 +77,13 @@ func (d *Decoder) Decode(into any) error {
 	return nil
 }
 
-var errTooLarge = errors.New("it would take far more memory than its size warrants")
+// maxDepth keeps a type that points to its own kind from overflowing the stack.
+const maxDepth = 1000
+
+var (
+	errTooLarge = errors.New("it would take far more memory than its size warrants")
+	errTooDeep  = fmt.Errorf("it is nested more than %d deep", maxDepth)
+)
 
 // reserve accounts for some values before they are made.
 func (d *Decoder) reserve(count uint32, each uintptr) error {

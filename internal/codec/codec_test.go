@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,6 +102,19 @@ func TestFaultyDataIsRefused(t *testing.T) {
 	d := NewDecoder(empties)
 	d.Distrust()
 	must.ErrorIs(t, d.Decode(new([]structs.Task)), errTooLarge)
+}
+
+func TestAbsurdDepthIsRefused(t *testing.T) {
+	nested := func(depth int) *Decoder {
+		level := msgp.AppendString(msgp.AppendMapHeader(nil, 1), "Spare")
+		return NewDecoder(msgp.AppendMapHeader(bytes.Repeat(level, depth), 0))
+	}
+	must.NoError(t, nested(maxDepth).Decode(new(structs.Claims)))
+	for _, depth := range []int{maxDepth + 1, 4_000_000} {
+		must.EqError(t, nested(depth).Decode(new(structs.Claims)), "reading structs.Claims: it is nested more than 1000 deep")
+	}
+	wide := slices.Repeat([]*structs.Claims{{}}, 2*maxDepth)
+	must.SliceLen(t, len(wide), decoded[[]*structs.Claims](t, Append(nil, wide)))
 }
 
 func FuzzDecode(f *testing.F) {

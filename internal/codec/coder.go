@@ -9,7 +9,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
-// coder writes and reads the values of one type, which must not contain itself.
+// coder writes and reads the values of one type, which may contain itself only through a pointer.
 type coder struct {
 	write func([]byte, reflect.Value) []byte
 	read  func(*Decoder, reflect.Value) error
@@ -135,8 +135,14 @@ func pointerCoder(t reflect.Type) *coder {
 			if err := d.reserve(1, size); err != nil {
 				return err
 			}
+			if d.depth == maxDepth {
+				return errTooDeep
+			}
 			v.Set(reflect.New(t.Elem()))
-			return target().read(d, v.Elem())
+			d.depth++
+			err := target().read(d, v.Elem())
+			d.depth--
+			return err
 		},
 		empty: reflect.Value.IsNil,
 	}

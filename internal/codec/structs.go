@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -60,10 +61,18 @@ func (all fields) read(d *Decoder, v reflect.Value) error {
 		}
 		f := &all[i]
 		if next, err = i+1, f.decode(d, v.Field(f.index)); err != nil {
-			return fmt.Errorf("%s: %w", f.name, err)
+			return f.blame(err)
 		}
 	}
 	return err
+}
+
+// blame adds the field to an error's path, unless that would name a thousand of them.
+func (f *field) blame(err error) error {
+	if errors.Is(err, errTooDeep) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", f.name, err)
 }
 
 // find starts where the field is likely to be, since they are written in order.
