@@ -64,7 +64,7 @@ func (e *Engine) newReview(w *structs.Window) *maintenance.Review {
 			closed = append(closed, other.Nodes...)
 		}
 	}
-	return maintenance.NewReview(e.state, w, closed, func(job *structs.Job) scheduler.Input { return e.newTask(job.Key(), job).input })
+	return maintenance.NewReview(e.state, w, closed, e.now, func(job *structs.Job) scheduler.Input { return e.newTask(job.Key(), job).input })
 }
 
 // finishReviews stores the answers that have changed, but for offers that have changed meanwhile.

@@ -16,6 +16,11 @@ import (
 // Started reports whether a window's start has come.
 func Started(w *structs.Window, now time.Time) bool { return !w.Start.After(now) }
 
+// Forced reports whether a window has ceased to wait for consent.
+func Forced(w *structs.Window, now time.Time) bool {
+	return w.ForceAfter != 0 && !w.ForceTime().After(now)
+}
+
 // Ended reports whether a window's time is up.
 func Ended(w *structs.WindowSpec, now time.Time) bool { return w.Duration != 0 && !w.End().After(now) }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/scheduler"
@@ -32,13 +33,16 @@ type trial struct {
 
 // NewReview reads all that it needs of the state, and answers what takes no trial.
 // Closed lists the nodes of this window and of those at the same time.
-func NewReview(view *state.View, w *structs.Window, closed []string, inputOf func(*structs.Job) scheduler.Input) *Review {
+func NewReview(view *state.View, w *structs.Window, closed []string, now time.Time, inputOf func(*structs.Job) scheduler.Input) *Review {
 	r := &Review{Window: w, Offers: slices.Clone(w.Offers), closed: closed, size: len(closed) + len(w.Offers)}
 	work := WorkOn(view, w.Nodes)
 	for i := range r.Offers {
 		offer := &r.Offers[i]
 		job, here := view.Job(offer.Job), work[offer.Job]
 		r.size += len(here)
+		if here == nil && Forced(w, now) { // Work that was forced off did not consent.
+			continue
+		}
 		if r.needsTrial(view, offer, job, here) {
 			r.trials = append(r.trials, trial{inputOf(job), offer})
 			r.size += len(r.trials[len(r.trials)-1].input.Allocs)

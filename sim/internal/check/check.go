@@ -140,7 +140,7 @@ func (c *Checker) Rest(s *state.Snapshot, now time.Time) {
 	}
 	for w := range s.Windows() {
 		c.checkMachines(s, w, now)
-		c.checkOffers(s, w)
+		c.checkOffers(s, w, now)
 	}
 }
 

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -40,7 +41,7 @@ func workIn(s *state.Snapshot, w *structs.Window) (work []*alloc) {
 	return work
 }
 
-func (c *Checker) checkOffers(s *state.Snapshot, w *structs.Window) {
+func (c *Checker) checkOffers(s *state.Snapshot, w *structs.Window, now time.Time) {
 	work := workIn(s, w)
 	for _, a := range work {
 		if offer := w.Offer(a.Job.Key()); offer == nil || offer.JobIndex != a.Job.CreateIndex {
@@ -53,6 +54,9 @@ func (c *Checker) checkOffers(s *state.Snapshot, w *structs.Window) {
 		}
 		own := where(work, func(a *alloc) bool { return a.Job.Key() == offer.Job })
 		groups := where(groupsOf(s, offer.Job), func(g group) bool { return some(own, func(a *alloc) bool { return a.Group == g.name }) })
+		if forced := w.ForceAfter != 0 && !w.ForceTime().After(now); own == nil && forced { // It keeps the answer that was overruled.
+			continue
+		}
 		if !c.isTrue(offer, groups) {
 			c.failf(19, "window %s has %s for %s, which is untrue: %s", w.Name, offer.Status, offer.Job.ID, offer.Reason)
 		}
