@@ -26,6 +26,7 @@ func (p *Player) editJob(w *words) *structs.Job {
 	setList(w, "dc", &job.Datacenters, func(parts []string) string { return parts[0] })
 	setList(w, "job_constraint", &job.Constraints, parseConstraint)
 	editParent(w, job)
+	editQueueing(w, job)
 	if name, found := w.option("remove"); found {
 		job.Groups = slices.DeleteFunc(job.Groups, func(g *structs.Group) bool { return g.Name == name })
 		return job
@@ -58,6 +59,16 @@ func editParent(w *words, job *structs.Job) {
 		setList(w, "meta_required", &job.Parameterized.MetaRequired, func(parts []string) string { return parts[0] })
 		setList(w, "meta_optional", &job.Parameterized.MetaOptional, func(parts []string) string { return parts[0] })
 	}
+}
+
+// editQueueing reads each dependency as job:until:timeout.
+func editQueueing(w *words, job *structs.Job) {
+	setText(w, "namespace", &job.Namespace)
+	w.setBool("gang", &job.Gang)
+	w.setInt("max_concurrent", &job.MaxConcurrent)
+	setList(w, "depends_on", &job.DependsOn, func(parts []string) structs.Dependency {
+		return structs.Dependency{Job: parts[0], Until: structs.Milestone(part(parts, 1, "")), Timeout: w.duration(part(parts, 2, "0s"))}
+	})
 }
 
 // newGroup leaves deployments off, so that a script has to ask for them.

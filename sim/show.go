@@ -30,6 +30,10 @@ func (p *Player) show(w *words) func() error {
 		list = p.showVolumes
 	case "maintenance":
 		list = p.showMaintenance
+	case "queue":
+		list = p.showQueue
+	case "namespaces":
+		list = p.showNamespaces
 	default:
 		w.fail("cannot show %q", what)
 	}

@@ -97,6 +97,8 @@ func (t tracer) allocations(before, after *state.Snapshot) {
 			t.line("%s update on %s: %s", label(alloc), alloc.NodeName, structs.StatusAllocInPlace)
 		case was.Handover != alloc.Handover && alloc.Handover == structs.HandoverNone:
 			t.line("%s stay on %s: its surge is given up", label(alloc), alloc.NodeName)
+		case was.Noted().MoveTo != "" && alloc.Noted().MoveTo == "":
+			t.line("%s stay on %s: its move is dropped", label(alloc), alloc.NodeName)
 		}
 	}
 }
@@ -165,7 +167,8 @@ func placementDetails(alloc *structs.Allocation, after *state.Snapshot) string {
 // evaluation mentions only those that wait or fail, and what could not be placed.
 func (t tracer) evaluation(was, eval *structs.Evaluation) {
 	job := jobLabel(eval.Job.ID)
-	if eval.BlockedEval == "" && (was == nil || !was.Open() || eval.Status != structs.EvalCanceled) {
+	gated := eval.Status == structs.EvalBlocked && eval.Cause.Gated() // Its description says it all.
+	if eval.BlockedEval == "" && !gated && (was == nil || !was.Open() || eval.Status != structs.EvalCanceled) {
 		for _, line := range failureLines(job, eval.Failures) {
 			t.line("%s", line)
 		}
@@ -173,7 +176,7 @@ func (t tracer) evaluation(was, eval *structs.Evaluation) {
 	switch {
 	case eval.Status == structs.EvalFailed:
 		t.line("%s eval failed: %s", job, eval.Description)
-	case was == nil && eval.Status == structs.EvalBlocked:
+	case eval.Status == structs.EvalBlocked && (was == nil || was.Description != eval.Description):
 		t.line("%s eval blocked: %s", job, eval.Description)
 	case was == nil && !eval.WaitUntil.IsZero():
 		t.line("%s eval in %s: %s", job, eval.WaitUntil.Sub(t.cluster.now), eval.Description)
@@ -184,6 +187,9 @@ func failureLines(job string, failures map[string]*structs.PlacementFailure) (li
 	for _, group := range slices.Sorted(maps.Keys(failures)) {
 		f := failures[group]
 		causes := slices.Concat(causeList("filtered", f.Filtered), causeList("exhausted", f.Exhausted))
+		if f.Held != "" {
+			causes = append(causes, f.Held)
+		}
 		if causes == nil {
 			causes = []string{"no nodes"}
 		}

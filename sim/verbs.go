@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -32,6 +35,8 @@ var verbs = map[string]verb{
 	"snapshot": withNodeWork((*Player).snapshotVolume), "delete-snapshot": withNodeWork((*Player).deleteSnapshot),
 	"restore-volume": withNodeWork((*Player).restoreVolume), "finish-volumes": (*Player).finishVolumes, "unclaim": (*Player).unclaim,
 
+	"namespace": (*Player).namespace, "rebalance": (*Player).rebalance,
+
 	"config": (*Player).config, "wait": (*Player).wait, "show": (*Player).show,
 	"hold": plain((*Cluster).Hold), "step": plain((*Cluster).Step), "release": plain((*Cluster).Release),
 	"restart": plain((*Cluster).ChangeLeader), "restore": plain((*Cluster).RestoreSnapshot), "gc": plain((*Cluster).CollectGarbage),
@@ -61,11 +66,17 @@ func onNode(do func(*Cluster, string) error) verb {
 	}
 }
 
-func (w *words) jobKey() structs.JobKey { return structs.JobKey{ID: w.next("job")}.OrDefault() }
+// jobKey finds the namespace in which the script last gave a job, or its parent.
+func (p *Player) jobKey(id string) structs.JobKey {
+	parent, _, _ := strings.Cut(id, "/")
+	given := cmp.Or(p.jobs[id], p.jobs[parent], &structs.Job{})
+	return structs.JobKey{Namespace: given.Namespace, ID: id}.OrDefault()
+}
 
 func (p *Player) config(w *words) func() error {
 	config := p.cluster.State().SchedulerConfig()
 	setText(w, "algorithm", &config.Algorithm)
+	w.setDuration("reserve_after", &config.ReserveAfter)
 	w.setBool("pause", &config.PauseEvals)
 	w.setBool("reject_jobs", &config.RejectJobs)
 	w.setBool("preempt_service", &config.Preemption.Service)

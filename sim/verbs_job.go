@@ -28,12 +28,12 @@ func (p *Player) plan(w *words) func() error {
 }
 
 func (p *Player) stop(w *words) func() error {
-	options, key := structs.StopOptions{Purge: w.flag("purge")}, w.jobKey()
+	options, key := structs.StopOptions{Purge: w.flag("purge")}, p.jobKey(w.next("job"))
 	return func() error { return errorOf(p.cluster.StopJob(key, options)) }
 }
 
 func (p *Player) scale(w *words) func() error {
-	req := structs.ScaleRequest{Job: w.jobKey(), Group: defaultGroup, Count: w.integer(w.next("count"))}
+	req := structs.ScaleRequest{Job: p.jobKey(w.next("job")), Group: defaultGroup, Count: w.integer(w.next("count"))}
 	setText(w, "group", &req.Group)
 	return func() error {
 		_, err := p.cluster.ScaleJob(req)
@@ -45,17 +45,17 @@ func (p *Player) scale(w *words) func() error {
 }
 
 func (p *Player) evaluate(w *words) func() error {
-	force, key := w.flag("force"), w.jobKey()
+	force, key := w.flag("force"), p.jobKey(w.next("job"))
 	return func() error { return errorOf(p.cluster.EvaluateJob(key, force)) }
 }
 
 func (p *Player) revert(w *words) func() error {
-	req := structs.RevertRequest{Job: w.jobKey(), Version: uint64(w.integer(w.next("version")))}
+	req := structs.RevertRequest{Job: p.jobKey(w.next("job")), Version: uint64(w.integer(w.next("version")))}
 	return func() error { return errorOf(p.cluster.RevertJob(req)) }
 }
 
 func (p *Player) dispatch(w *words) func() error {
-	req := structs.DispatchRequest{Job: w.jobKey(), Meta: map[string]string{}}
+	req := structs.DispatchRequest{Job: p.jobKey(w.next("job")), Meta: map[string]string{}}
 	w.prefixed("meta", req.Meta)
 	setText(w, "prefix", &req.IDPrefix)
 	setText(w, "token", &req.IdempotencyToken)
@@ -66,17 +66,17 @@ func (p *Player) dispatch(w *words) func() error {
 }
 
 func (p *Player) launch(w *words) func() error {
-	key := w.jobKey()
+	key := p.jobKey(w.next("job"))
 	return func() error { return errorOf(p.cluster.LaunchJob(key)) }
 }
 
 func (p *Player) promote(w *words) func() error {
-	key, groups := w.jobKey(), w.rest()
+	key, groups := p.jobKey(w.next("job")), w.rest()
 	return p.steer(key, func(c *Cluster, id string) (structs.Receipt, error) { return c.PromoteDeployment(id, groups) })
 }
 
 func onDeployment(do func(*Cluster, string) (structs.Receipt, error)) verb {
-	return func(p *Player, w *words) func() error { return p.steer(w.jobKey(), do) }
+	return func(p *Player, w *words) func() error { return p.steer(p.jobKey(w.next("job")), do) }
 }
 
 // steer acts on a job's latest deployment.

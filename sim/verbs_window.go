@@ -32,7 +32,7 @@ func (p *Player) endWindow(w *words) func() error {
 }
 
 func (p *Player) answer(w *words) func() error {
-	response := structs.OfferResponse{Window: w.next("window"), Job: w.jobKey(), Status: structs.OfferStatus(strings.ToUpper(w.next("answer")))}
+	response := structs.OfferResponse{Window: w.next("window"), Job: p.jobKey(w.next("job")), Status: structs.OfferStatus(strings.ToUpper(w.next("answer")))}
 	response.Reason = strings.Join(w.rest(), " ")
 	return func() error { return errorOf(p.cluster.AnswerOffer(response)) }
 }
