@@ -26,6 +26,9 @@ type Config struct {
 	Start time.Time // the default is the start of 2030, UTC
 	Trace io.Writer // receives each decision as a line
 
+	// Region is the cluster's name in job files. The default is "global".
+	Region string
+
 	// Plugins are as for a server, and must pass [scheduler.ValidatePlugins].
 	Plugins []scheduler.Plugin
 }
@@ -41,6 +44,7 @@ type Cluster struct {
 	store  *state.Store
 	now    time.Time
 	nodes  []*node
+	byID   map[string]*node
 
 	held bool
 	task *task // has run, and waits to be verified
@@ -69,7 +73,8 @@ const (
 func New(config Config) *Cluster {
 	insist(scheduler.ValidatePlugins(config.Plugins))
 	c := &Cluster{
-		config: engine.Config{IDs: ids.Seeded(config.Seed, 0), Plugins: config.Plugins},
+		config: engine.Config{IDs: ids.Seeded(config.Seed, 0), Plugins: config.Plugins, Region: config.Region},
+		byID:   map[string]*node{},
 		store:  state.NewStore(),
 		now:    cmp.Or(config.Start, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)),
 	}

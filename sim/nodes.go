@@ -15,13 +15,23 @@ type node struct {
 	auth         structs.NodeAuth
 	registration *engine.Registration
 	silent       bool
+	syncedIndex  uint64 // of the state that SyncAll last had it act on
 }
 
 func (c *Cluster) node(id string) (*node, error) {
-	if i := slices.IndexFunc(c.nodes, func(n *node) bool { return n.auth.ID == id }); i >= 0 {
-		return c.nodes[i], nil
+	if n := c.byID[id]; n != nil {
+		return n, nil
 	}
 	return nil, structs.ErrNotFound.Withf("node %q not found", id)
+}
+
+// track returns a node, which is new if the cluster had none with that ID.
+func (c *Cluster) track(id string) *node {
+	if c.byID[id] == nil {
+		c.byID[id] = &node{auth: authOf(id)}
+		c.nodes = append(c.nodes, c.byID[id])
+	}
+	return c.byID[id]
 }
 
 func authOf(id string) structs.NodeAuth { return structs.NodeAuth{ID: id, Secret: "simulated"} }
@@ -35,11 +45,7 @@ func (c *Cluster) AddNode(id string, spec structs.NodeSpec) error {
 	if err != nil {
 		return err
 	}
-	n, _ := c.node(id)
-	if n == nil {
-		n = &node{auth: authOf(id)}
-		c.nodes = append(c.nodes, n)
-	}
+	n := c.track(id)
 	n.registration = registration
 	c.heartbeat(n)
 	c.settle()
@@ -47,6 +53,9 @@ func (c *Cluster) AddNode(id string, spec structs.NodeSpec) error {
 }
 
 func (c *Cluster) sendHeartbeats() {
+	if c.config.Heartbeat.MinTTL == never {
+		return
+	}
 	for _, n := range c.nodes {
 		c.heartbeat(n)
 	}
@@ -112,6 +121,7 @@ func (c *Cluster) CancelDrain(id string, eligible bool) (structs.Receipt, error)
 // PurgeNode removes a node from the cluster.
 func (c *Cluster) PurgeNode(id string) (structs.Receipt, error) {
 	c.nodes = slices.DeleteFunc(c.nodes, func(n *node) bool { return n.auth.ID == id })
+	delete(c.byID, id)
 	return c.settled(c.engine.PurgeNode(id))
 }
 

@@ -117,7 +117,7 @@ func (e *Engine) launch(parent *structs.Job, at time.Time, with ...state.Command
 
 // nextLaunch returns the zero time for a job, which may be nil, that is not on a schedule.
 func (e *Engine) nextLaunch(job *structs.Job) time.Time {
-	if job == nil || job.Stop || job.Periodic == nil || job.Parameterized != nil {
+	if job == nil || job.Stop || job.Periodic == nil || job.Parameterized != nil || e.config.NoLaunches {
 		return time.Time{}
 	}
 	return periodic.Next(job.Periodic, slices.MaxFunc([]time.Time{job.SubmitTime, e.state.Launched(job.Key())}, time.Time.Compare))

@@ -33,6 +33,7 @@ type Config struct {
 	Heartbeat   heartbeat.Config
 	GC          structs.GCConfig
 	Plugins     []scheduler.Plugin // valid
+	NoLaunches  bool               // ignore the schedules of periodic jobs
 }
 
 // Engine decides writes for one term of leadership.
