@@ -39,6 +39,9 @@ func (s *Server) restore(ctx context.Context, from io.Reader, options structs.Re
 	if err != nil {
 		return receipt, err
 	}
+	if meta.Redacted {
+		return receipt, structs.ErrInvalid.Withf("the snapshot was saved without its variables, tokens and nodes' secrets, so it cannot be restored")
+	}
 	index, variables := st.Index(), contents.VariablesByKey(st)
 	lost, err := s.gatherKeys(ctx, variables, options)
 	if err != nil {

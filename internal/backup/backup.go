@@ -33,7 +33,8 @@ const (
 // Meta is what meta.json holds.
 type Meta struct {
 	structs.SnapshotInfo
-	Size int64 // of state.bin
+	Size     int64 // of state.bin
+	Redacted bool  `json:",omitempty"` // it lacks the secrets, so it is no use for a restore
 }
 
 // File is a backup that is yet to be written. It holds none of its bytes, and
@@ -52,7 +53,7 @@ func New(info structs.SnapshotInfo, save func(io.Writer) error) (*File, error) {
 	if size > MaxBytes {
 		return nil, fmt.Errorf("the state is over the limit of %d GiB for a backup", MaxBytes>>30)
 	}
-	return &File{Meta{info, int64(size)}, save}, nil
+	return &File{Meta{SnapshotInfo: info, Size: int64(size)}, save}, nil
 }
 
 type counter int64

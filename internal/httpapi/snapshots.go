@@ -22,14 +22,22 @@ const keyringHeader = "X-Drover-Keyring"
 // saveSnapshot makes the file twice, as its digest goes first. So it needs neither
 // memory nor disk for it, and works when the disk is full.
 func saveSnapshot(c *call) error {
+	redact, err := c.flag("redact", false)
+	if err != nil {
+		return err
+	}
 	st, err := c.current()
 	if err != nil {
 		return err
+	}
+	if redact {
+		st = st.WithoutSecrets()
 	}
 	file, err := contents.Pack(st, time.Now())
 	if err != nil {
 		return err
 	}
+	file.Redacted = redact
 	digest := sha256.New()
 	if err := file.Save(digest); err != nil {
 		return err
