@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) sim() *cobra.Command {
-	return group("sim", "Test the scheduler in a simulated cluster", "  drover sim fuzz -runs 1000", a.simFuzz(), a.simRun())
+	return group("sim", "Test the scheduler in a simulated cluster", "  drover sim fuzz -runs 1000", a.simFuzz(), a.simRun(), a.simWhatIf())
 }
 
 func (a *app) simFuzz() *cobra.Command {
