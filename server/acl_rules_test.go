@@ -64,7 +64,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 	return map[acltest.Who][]attempt{
 		acltest.Anyone: {calling(rpc.ACLEnabled, none), calling(rpc.BootstrapACL, ""), calling(rpc.WhoIs, w.Secrets[acltest.Outsider])},
 		acltest.Tokens: {
-			asking(rpc.Jobs, none), asking(rpc.Services, "*"), asking(rpc.Variables, structs.VariableKey{Namespace: "*"}),
+			asking(rpc.Jobs, none), calling(rpc.Queue, none), asking(rpc.Services, "*"), asking(rpc.Variables, structs.VariableKey{Namespace: "*"}),
 			asking(rpc.Volumes, anywhere), asking(rpc.VolumeSnapshots, anywhere), asking(rpc.VolumeClaims, anywhere),
 			asking(rpc.Events, structs.EventFilter{}), asking(rpc.Policies, none), asking(rpc.Roles, none),
 			asking(rpc.Windows, none), asking(rpc.Window, acltest.Window), asking(rpc.Events, maintenanceEvents),
@@ -86,6 +86,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			callingOn(rpc.SetNodeEligibility, "n1"), callingOn(rpc.DrainNode, "n1"), callingOn(rpc.CancelDrain, "n1"), calling(rpc.PurgeNode, "n1"),
 			onNode(structs.MethodSetMeta), onNode(structs.MethodReconcile), callingOn(rpc.RegisterNode, testutil.Auth("n2")),
 			calling(rpc.PutWindow, structs.WindowSpec{}), calling(rpc.PlanWindow, structs.WindowSpec{}), calling(rpc.EndWindow, acltest.Window),
+			calling(rpc.Rebalance, structs.RebalanceRequest{}),
 			calling(rpc.PutNamespace, structs.Namespace{Name: "other"}), calling(rpc.DeleteNamespace, "other"),
 			calling(rpc.PutNodePool, structs.NodePool{Name: "new"}), calling(rpc.DeleteNodePool, "new"),
 			callingOn(rpc.SetSchedulerConfig, structs.DefaultSchedulerConfig()), calling(rpc.CollectGarbage, none),
@@ -106,6 +107,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 		acltest.Owner: {
 			onAlloc(structs.MethodLogs), onAlloc(structs.MethodListFiles), onAlloc(structs.MethodStatFile), onAlloc(structs.MethodReadFile),
 			onAlloc(structs.MethodExec), onAlloc(structs.MethodRestart), onAlloc(structs.MethodSignal), calling(rpc.StopAllocation, w.Alloc),
+			calling(rpc.Rebalance, structs.RebalanceRequest{Job: job}),
 			callingOn(rpc.SubmitJob, w.Job), callingOn(rpc.PlanJob, w.Job), callingOn(rpc.EvaluateJob, job), calling(rpc.LaunchJob, job),
 			calling(rpc.ScaleJob, structs.ScaleRequest{Job: job}), calling(rpc.RevertJob, structs.RevertRequest{Job: job}),
 			calling(rpc.SetJobStability, structs.StabilityRequest{Job: job}), calling(rpc.DispatchJob, structs.DispatchRequest{Job: job}),

@@ -22,6 +22,7 @@ func ParseNamespace(filename string, src []byte) (structs.Namespace, error) {
 	}
 	rules := keys{
 		"name": text(&namespace.Name), "description": text(&namespace.Description),
+		"quota": quota(&namespace.Quota), "quotalimits": quota(&namespace.Quota), "weight": set(&namespace.Weight, parsePositive),
 		"meta": eachKey(func(e *entry) error {
 			return scalar(parseText, func(value string) error {
 				if namespace.Meta == nil {
@@ -32,17 +33,46 @@ func ParseNamespace(filename string, src []byte) (structs.Namespace, error) {
 			})(e)
 		}),
 	}
-	for key := range strings.FieldsSeq(`quota capabilities node_pool_config vault consul required_extra_claims optional_extra_claims
+	for key := range strings.FieldsSeq(`capabilities node_pool_config vault consul required_extra_claims optional_extra_claims
 		nodepoolconfiguration vaultconfiguration consulconfiguration requiredextraclaims optionalextraclaims`) {
 		rules[key] = refuseUnenforced
 	}
 	for _, e := range root.children {
 		e.key = strings.ToLower(e.key)
 	}
-	if err = new(loader).block(rules, "createindex modifyindex")(root); err == nil && namespace.Name == "" {
+	if err = new(loader).block(rules, "createindex modifyindex usage")(root); err == nil && namespace.Name == "" {
 		err = root.faultf(`missing a name, such as name = "team"`)
 	}
 	return namespace, err
+}
+
+// quota also meets Nomad's key of that name, which names a record that drover lacks.
+func quota(q *structs.Quota) rule {
+	limit := func(field **int) rule {
+		return scalar(parseCount, func(value int) error {
+			*field = &value
+			return nil
+		})
+	}
+	limits := new(loader).block(keys{
+		"cpu": limit(&q.CPU), "memory": limit(&q.MemoryMB), "allocations": limit(&q.Allocations), "devices": limit(&q.Devices),
+	}, "")
+	return func(e *entry) error {
+		switch {
+		case e.kind == scalarKind && e.text == "":
+			return nil
+		case e.kind == scalarKind:
+			return e.faultf("drover has no named quotas; give the limits themselves, as in quota { memory = 4096 }")
+		}
+		for _, item := range e.items() {
+			for _, child := range item.children {
+				if child.key = strings.ToLower(child.key); child.key == "memorymb" { // as the HTTP API has it
+					child.key = "memory"
+				}
+			}
+		}
+		return limits(e)
+	}
 }
 
 func refuseUnenforced(e *entry) error {

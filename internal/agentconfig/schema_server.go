@@ -46,6 +46,7 @@ func (l *loader) schedulerConfig(e *entry) error {
 		"memory_oversubscription_enabled": boolean(&s.MemoryOversubscription),
 		"reject_job_registration":         boolean(&s.RejectJobs),
 		"pause_eval_broker":               boolean(&s.PauseEvals),
+		"reserve_after":                   set(&s.ReserveAfter, parseReserveAfter),
 		"preemption_config": l.block(keys{
 			"system_scheduler_enabled":   boolean(&s.Preemption.System),
 			"sysbatch_scheduler_enabled": boolean(&s.Preemption.Sysbatch),

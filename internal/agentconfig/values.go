@@ -100,6 +100,17 @@ func parsePeriod(text string) (time.Duration, error) {
 	return value, nil
 }
 
+func parseReserveAfter(text string) (time.Duration, error) {
+	if text == "never" {
+		return -1, nil
+	}
+	value, err := parsePeriod(text)
+	if err != nil {
+		return 0, fmt.Errorf(`must be a duration above 0, such as "10m", or "never", not %q`, text)
+	}
+	return value, nil
+}
+
 func parseLogLevel(text string) (hclog.Level, error) {
 	level := hclog.LevelFromString(text)
 	if level == hclog.NoLevel {

@@ -68,6 +68,7 @@ func (a *app) root() *cobra.Command {
 			group("periodic", "Manage periodic jobs", "  drover job periodic force backup", a.jobPeriodicForce())),
 		group("deployment", "Inspect and steer the rollouts of jobs", "  drover deployment list",
 			a.deploymentList(), a.deploymentStatus(), a.deploymentPromote(), a.deploymentPause(), a.deploymentResume(), a.deploymentFail()),
+		a.queue(), a.rebalance(),
 		a.node(), a.maintenance(), a.alloc(), a.service(), a.variable(), a.volume(), a.namespaces(), a.server(), a.operator(), a.acl(), a.tls(),
 		group("eval", "Inspect the scheduler's evaluations", "  drover eval list -status blocked",
 			a.evalList(), a.evalStatus()),

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
@@ -82,11 +83,12 @@ func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
 	if asJSON {
 		return s.out.json([]jobReport{report}) // a list, as Nomad prints
 	}
-	job, _, err := s.client.Jobs().Info(id, s.query())
+	whole, _, err := reader[*apijob.Job](s, "/v1/job/"+url.PathEscape(id))(s.query())
 	if err != nil {
 		return err
 	}
-	s.out.table(jobFields(job))
+	job := whole.Nomad()
+	s.out.table(withQueueFields(jobFields(job), whole.OwnJob))
 	if isParent(job) {
 		return s.printChildren(id, valueOf(report.Summary.Children))
 	}
@@ -149,6 +151,23 @@ func jobFields(job *api.Job) *table {
 	fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
 	fields.field("Status", jobStatusText(valueOf(job.Status), valueOf(job.Stop)))
 	addParentFields(fields, job)
+	return fields
+}
+
+func withQueueFields(fields *table, job apijob.OwnJob) *table {
+	if valueOf(job.Gang) {
+		fields.field("Gang", true)
+	}
+	if job.MaxConcurrent != nil {
+		fields.field("Max Concurrent", *job.MaxConcurrent)
+	}
+	for _, d := range job.DependsOn {
+		terms := "until " + valueOf(d.Until)
+		if d.Timeout != nil {
+			terms += ", for at most " + d.Timeout.String()
+		}
+		fields.field("Depends On", described(d.Job, terms))
+	}
 	return fields
 }
 

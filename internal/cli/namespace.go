@@ -7,11 +7,17 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) namespaces() *cobra.Command {
 	return group("namespace", "Manage namespaces", "  drover namespace list",
 		a.namespaceList(), a.namespaceStatus(), a.namespaceApply(), a.namespaceDelete())
+}
+
+func (s *session) listNamespaces(q *api.QueryOptions) ([]*wire.Namespace, *api.QueryMeta, error) {
+	return reader[[]*wire.Namespace](s, "/v1/namespaces")(q)
 }
 
 func (a *app) namespaceList() *cobra.Command {
@@ -22,7 +28,7 @@ func (a *app) namespaceList() *cobra.Command {
 	}
 	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
-		namespaces, _, err := s.client.Namespaces().List(s.query())
+		namespaces, _, err := s.listNamespaces(s.query())
 		if err != nil {
 			return err
 		}
@@ -38,32 +44,47 @@ func (a *app) namespaceList() *cobra.Command {
 
 func (a *app) namespaceStatus() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status [flags] NAMESPACE", Short: "Show a namespace",
+		Use: "status [flags] NAMESPACE", Short: "Show a namespace, and its use against its quota",
 		Example: "  drover namespace status team",
 		Args:    takes(1, 1),
 	}
 	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
-		namespace, err := lookup[*api.Namespace]{
-			kind: "namespace", list: s.client.Namespaces().List,
-			id:       func(namespace *api.Namespace) string { return namespace.Name },
-			describe: func(namespace *api.Namespace) string { return oneLine(namespace.Description) },
+		namespace, err := lookup[*wire.Namespace]{
+			kind: "namespace", list: s.listNamespaces,
+			id:       func(namespace *wire.Namespace) string { return namespace.Name },
+			describe: func(namespace *wire.Namespace) string { return oneLine(namespace.Description) },
 			advice:   "`drover namespace list` lists them",
 		}.find(s, args[0])
 		if err != nil {
 			return err
 		}
-		return format.print(s.out, namespace, func() {
-			fields := &table{}
-			fields.field("Name", namespace.Name)
-			fields.field("Description", namespace.Description)
-			s.out.table(fields)
-			if len(namespace.Meta) > 0 {
-				s.out.heading("Metadata")
-				s.out.table(fieldsOf(namespace.Meta))
-			}
-		})
+		usage, err := s.namespaceUsage(namespace.Name)
+		if err != nil {
+			return err
+		}
+		report := struct {
+			*wire.Namespace
+			Usage *wire.NamespaceUsage `json:",omitempty"`
+		}{namespace, usage}
+		return format.print(s.out, report, func() { s.printNamespace(namespace, usage) })
 	})
+}
+
+func (s *session) printNamespace(namespace *wire.Namespace, usage *wire.NamespaceUsage) {
+	fields := &table{}
+	fields.field("Name", namespace.Name)
+	fields.field("Description", namespace.Description)
+	fields.field("Weight", max(1, valueOf(namespace.Weight)))
+	fields.field("Share", shareText(usage))
+	s.out.table(fields)
+	if usage != nil {
+		s.printNamespaceUsage(usage)
+	}
+	if len(namespace.Meta) > 0 {
+		s.out.heading("Metadata")
+		s.out.table(fieldsOf(namespace.Meta))
+	}
 }
 
 func (a *app) namespaceDelete() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) namespaceApply() *cobra.Command {
@@ -17,10 +18,13 @@ func (a *app) namespaceApply() *cobra.Command {
 		Use: "apply [flags] NAME|FILE", Short: "Create or update a namespace",
 		Long: "Create or update a namespace. A name keeps whatever the flags leave out. A file in HCL or JSON,\n" +
 			"or - for standard input, replaces the whole namespace.",
-		Example: "  drover namespace apply -description Storefront web\n  drover namespace apply web.hcl",
-		Args:    takes(1, 1),
+		Example: "  drover namespace apply -description Storefront web\n  drover namespace apply -quota-memory 8192 -weight 2 web\n" +
+			"  drover namespace apply web.hcl",
+		Args: takes(1, 1),
 	}
 	description := cmd.Flags().String("description", "", "`TEXT` that says what the namespace is for")
+	weight := cmd.Flags().Int("weight", 1, "the `WEIGHT` of its share of a full cluster (at first 1)")
+	limits := addQuotaFlags(cmd)
 	quota := cmd.Flags().String("quota", "", "") // for the server to say why not
 	cmd.Flags().Lookup("quota").Hidden = true
 	acceptFlag(cmd, "json") // JSON is told from HCL by its content
@@ -36,7 +40,10 @@ func (a *app) namespaceApply() *cobra.Command {
 		if namespace.Quota = *quota; cmd.Flags().Changed("description") {
 			namespace.Description = *description
 		}
-		if _, err := s.client.Namespaces().Register(namespace, s.write()); err != nil {
+		if namespace.QuotaLimits = limits.applyTo(valueOf(namespace.QuotaLimits)); cmd.Flags().Changed("weight") {
+			namespace.Weight = weight
+		}
+		if _, err := s.client.Raw().Write("/v1/namespace", namespace, nil, s.write()); err != nil {
 			return err
 		}
 		s.out.linef("Applied namespace %q", namespace.Name)
@@ -50,23 +57,25 @@ func namesAFile(arg string) bool {
 	return arg == "-" || strings.ContainsAny(arg, `./\`) || err == nil && !info.IsDir()
 }
 
-func (s *session) namespaceInFile(path string) (*api.Namespace, error) {
+func (s *session) namespaceInFile(path string) (*wire.Namespace, error) {
 	name, text, err := s.readInput(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the namespace's file: %w", err)
 	}
 	spec, err := agentconfig.ParseNamespace(name, text)
-	return &api.Namespace{Name: spec.Name, Description: spec.Description, Meta: spec.Meta}, err
+	namespace := wire.FromNamespace(&spec)
+	namespace.Weight = new(max(1, spec.Weight)) // Left out, it would keep the weight that is there.
+	return namespace, err
 }
 
 // namespaceByName returns the namespace as it is, or else a new one.
-func (s *session) namespaceByName(name string) (*api.Namespace, error) {
+func (s *session) namespaceByName(name string) (*wire.Namespace, error) {
 	if err := checkNamespaceName(name); err != nil {
 		return nil, err
 	}
-	namespace, _, err := s.client.Namespaces().Info(name, s.query())
+	namespace, _, err := reader[*wire.Namespace](s, "/v1/namespace/"+name)(s.query())
 	if isNotFound(err) {
-		return &api.Namespace{Name: name}, nil
+		return &wire.Namespace{Namespace: api.Namespace{Name: name}}, nil
 	}
 	return namespace, err
 }

@@ -157,6 +157,11 @@ func isNotFound(err error) bool {
 	return ok && refusal.StatusCode() == http.StatusNotFound
 }
 
+func isForbidden(err error) bool {
+	refusal, ok := errors.AsType[api.UnexpectedResponseError](err)
+	return ok && refusal.StatusCode() == http.StatusForbidden
+}
+
 // explainRefusal gives the agent's reason, and what to do about it.
 func (s *session) explainRefusal(refusal api.UnexpectedResponseError) error {
 	reason, status := cmp.Or(strings.TrimSpace(refusal.Body()), "the agent answered "+refusal.StatusText()), refusal.StatusCode()
