@@ -70,6 +70,9 @@ func (p *planner) withinQuota(place reconcile.Place) bool {
 		return true
 	}
 	need := p.cost(place)
+	if w := p.input.witness; w != nil {
+		w.sawCost(p, need)
+	}
 	lacks := p.input.Allowance.Plus(p.freed, 1).Plus(p.spent, -1).Lacks(need)
 	if lacks == "" {
 		return true

@@ -11,6 +11,8 @@ import (
 // tally enforces one distinct_hosts or distinct_property constraint, by
 // counting allocations for each value of an attribute.
 type tally struct {
+	constraint structs.Constraint
+
 	attribute string
 	limit     int
 	hosts     bool
@@ -21,7 +23,7 @@ type tally struct {
 // newTallies returns an empty tally for each distinct constraint in a list.
 func newTallies(job *structs.Job, constraints []structs.Constraint) (tallies []*tally) {
 	for _, c := range constraints {
-		t := tally{attribute: c.Attribute, limit: 1}
+		t := tally{constraint: c, attribute: c.Attribute, limit: 1}
 		switch c.Operator {
 		case structs.OpDistinctHosts:
 			if on, err := strconv.ParseBool(c.Value); job.Type.PerNode() || err == nil && !on {

@@ -59,6 +59,10 @@ func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure
 		failure = p.newFailure(place.Group.Name)
 	}
 	failure.Unplaced++
+	if w := p.input.witness; w != nil {
+		w.sawFailure(p, place)
+		return failure, false // It keeps a fuller account.
+	}
 	return failure, first
 }
 

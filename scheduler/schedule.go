@@ -46,6 +46,7 @@ type Input struct {
 	Reserves bool
 
 	vacating *vacating // nil unless this is a trial
+	witness  *witness  // nil unless this is a diagnosis
 }
 
 // Gather reads the input for a job, or for a proposed version of it. The

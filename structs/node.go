@@ -1,6 +1,7 @@
 package structs
 
 import (
+	"maps"
 	"reflect"
 	"strings"
 	"time"
@@ -191,4 +192,15 @@ func ReferenceName(text string) (string, bool) {
 		return "", false
 	}
 	return strings.TrimSpace(text[2 : len(text)-1]), true
+}
+
+// Twin returns the spec of another machine of the same kind, which has none of
+// the attributes and meta keys that begin with "unique.".
+func (s *NodeSpec) Twin(name string) NodeSpec {
+	twin := *deepCopy(s)
+	unique := func(key, _ string) bool { return strings.HasPrefix(key, "unique.") }
+	maps.DeleteFunc(twin.Attributes, unique)
+	maps.DeleteFunc(twin.Meta, unique)
+	twin.Name, twin.HTTPAddr = name, ""
+	return twin
 }

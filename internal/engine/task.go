@@ -62,20 +62,27 @@ func (e *Engine) syncedFleet() *scheduler.Fleet {
 }
 
 func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
-	t := &Task{fleet: e.syncedFleet(), input: scheduler.Gather(e.state, key, job)}
-	t.input.Now, t.input.NewID, t.input.Offers = e.now, e.config.IDs.Fork().New, e.offersTo(key)
-	if t.input.Preempts() {
+	t := &Task{fleet: e.syncedFleet(), input: e.inputFor(key, job)}
+	t.input.NewID = e.config.IDs.Fork().New
+	return t
+}
+
+// inputFor leaves out the IDs.
+func (e *Engine) inputFor(key structs.JobKey, job *structs.Job) scheduler.Input {
+	in := scheduler.Gather(e.state, key, job)
+	in.Now, in.Offers = e.now, e.offersTo(key)
+	if in.Preempts() {
 		others := e.queue.Snapshot()
-		t.input.Tenants, t.input.Others = others.NodeAllocations, &others.View
+		in.Tenants, in.Others = others.NodeAllocations, &others.View
 	}
 	if e.moves.byJob[key] > 0 {
-		t.input.Others = &e.queue.Snapshot().View
+		in.Others = &e.queue.Snapshot().View
 	}
-	e.admission(&t.input)
-	if t.input.AsksForVolumes() {
-		t.input.VolumeUsers = e.queue.Snapshot().NodeAllocations
+	e.admission(&in)
+	if in.AsksForVolumes() {
+		in.VolumeUsers = e.queue.Snapshot().NodeAllocations
 	}
-	return t
+	return in
 }
 
 // Run makes the plan. It does not touch the engine, which may go on taking

@@ -1,0 +1,217 @@
+// Package explain says why a job lacks what it does and what would help, and
+// why an allocation is where it is.
+//
+// It keeps no account of its own: a job is put to the real scheduler again, and an
+// allocation's history is read from the records. Like those, it has no clock and does no I/O.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drover-sched/drover/internal/dependency"
+	"github.com/drover-sched/drover/scheduler"
+	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
+)
+
+// Subject is a job as its next evaluation would find it.
+type Subject struct {
+	Input   scheduler.Input
+	Awaited []Awaited // its unmet dependencies
+	Turn    *Turn     // nil unless it waits for one
+}
+
+// Awaited is an unmet dependency.
+type Awaited struct {
+	structs.Dependency
+	Verdict  dependency.Verdict
+	Deadline time.Time // zero without a timeout
+	Subject  *Subject  // nil if the job does not exist, has been met on the way here, or is Beyond
+	Beyond   bool      // too many jobs have been followed
+}
+
+// Turn is a child's place under its parent's max_concurrent.
+type Turn struct {
+	Limit, Active, Ahead int
+}
+
+// Case is all that is needed to explain a job. Nothing in it changes, but for the fleet.
+type Case struct {
+	Subject
+	Proposed bool
+	// Next is the job as a version that is yet to be submitted, and Stable the one that it
+	// could be reverted to. Either is nil if that would be refused.
+	Next, Stable  *Subject
+	StableVersion uint64
+
+	State   *state.Snapshot
+	Fleet   *scheduler.Fleet
+	PerNode []*structs.Job
+	Blocked []*structs.Evaluation
+	NodeID  string
+	Veil    structs.Veil
+}
+
+// Run explains the job, and survives a plug-in's panic.
+func (c *Case) Run() (e *structs.Explanation, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e, err = nil, fmt.Errorf("the scheduler panicked: %v", cause)
+		}
+	}()
+	job, words := c.Input.Job, wording{c.Veil}
+	d := c.Fleet.Diagnose(c.Input, scheduler.Inquiry{Survey: true, NodeID: c.NodeID})
+	e = &structs.Explanation{Job: job.Key(), Version: job.Version, Proposed: c.Proposed}
+	e.Shortfalls = (&finder{Case: c, wording: words, Subject: &c.Subject, d: d}).find()
+	for _, v := range d.Verdicts {
+		e.Node = append(e.Node, words.verdictOnAsked(v, c.Input.Allocs))
+	}
+	if e.Shortfalls != nil {
+		e.Suggestions = newSearch(c).suggest(d, e.Shortfalls)
+	}
+	e.Summary = c.summary(d, e.Shortfalls)
+	return e, nil
+}
+
+func (c *Case) summary(d *scheduler.Diagnosis, shortfalls []structs.Shortfall) string {
+	job, unplaced, held := c.Input.Job, 0, 0
+	for _, failure := range d.Failures {
+		unplaced += failure.Unplaced
+	}
+	for _, s := range shortfalls {
+		if s.Depth == 0 {
+			held += s.Count
+		}
+	}
+	switch {
+	case shortfalls == nil && c.Proposed:
+		return fmt.Sprintf("Job %q would lack nothing: there is a place for all that it asks for.", job.ID)
+	case shortfalls == nil && c.State.JobStatus(job.Key()) == structs.JobDead && job.Type.RunsOnce():
+		return fmt.Sprintf("Job %q lacks nothing: its work is done.", job.ID)
+	case shortfalls == nil:
+		return fmt.Sprintf("Job %q lacks nothing: all that it asks for is running.", job.ID)
+	case job.Stop || job.IsParent() || held == 0:
+		return fmt.Sprintf("Job %q has nothing to run.", job.ID)
+	case unplaced > 0 && c.Proposed:
+		return fmt.Sprintf("Job %q would leave %s unplaced.", job.ID, count(unplaced, "allocation"))
+	case unplaced > 0:
+		return fmt.Sprintf("Job %q has %s that cannot be placed.", job.ID, count(unplaced, "allocation"))
+	}
+	return fmt.Sprintf("Job %q has %s held up.", job.ID, count(held, "allocation"))
+}
+
+// finder lists the shortfalls of one job in a chain of dependencies.
+type finder struct {
+	*Case
+	*Subject
+	wording
+	d     *scheduler.Diagnosis
+	depth int
+	found []structs.Shortfall
+}
+
+func (f *finder) add(s structs.Shortfall, format string, args ...any) {
+	s.Job, s.Depth, s.Text = f.Input.Key, f.depth, fmt.Sprintf(format, args...)
+	f.found = append(f.found, s)
+}
+
+func (f *finder) find() []structs.Shortfall {
+	job := f.Input.Job
+	switch {
+	case job.Stop:
+		f.add(structs.Shortfall{Cause: structs.CauseStopped}, "The job is stopped.")
+		return f.found
+	case job.IsParent():
+		f.findParent()
+	default:
+		f.findUnevaluated()
+	}
+	if f.Input.Hold != nil && len(f.d.Failures) > 0 {
+		f.findGate()
+	}
+	for _, group := range job.Groups {
+		if failure := f.d.Failures[group.Name]; failure != nil && (f.Input.Hold == nil || failure.Unplaced == 0) {
+			f.findUnplaced(group.Name, failure)
+		}
+	}
+	f.findHoldups()
+	return f.found
+}
+
+func (f *finder) findParent() {
+	s := structs.Shortfall{Cause: structs.CauseParent}
+	switch job := f.Input.Job; {
+	case job.Parameterized != nil:
+		f.add(s, "The job is parameterized: each dispatch starts a child, and it runs nothing itself.")
+	case job.Periodic.Disabled:
+		f.add(s, "The job is periodic, and its schedule is disabled.")
+	default:
+		f.add(s, "The job is periodic: each launch starts a child, and it runs nothing itself.")
+	}
+}
+
+// findUnevaluated reports what has room, and is still not placed.
+func (f *finder) findUnevaluated() {
+	s := structs.Shortfall{Cause: structs.CauseUnevaluated, Count: len(f.d.Plan.Placements) + len(f.d.Plan.Updates)}
+	open := f.State.OpenEvaluations(f.Input.Key)
+	switch {
+	case s.Count == 0:
+	case f.Input.Config.PauseEvals:
+		s.Cause = structs.CauseEvalsPaused
+		f.add(s, "Evaluations are paused in the scheduler configuration, which holds up %s.", count(s.Count, "allocation"))
+	case f.Proposed && f.depth == 0:
+	case len(open) == 0:
+		f.add(s, "There is room for %s, but nothing has called for an evaluation.", count(s.Count, "allocation"))
+	default:
+		next := slices.MinFunc(open, func(a, b *structs.Evaluation) int { return a.WaitUntil.Compare(b.WaitUntil) })
+		when := "has yet to run"
+		if next.WaitUntil.After(f.Input.Now) {
+			s.Until, when = next.WaitUntil, "runs "+f.in(next.WaitUntil)
+		}
+		f.add(s, "There is room for %s, and evaluation %s (%s) %s.", count(s.Count, "allocation"), short(next.ID), next.TriggeredBy, when)
+	}
+}
+
+func (f *finder) in(t time.Time) string {
+	return "in " + max(time.Second, t.Sub(f.Input.Now).Round(time.Second)).String()
+}
+
+func (f *finder) findGate() {
+	held, job := 0, f.Input.Job
+	for _, failure := range f.d.Failures {
+		held += failure.Unplaced
+	}
+	for _, a := range f.Awaited {
+		f.findDependency(a, held)
+	}
+	if t := f.Turn; t != nil && f.Awaited == nil {
+		parent := structs.JobKey{Namespace: job.Namespace, ID: job.Origin.ParentID}
+		f.add(structs.Shortfall{Cause: structs.CauseConcurrency, Count: held, Other: parent},
+			"It waits for a turn: %q has max_concurrent = %d, with %d running and %d more ahead of this one.", parent.ID, t.Limit, t.Active, t.Ahead)
+	}
+}
+
+func (f *finder) findDependency(a Awaited, held int) {
+	s := structs.Shortfall{Cause: structs.CauseDependency, Count: held, Until: a.Deadline, Other: structs.JobKey{Namespace: f.Input.Key.Namespace, ID: a.Job}}
+	why := cmp.Or(a.Verdict.Why, "it is now")
+	if a.Beyond {
+		why += "; explain that job to follow the chain further"
+	}
+	switch {
+	case !a.Deadline.IsZero() && !a.Deadline.After(f.Input.Now):
+		f.add(s, "It gave up waiting for job %q to be %s after %s, and must be run again: %s.", a.Job, a.Until, a.Timeout, why)
+	case a.Verdict.Failed:
+		f.add(s, "It waits for job %q to be %s, which it will not be unless somebody acts: %s.", a.Job, a.Until, why)
+	case !a.Deadline.IsZero():
+		f.add(s, "It waits for job %q to be %s, and gives up %s: %s.", a.Job, a.Until, f.in(a.Deadline), why)
+	default:
+		f.add(s, "It waits for job %q to be %s: %s.", a.Job, a.Until, why)
+	}
+	if a.Subject != nil {
+		d := f.Fleet.Diagnose(a.Subject.Input, scheduler.Inquiry{Survey: true})
+		f.found = append(f.found, (&finder{Case: f.Case, wording: f.wording, Subject: a.Subject, d: d, depth: f.depth + 1}).find()...)
+	}
+}
