@@ -129,6 +129,15 @@ func (b *Broker) WakeAll() {
 	}
 }
 
+// WakeNamespace is WakeAll for one namespace, as when its quota changes.
+func (b *Broker) WakeNamespace(namespace string) {
+	for key := range b.jobs {
+		if key.Namespace == namespace {
+			b.Wake(key)
+		}
+	}
+}
+
 func (b *Broker) wake(q *jobQueue) {
 	q.woken = true
 	b.file(q)

@@ -85,6 +85,8 @@ func (q *jobQueue) rank() rank {
 	}
 	if q.woken {
 		add(q.blocked)
+	} else if q.blocked != nil { // It keeps its place, whatever it is evaluated for.
+		r.since = min(r.since, q.blocked.CreateIndex)
 	}
 	return r
 }

@@ -64,6 +64,10 @@ func (p *planner) fastestCore() int {
 	return p.coreMHz
 }
 
+func (p *planner) quotaLeft() structs.Holdings {
+	return p.input.Allowance.Plus(p.freed, 1).Plus(p.spent, -1).Plus(p.owed, -1)
+}
+
 // withinQuota records a place that is not.
 func (p *planner) withinQuota(place reconcile.Place) bool {
 	if p.input.Allowance == nil {
@@ -73,7 +77,7 @@ func (p *planner) withinQuota(place reconcile.Place) bool {
 	if w := p.input.witness; w != nil {
 		w.sawCost(p, need)
 	}
-	lacks := p.input.Allowance.Plus(p.freed, 1).Plus(p.spent, -1).Lacks(need)
+	lacks := p.quotaLeft().Lacks(need)
 	if lacks == "" {
 		return true
 	}
@@ -83,7 +87,7 @@ func (p *planner) withinQuota(place reconcile.Place) bool {
 	}
 	p.withhold(place, fmt.Sprintf("the %s quota of namespace %q has too little left", lacks, p.input.Key.Namespace))
 	if p.input.Job.Gang { // What it has placed so far is taken back.
-		need = need.Plus(p.spent, 1)
+		need = need.Plus(p.spent, 1).Plus(p.owed, 1).Plus(p.freed, -1)
 	}
 	p.demand().addQuota(need)
 	p.refused = append(p.refused, place)

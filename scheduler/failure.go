@@ -52,6 +52,9 @@ func (p *planner) failOnNode(place reconcile.Place, lacks string) {
 }
 
 func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure, first bool) {
+	if p.input.Job.Gang && p.input.Allowance != nil {
+		p.owed = p.owed.Plus(p.cost(place), 1)
+	}
 	p.demand().awaited = p.awaited
 	p.Demand.add(p.request, p.distinct(place), place)
 	first = len(p.failed) == 0 || p.failed[len(p.failed)-1].Group.Name != place.Group.Name // A group's places are together.

@@ -14,24 +14,42 @@ const heldByGang = "the rest of its gang cannot be placed"
 // gangAttempts bounds the orders in which a gang's groups are tried.
 const gangAttempts = 4
 
-// placeGang makes all of the places, or none. The largest go first; if a group then
-// finds that others have taken the only nodes that suit it, that one goes first.
+// algorithmTight is binpack with no regard for spreads, affinities or a group's other copies.
+const algorithmTight structs.Algorithm = "tight"
+
+// placeGang makes all of the places, or none. If its members are unlike, and do
+// not fit where they would rather be, they are packed as tightly as they go.
 func (r *Result) placeGang(nodes *nodeQueries, wanted reconcile.Result) {
 	places := slices.Clone(wanted.Places)
 	slices.SortStableFunc(places, func(a, b reconcile.Place) int {
 		return cmp.Compare(heft(b.Group.Size(1000)), heft(a.Group.Size(1000)))
 	})
+	unlike := places[0].Group != places[len(places)-1].Group
+	p := r.tryGang(nodes, wanted, places, r.input.Config.Algorithm)
+	if p.failed != nil && p.refused == nil && unlike {
+		p = r.tryGang(nodes, wanted, places, algorithmTight)
+	}
+	if p.failed == nil && p.refused == nil {
+		*r = *p.Result
+	} else {
+		r.holdGang(p, wanted, places)
+	}
+}
+
+// tryGang returns its last attempt, which is undone unless it is whole. If a group
+// finds that others have taken the only nodes that suit it, it goes first in the next.
+func (r *Result) tryGang(nodes *nodeQueries, wanted reconcile.Result, places []reconcile.Place, algorithm structs.Algorithm) *planner {
+	places = slices.Clone(places)
 	for attempt := 1; ; attempt++ {
 		rollBack := nodes.fleet.savepoint()
 		p := newPlanner(nodes, r.fork(), wanted)
-		if p.placeAll(places); len(p.failed)+len(p.refused) == 0 {
-			*r = *p.Result
-			return
+		p.input.Config.Algorithm = algorithm
+		if p.placeAll(places); p.failed == nil && p.refused == nil {
+			return p
 		}
 		rollBack()
 		if attempt == gangAttempts || p.refused != nil || p.failed[0].Group == places[0].Group {
-			r.holdGang(p, wanted, places)
-			return
+			return p
 		}
 		stuck := p.failed[0].Group
 		slices.SortStableFunc(places, func(a, b reconcile.Place) int { return falseFirst(a.Group != stuck, b.Group != stuck) })

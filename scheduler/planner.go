@@ -29,6 +29,7 @@ type planner struct {
 
 	stopped         map[*structs.Allocation]bool // by the plan, whatever is placed
 	freed, spent    structs.Holdings             // of its namespace's: by those stops, and by the placements
+	owed            structs.Holdings             // likewise, by the members of a gang that found no node
 	failed, refused []reconcile.Place            // for want of a node, and of quota
 
 	// These belong to the request being placed.

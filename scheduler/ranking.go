@@ -23,6 +23,7 @@ type ranking struct {
 	fleet     *Fleet
 	request   *request
 	algorithm structs.Algorithm
+	tight     bool // see algorithmTight
 	spreads   []*spread
 	weights   int // the sum of the affinities' absolute weights
 
@@ -58,6 +59,9 @@ func (r *ranking) start(fleet *Fleet, req *request, algorithm structs.Algorithm,
 		spreads: newSpreads(req.job, req.group), suiting: fleet.suiting(req.rules),
 		seats: slices.Grow(r.seats[:0], len(fleet.nodes))[:len(fleet.nodes)], buckets: r.buckets[:0], memory: r.memory,
 		touched: r.touched[:0],
+	}
+	if r.tight = algorithm == algorithmTight; r.tight {
+		r.spreads = nil
 	}
 	clear(r.seats)
 	for _, p := range presences {
@@ -143,6 +147,9 @@ func (r *ranking) scoreNode(slot int) score {
 	size := r.request.sizeOn(room.coreMHz)
 	if room.free.Lacks(size) != "" {
 		return noScore
+	}
+	if r.tight {
+		return score{local: localScore(room.fit(size, structs.AlgorithmBinpack), slot)}
 	}
 	liking := int(s.liking)
 	if r.request.devices != nil {

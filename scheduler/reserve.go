@@ -29,10 +29,30 @@ func (p *planner) reserve(places []reconcile.Place) *structs.Reservation {
 		slot := p.fleet.slots[placed.NodeID]
 		r.own[slot] = append(r.own[slot], structs.Hold{Size: placed.Size, Claims: placed.Claims})
 	}
+	if !p.input.Job.Gang { // A gang gets here only if its quota allows all of it.
+		places = p.affordable(places)
+	}
 	if whole := r.holdEach(places); len(r.holds) == 0 || !whole && p.input.Job.Gang {
 		return nil
 	}
 	return &structs.Reservation{Job: p.input.Key, Priority: p.input.Job.Priority, Holds: r.holds}
+}
+
+// affordable returns those of some places that the namespace's quota allows together.
+func (p *planner) affordable(places []reconcile.Place) (allowed []reconcile.Place) {
+	if p.input.Allowance == nil {
+		return places
+	}
+	left := p.quotaLeft()
+	for _, place := range places {
+		if req := p.requestFor(place); req != p.request {
+			p.request, p.coreMHz = req, 0
+		}
+		if cost := p.cost(place); left.Lacks(cost) == "" {
+			left, allowed = left.Plus(cost, -1), append(allowed, place)
+		}
+	}
+	return allowed
 }
 
 func (r *reserver) holdEach(places []reconcile.Place) (whole bool) {

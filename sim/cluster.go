@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
 )
 
 // Config describes a simulated cluster. The zero value is a good one.
@@ -61,6 +62,8 @@ type task struct {
 	basis     *state.Snapshot
 	plannedAt time.Time
 	dequeued  time.Time // its first attempt's plannedAt
+	reserved  *structs.Reservation
+	retried   bool
 }
 
 // The broker's defaults: how long a scheduler may take, and the longest wait after it took longer.
@@ -125,7 +128,7 @@ func (c *Cluster) Step() {
 		next = &task{Task: c.engine.NextTask(), dequeued: c.now}
 	}
 	if next.Task != nil {
-		next.basis, next.plannedAt, c.task = c.State(), c.now, next
+		next.basis, next.plannedAt, next.reserved, c.task = c.State(), c.now, c.engine.Reservation(), next
 		next.Run()
 		if c.config.Plugins == nil { // A plug-in may panic, and the engine deals with that.
 			insist(next.Err())
@@ -147,6 +150,7 @@ func (c *Cluster) finish() *task {
 	if t.Task == nil {
 		return nil
 	}
+	t.retried = true
 	return t
 }
 
@@ -176,7 +180,7 @@ func (c *Cluster) commit(planned *task) {
 func (c *Cluster) apply(batch *state.Batch, planned *task) {
 	commit := check.Commit{Before: c.State(), Basis: c.State(), Now: c.now, PlannedAt: c.now}
 	if planned != nil {
-		commit.Basis, commit.PlannedAt = planned.basis, planned.plannedAt
+		commit.Basis, commit.PlannedAt, commit.Reserved, commit.Retried = planned.basis, planned.plannedAt, planned.reserved, planned.retried
 	}
 	if c.leads {
 		c.store.Expect(batch)

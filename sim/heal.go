@@ -37,6 +37,11 @@ func repairs(c *Cluster) []string {
 	if c.State().SchedulerConfig().PauseEvals {
 		lines = append(lines, "config pause=false")
 	}
+	for namespace := range c.State().Namespaces("") {
+		if namespace.Quota != (structs.Quota{}) {
+			lines = append(lines, "namespace "+namespace.Name+" cpu= memory= allocations= devices=")
+		}
+	}
 	for _, n := range c.nodes {
 		lines = append(lines, "resume "+n.auth.ID)
 	}

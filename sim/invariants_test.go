@@ -159,7 +159,7 @@ func TestEachCheckerCanFail(t *testing.T) {
 		t.Run(c.says, func(t *testing.T) {
 			f := newForger(t, c.scene)
 			c.forge(f)
-			f.checker.Rest(f.cluster.State(), f.cluster.now)
+			f.checker.Rest(f.cluster.State(), f.cluster.now, f.cluster.engine.Reservation())
 			found := f.checker.Violation
 			must.NotNil(t, found)
 			must.StrContains(t, found.Detail, c.says)

@@ -110,7 +110,7 @@ func (t *trial) play(line string) error {
 	}
 	t.played, t.states = append(t.played, line), append(t.states, c.State())
 	if c.atRest() && (c.State().Index() > index || c.now.After(now) || strings.Contains(line, "release")) {
-		t.checker.Rest(c.State(), c.now)
+		t.checker.Rest(c.State(), c.now, c.engine.Reservation())
 	}
 	return t.verdict()
 }

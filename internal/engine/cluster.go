@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"reflect"
+
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -10,9 +12,10 @@ func (e *Engine) PutNamespace(namespace structs.Namespace) (structs.Receipt, err
 	if err := namespace.Validate(); err != nil {
 		return structs.Receipt{}, err
 	}
-	receipt := e.write(nil, state.PutNamespace{Namespace: namespace.Copy()})
-	e.broker.QuotaEased(namespace.Name)
-	return receipt, nil
+	if current := e.state.Namespace(namespace.Name); current != nil && !reflect.DeepEqual(current.Quota, namespace.Quota) {
+		e.broker.WakeNamespace(namespace.Name)
+	}
+	return e.write(nil, state.PutNamespace{Namespace: namespace.Copy()}), nil
 }
 
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.

@@ -61,7 +61,7 @@ func (t *DrainTrial) Run() (warnings []structs.Problem) {
 			if len(here) == 0 {
 				continue
 			}
-			if failure := result.Failures[group.Name]; failure != nil && group.Surges() && t.paced {
+			if failure := result.Failures[group.Name]; failure != nil && (group.Surges() || in.Job.Gang) && t.paced {
 				warn("has nowhere to put %d of group %q; they hold the node until there is room", min(len(here), failure.Unplaced), group.Name)
 			} else if failure != nil {
 				warn("has nowhere to put %d of group %q; they will be down until there is room", min(len(here), failure.Unplaced), group.Name)

@@ -42,6 +42,9 @@ func (e *Engine) applyReserveAfter(config structs.SchedulerConfig) {
 	e.broker.SetReserveAfter(e.now, after, enabled)
 }
 
+// Reservation returns the room that is kept for the longest waiter, or nil.
+func (e *Engine) Reservation() *structs.Reservation { return e.broker.Reservation() }
+
 // Queue reads the queue, and returns a function that puts it in order without touching the engine.
 func (e *Engine) Queue() func() *structs.Queue {
 	snapshot, blocked, reservation := e.queue.Snapshot(), e.broker.Blocked(), e.broker.Reservation()

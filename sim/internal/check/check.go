@@ -29,6 +29,8 @@ type Commit struct {
 	// time. For any other entry these are Before and Now.
 	Basis     *state.Snapshot
 	PlannedAt time.Time
+	Reserved  *structs.Reservation // as its scheduler saw it
+	Retried   bool                 // an earlier plan for the same evaluation was rejected
 
 	// BackingOff is whether some evaluation is out of the queue after a timeout.
 	BackingOff bool
@@ -43,6 +45,8 @@ type Checker struct {
 	lines     map[string][]attempt                     // by allocation
 	progress  map[rolloutKey]time.Time
 	spreads   map[rolloutKey]*spreadWatch
+	starts    map[uint64]*start // by a job's CreateIndex
+	recapped  map[uint64]bool   // likewise: the parents whose max_concurrent has changed
 
 	fleet      *scheduler.Fleet
 	fleetIndex uint64 // of the state that it was made from
@@ -58,7 +62,7 @@ type rolloutKey struct {
 func New() *Checker {
 	return &Checker{
 		Tally: map[string]int{}, forgotten: map[structs.JobKey][]*structs.Allocation{}, lines: map[string][]attempt{},
-		progress: map[rolloutKey]time.Time{}, spreads: map[rolloutKey]*spreadWatch{},
+		progress: map[rolloutKey]time.Time{}, spreads: map[rolloutKey]*spreadWatch{}, starts: map[uint64]*start{}, recapped: map[uint64]bool{},
 	}
 }
 
@@ -70,6 +74,10 @@ func (c *Checker) failf(invariant int, format string, args ...any) {
 
 // Commit checks what must hold after every commit.
 func (c *Checker) Commit(commit Commit) {
+	for job := range commit.After.Jobs(structs.JobKey{}) {
+		c.watchStart(commit, job)
+		c.watchCap(commit, job)
+	}
 	for key := range commit.After.JobKeys(structs.JobKey{}) {
 		if commit.After.IndexOf(state.TopicJob(key)) > commit.Before.Index() {
 			c.jobChanged(commit, key)
@@ -82,6 +90,7 @@ func (c *Checker) Commit(commit Commit) {
 		}
 	}
 	c.checkOffersKept(commit)
+	c.checkHoldings(commit)
 }
 
 func (c *Checker) jobChanged(commit Commit, key structs.JobKey) {
@@ -96,15 +105,17 @@ func (c *Checker) jobChanged(commit Commit, key structs.JobKey) {
 	c.checkSummary(commit.After, key, groups)
 	c.checkDeploymentEnd(commit, key, groups)
 	c.checkFreshStart(commit, key)
+	c.checkTurnGiven(commit, key)
 	c.tallyJob(commit, key)
 }
 
 var stepChecks = []func(*Checker, *step){
 	(*Checker).checkNames, (*Checker).checkCount, (*Checker).checkFit,
 	(*Checker).checkConsent, (*Checker).checkUpdateLimit, (*Checker).checkMigrateLimit, (*Checker).checkFrozen,
-	(*Checker).checkRetries, (*Checker).checkRunsOnce, (*Checker).checkScaleDown, (*Checker).checkPriority,
+	(*Checker).checkRetries, (*Checker).checkRunsOnce, (*Checker).checkScaleDown, (*Checker).checkOrder,
 	(*Checker).checkSurvivor, (*Checker).checkLineage,
 	(*Checker).checkBudget, (*Checker).checkSurgeStart, (*Checker).checkOverdue, (*Checker).checkFallbackPlace, (*Checker).checkVerdicts,
+	(*Checker).checkReservedRoom, (*Checker).checkStart, (*Checker).checkConcurrency, (*Checker).checkGangWhole, (*Checker).checkPlannedMoves,
 	(*Checker).watchProgress, (*Checker).watchSpread, (*Checker).tallyStep,
 }
 
@@ -117,7 +128,8 @@ func (c *Checker) rememberForgotten(commit Commit, key structs.JobKey) {
 }
 
 // Rest checks what must hold whenever the engine has nothing to do.
-func (c *Checker) Rest(s *state.Snapshot, now time.Time) {
+func (c *Checker) Rest(s *state.Snapshot, now time.Time, reserved *structs.Reservation) {
+	c.checkReservation(s, reserved, now)
 	for key := range s.JobKeys(structs.JobKey{}) {
 		if retriesLater(s, key) {
 			continue
@@ -127,11 +139,13 @@ func (c *Checker) Rest(s *state.Snapshot, now time.Time) {
 			c.checkStopped(g)
 			c.checkSlots(g, now)
 			c.checkSurgeGoesOn(g)
-			c.checkMissing(g, now)
+			c.checkMissing(g, reserved, now)
+			c.checkGangWaitsWhole(g, now)
 			c.checkSpread(g)
 		}
 		c.checkDeploymentGoesOn(s, key, groups, now)
-		c.checkSettled(s, key, groups, now)
+		c.checkCause(s, key, groups, reserved)
+		c.checkSettled(s, key, groups, reserved, now)
 	}
 	for node := range s.Nodes("") {
 		c.checkDrainGoesOn(s, node, now)

@@ -20,7 +20,7 @@ func (c *Checker) Converged(s *state.Snapshot, now time.Time) {
 			c.failf(12, "the deployment of %s never ends", key.ID)
 		}
 		for _, g := range groups {
-			if queued[g.name] == 0 {
+			if queued[g.name] == 0 && (len(queued) == 0 || !s.Job(key).Gang) {
 				c.checkConverged(g, now)
 			}
 		}
@@ -44,6 +44,9 @@ func (c *Checker) checkConverged(g group, now time.Time) {
 		movable := g.job.Type == structs.JobTypeService && most-len(live) < g.spec.Migrate.MaxParallel && !g.atFloor()
 		if node.Draining() && movable {
 			c.failf(14, "%s is never moved off its draining node", describe(a))
+		}
+		if a.Noted().MoveTo != "" && movable && !awaitsClearing(g.state, a) {
+			c.failf(24, "%s is never moved, and its move is never dropped", describe(a))
 		}
 		if offer := consent(g.state, a, now); offer != nil && (movable || offer.Automatic) {
 			c.failf(19, "%s is never moved, and its job has accepted", describe(a))

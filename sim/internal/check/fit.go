@@ -172,12 +172,12 @@ func modelled(spec *structs.Group) bool {
 }
 
 // hasRoom reports whether a node could surely take one more of a group now,
-// whichever version that would run.
-func (g group) hasRoom(node *structs.Node) bool {
+// whichever version that would run, and beside some others.
+func (g group) hasRoom(node *structs.Node, others ...*alloc) bool {
 	if !node.Schedulable() {
 		return false
 	}
-	tenants := where(g.state.NodeAllocations(node.ID), func(a *alloc) bool { return !a.Finished() })
+	tenants := append(tenantsOf(g.state, node), others...)
 	ports := 0
 	for _, a := range tenants {
 		ports += len(portsOf(a.Claims))
@@ -187,6 +187,10 @@ func (g group) hasRoom(node *structs.Node) bool {
 		return !modelled(spec) || ports+len(spec.Network.Ports) > node.DynamicPorts.Max-node.DynamicPorts.Min+1 ||
 			cmp.Or(unsuited(job, spec, node), lacking(spec, node, tenants), crowded(g.state, job, spec, node, g.siblings())) != ""
 	})
+}
+
+func tenantsOf(s *state.Snapshot, node *structs.Node) []*alloc {
+	return where(s.NodeAllocations(node.ID), func(a *alloc) bool { return !a.Finished() })
 }
 
 // siblings returns the job's allocations, in which sysbatch work that has had its turn is as if live.
@@ -204,38 +208,18 @@ func ghostOf(a *alloc) *alloc {
 	return &alloc{Group: a.Group, NodeID: a.NodeID, Job: a.Job, Desired: structs.DesiredRun}
 }
 
-// checkPriority is the second half of invariant 9. A job ranks by the highest
-// priority among its open evaluations.
-func (c *Checker) checkPriority(s *step) {
-	if len(s.placed) == 0 || s.BackingOff {
-		return
-	}
-	rank := s.job.Priority
-	for _, eval := range s.Basis.OpenEvaluations(s.key) {
-		rank = max(rank, eval.Priority)
-	}
-	for job := range s.Basis.Jobs(structs.JobKey{}) {
-		if job.Priority <= rank || len(s.Basis.Queued(job.Key())) == 0 || retriesLater(s.Basis, job.Key()) {
-			continue
-		}
-		c.Tally["placement past a waiting job of higher priority"]++
-		for _, waiter := range groupsOf(s.Basis, job.Key()) {
-			for _, a := range s.placed {
-				if waiter.waitsFor(s.Basis.Node(a.NodeID)) {
-					c.failf(9, "%s took room that %s, of higher priority, waits for", describe(a), waiter)
-				}
-			}
-		}
-	}
-}
-
 // updatesOnItsNodes reports whether what is queued of a service may be updates that a fallback policy keeps where they are.
 func (g group) updatesOnItsNodes() bool {
 	return g.spec.Fallback != nil && !g.job.Type.PerNode() && some(g.allocs, func(a *alloc) bool { return a.Live() && !g.current(a) })
 }
 
-// waitsFor reports whether a group is queued, and could use a node.
-func (g group) waitsFor(node *structs.Node) bool {
-	return g.wanted() && g.state.Queued(g.key)[g.name] > 0 && g.hasRoom(node) && !g.updatesOnItsNodes() &&
+// waitsFor reports whether a group is queued, and could surely use a node.
+func (g group) waitsFor(node *structs.Node, reserved *structs.Reservation) bool {
+	return g.queued() > 0 && !gated(g.state, g.key) && g.withinQuota(g.atOnce()) && g.findsRoom(node, reserved)
+}
+
+// findsRoom is waitsFor, whatever the group's gate and quota. A gang needs room on other nodes too.
+func (g group) findsRoom(node *structs.Node, reserved *structs.Reservation) bool {
+	return g.hasRoom(node, g.keptFrom(node, reserved)...) && !g.updatesOnItsNodes() && (!g.job.Gang || g.gangFits(reserved)) &&
 		(!g.job.Type.PerNode() || g.wantsNode(node) && !some(g.on(node), exitedUnasked))
 }

@@ -57,6 +57,13 @@ func (g group) rolloutKey() rolloutKey { return rolloutKey{g.job.ModifyIndex, g.
 
 func (g group) wanted() bool { return g.spec != nil && g.spec.Count > 0 }
 
+func (g group) queued() int {
+	if !g.wanted() {
+		return 0
+	}
+	return g.state.Queued(g.key)[g.name]
+}
+
 func (g group) maxParallel() int {
 	if g.spec == nil || g.spec.Update == nil {
 		return 0

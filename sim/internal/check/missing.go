@@ -10,7 +10,7 @@ import (
 const exitGrace = 30 * time.Second
 
 // checkMissing is invariant 10.
-func (c *Checker) checkMissing(g group, now time.Time) {
+func (c *Checker) checkMissing(g group, reserved *structs.Reservation, now time.Time) {
 	queued := g.state.Queued(g.key)[g.name]
 	if !g.wanted() {
 		if queued > 0 {
@@ -18,12 +18,12 @@ func (c *Checker) checkMissing(g group, now time.Time) {
 		}
 		return
 	}
-	if queued > 0 && !some(g.state.OpenEvaluations(g.key), func(e *structs.Evaluation) bool { return e.Status == structs.EvalBlocked }) {
+	if queued > 0 && blockedEval(g.state, g.key) == nil {
 		c.failf(10, "%s has %d queued, and no blocked evaluation", g, queued)
 	}
 	missing := 0
 	for node := range g.state.Nodes("") {
-		if g.waitsFor(node) {
+		if g.waitsFor(node, reserved) {
 			c.failf(10, "%s is queued, and %s has room for it", g, node.Name)
 		}
 		if g.job.Type.PerNode() && g.owesNode(node, now) {

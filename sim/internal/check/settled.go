@@ -10,7 +10,7 @@ import (
 
 // checkSettled is invariant 11. It uses a new table of nodes, so it also shows
 // up any drift in the one that the engine keeps.
-func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []group, now time.Time) {
+func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []group, reserved *structs.Reservation, now time.Time) {
 	for _, eval := range s.OpenEvaluations(key) {
 		if eval.Status == structs.EvalPending && !eval.WaitUntil.After(now) {
 			c.failf(11, "%s has an evaluation that is due, and is not run", key.ID)
@@ -24,6 +24,9 @@ func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []g
 	in.Now, in.NewID = now, func() string { return "00000000-0000-0000-0000-000000000000" }
 	if in.Preempts() {
 		in.Tenants, in.Others = s.NodeAllocations, &s.View
+	}
+	if job != nil {
+		admit(&in, s, reserved)
 	}
 	in.Offers = map[string]*structs.Offer{}
 	for w := range s.Windows() {
@@ -43,6 +46,17 @@ func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []g
 		c.failf(11, "one more evaluation would %s %s.%s[%d] on %s", steps[0].Action, steps[0].Job.ID, steps[0].Group, steps[0].Index, steps[0].NodeName)
 	} else if !result.Plan.Empty() {
 		c.failf(11, "one more evaluation of %s would reinstate an allocation or change the deployment", key.ID)
+	}
+}
+
+// admit tells the scheduler what keeps a job from room that there is. Other checks judge each of these.
+func admit(in *scheduler.Input, s *state.Snapshot, reserved *structs.Reservation) {
+	in.Others, in.Allowance = &s.View, new(quotaLeft(s, in.Key.Namespace))
+	if gated(s, in.Key) {
+		in.Hold = &scheduler.Hold{}
+	}
+	if binds(reserved, in.Job) {
+		in.Reservation = reserved
 	}
 }
 

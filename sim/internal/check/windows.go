@@ -38,7 +38,7 @@ func consent(s *state.Snapshot, a *alloc, now time.Time) *structs.Offer {
 // checkConsent checks the moves that no drain, request or deadline accounts for.
 func (c *Checker) checkConsent(s *step) {
 	for _, a := range s.displaced(structs.HandoverMigrating) {
-		if a.Wish == structs.WishMigrate || a.Wish == structs.WishDrain || s.Basis.Node(a.NodeID).Draining() {
+		if a.Wish == structs.WishMigrate || a.Wish == structs.WishDrain || s.Basis.Node(a.NodeID).Draining() || s.followsPlan(a) {
 			continue
 		}
 		c.Tally["move for a window"]++

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/state"
+	"github.com/drover-sched/drover/structs"
 )
 
 type generator struct {
@@ -23,6 +24,8 @@ type generator struct {
 	features [featureCount]int
 	kinds    []string // of jobs, with repeats
 	roomy    bool
+
+	namespaces []string
 
 	jobs       []*job
 	silent     []string
@@ -47,6 +50,7 @@ var moves = []struct {
 	{(*generator).conflict, 2, false}, {(*generator).delay, 3, false}, {(*generator).disturb, 2, false},
 	{(*generator).configure, 1, false}, {(*generator).race, 4, false}, {(*generator).window, 5, false},
 	{(*generator).answer, 4, true}, {(*generator).verdict, 4, true}, {(*generator).undercut, 3, true},
+	{(*generator).quota, 3, false}, {(*generator).rebalance, 4, false}, {(*generator).finish, 4, false},
 }
 
 // Script yields the lines of a seed's script. Each must be played before the
@@ -88,13 +92,16 @@ func newGenerator(seed uint64) *generator {
 		g.kinds = append(g.kinds, service, service, service)
 		g.features[budgets], g.features[pick(g, surges, surges, fallbacks)] = 70, 90
 	}
+	if g.namespaces = lines(structs.DefaultNamespace); g.has(tenants) {
+		g.namespaces = append(g.namespaces, "team")
+	}
 	return g
 }
 
 // opening brings a cluster up. One that is short of room gets several jobs to
 // vie for it, and some go straight into a rollout, a disconnect and a drain.
 func (g *generator) opening() []move {
-	opening := []move{(*generator).firstNodes, (*generator).configure, (*generator).addJob, (*generator).rollOut}
+	opening := []move{(*generator).firstNodes, (*generator).firstNamespaces, (*generator).configure, (*generator).addJob, (*generator).rollOut}
 	if !g.roomy && g.chance(60) {
 		opening = append(opening, (*generator).addJob, (*generator).addJob, (*generator).rollOut)
 	}
@@ -195,5 +202,6 @@ func (g *generator) twin() []string {
 
 func (g *generator) configure() []string {
 	return lines("config" + g.maybe(30, "algorithm=spread", "algorithm=binpack") +
+		g.maybe(60, "reserve_after=10s", "reserve_after=10s", "reserve_after=1m", "reserve_after=-1s") +
 		g.maybe(70, "preempt_service=true preempt_batch=true preempt_sysbatch=true", "preempt_service=true", "preempt_system=false"))
 }

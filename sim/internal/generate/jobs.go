@@ -14,12 +14,13 @@ const (
 	system   = string(structs.JobTypeSystem)
 	sysbatch = string(structs.JobTypeSysbatch)
 
-	maxJobs = 4
+	maxJobs = 5
 )
 
 type job struct {
-	id, kind                string
+	id, kind, namespace     string
 	periodic, parameterized bool
+	gang                    bool
 }
 
 func (j *job) runsOnce() bool { return structs.JobType(j.kind).RunsOnce() }
@@ -41,6 +42,10 @@ const (
 	consents
 	fallbacks
 	customResources
+	gangs
+	dependencies
+	caps
+	tenants
 	featureCount
 )
 
@@ -53,15 +58,16 @@ func (g *generator) addJob() (all []string) {
 	if len(g.jobs) == maxJobs {
 		return nil
 	}
-	j := &job{kind: pick(g, g.kinds...)}
+	j := &job{kind: pick(g, g.kinds...), namespace: pick(g, g.namespaces...)}
 	j.id, g.jobs = fmt.Sprint(j.kind, len(g.jobs)), append(g.jobs, j)
-	line := "job " + j.id + " type=" + j.kind + g.priority() + g.maybe(8, "all_at_once=true") + g.groupOptions(j)
+	line := "job " + j.id + " type=" + j.kind + g.priority() + g.maybe(8, "all_at_once=true") + g.queueing(j) + g.groupOptions(j)
 	if j.runsOnce() && g.has(parents) && g.chance(60) {
 		if j.periodic = g.chance(50); j.periodic {
 			line += " cron=*/10_*_*_*_*" + g.maybe(50, "prohibit_overlap=true")
 		} else {
 			line, j.parameterized = line+" parameterized", true
 		}
+		line += g.concurrency(j)
 	}
 	if g.has(secondGroup) {
 		return lines(line+" later", "job "+j.id+" group=aux"+g.groupOptions(j))
@@ -151,7 +157,9 @@ func (g *generator) group(j *job) string {
 	return ""
 }
 
-func (j *job) key() structs.JobKey { return structs.JobKey{ID: j.id}.OrDefault() }
+func (j *job) key() structs.JobKey {
+	return structs.JobKey{Namespace: j.namespace, ID: j.id}.OrDefault()
+}
 
 func (g *generator) update() []string {
 	j := pick(g, g.jobs...)
@@ -163,7 +171,7 @@ func (g *generator) update() []string {
 		line += fmt.Sprint(" build=", g.builds)
 	}
 	changes := lines(g.count(j), g.count(j), g.size(), g.priority(), g.placement(j), g.updatePolicy(j),
-		g.reschedulePolicy(j), g.otherPolicies(j), g.disruptionPolicy(j), fmt.Sprint(" kill_timeout=", g.builds, "s"))
+		g.reschedulePolicy(j), g.otherPolicies(j), g.disruptionPolicy(j), g.dependsOn(j)+g.concurrency(j), fmt.Sprint(" kill_timeout=", g.builds, "s"))
 	return lines(line + strings.TrimRight(pick(g, append(changes, "", "", "")...), " "))
 }
 

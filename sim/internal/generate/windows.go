@@ -12,7 +12,7 @@ func (g *generator) disruptionPolicy(j *job) (words string) {
 	if !j.perNode() {
 		words += g.with(consents, "consent=manual", "consent=auto")
 	}
-	if j.kind == service {
+	if j.kind == service && !j.gang {
 		words += g.with(budgets, "max_unavailable= min_available=1", "max_unavailable= min_available=2", "max_unavailable= min_available=60%",
 			"min_available= max_unavailable=1", "min_available= max_unavailable=40%", "min_available= max_unavailable=")
 	}
