@@ -42,6 +42,7 @@ func readBlocks(path string, kinds []string) ([]block, error) {
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, structs.ErrInvalid.Withf("%s:1: %v; save the file as UTF-8", path, err)
 	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if err := checkTokens(path, text); err != nil {
 		return nil, err
 	}
@@ -166,6 +167,7 @@ func (b block) decode(labelMeaning string, into any) (label string, err error) {
 func (b block) place(field ...string) string {
 	body, at := b.Body, b.TypeRange
 	for _, name := range field {
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "node_"), "scheduler_") // as an agent's configuration spells it
 		if argument := body.Attributes[name]; argument != nil {
 			return placeOf(argument.NameRange)
 		}
