@@ -111,6 +111,11 @@ func (b *Broker) JobVacated(key structs.JobKey) {
 	} else if q := b.jobs[key]; q != nil && q.asleep && waitsOnSiblings(q.demand) {
 		b.wake(q)
 	}
+	if q := b.hopeless[key]; q != nil { // It may have been in its own way.
+		q.hopeless = false
+		b.file(q)
+		b.elect()
+	}
 }
 
 // Wake wakes a job's blocked evaluation, if it has one or is about to.
@@ -136,6 +141,7 @@ func (b *Broker) WakeNamespace(namespace string) {
 			b.Wake(key)
 		}
 	}
+	b.renewHope(func(q *jobQueue) bool { return q.key.Namespace == namespace })
 }
 
 func (b *Broker) wake(q *jobQueue) {

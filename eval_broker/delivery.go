@@ -59,7 +59,9 @@ func (b *Broker) Ack(d *Delivery, demand Demand) {
 	q := b.jobs[d.Job()]
 	q.nacks, q.demand = 0, demand
 	q.woken = q.blocked != nil && b.couldHelp(d, demand)
-	q.hopeless = q.hopeless && (d.Reserves || d.Evals[0].Status == structs.EvalBlocked) // Otherwise the job may have changed.
+	if d.Reserves && (q.woken || d.missed.vacated) || !d.Reserves && d.Evals[0].Status != structs.EvalBlocked {
+		q.hopeless = false // The cluster has changed since it looked, or the job may have.
+	}
 	if b.file(q); q.blocked != nil {
 		l := b.lineOf(q.key.Namespace)
 		w := &l.waiting[l.find(q.listed, q.key)]

@@ -45,8 +45,13 @@ func (b *Broker) Reserve(d *Delivery, wanted *structs.Reservation) {
 
 // NodeReshaped gives the hopeless another chance, if a node that has changed in itself, or has lost a system job, could help.
 func (b *Broker) NodeReshaped(node *structs.Node) {
+	b.renewHope(func(q *jobQueue) bool { return couldUse(q.demand, node, structs.Usage{}) })
+}
+
+// renewHope has some of the hopeless try to reserve again.
+func (b *Broker) renewHope(helped func(*jobQueue) bool) {
 	for _, q := range b.hopeless {
-		if couldUse(q.demand, node, structs.Usage{}) {
+		if helped(q) {
 			q.hopeless = false
 			b.file(q)
 		}

@@ -82,8 +82,16 @@ func (p *planner) withinQuota(place reconcile.Place) bool {
 		return true
 	}
 	if place.Planned {
-		p.dropMove(place)
+		if !p.surging() { // Otherwise it waits for what that will give back.
+			p.dropMove(place)
+		}
 		return false
+	}
+	if place.Node != nil {
+		p.passOver(place)
+		if _, unwanted := p.distinct(place).refuse(place.Node); unwanted && replacedBy(place) == nil {
+			return false
+		}
 	}
 	p.withhold(place, fmt.Sprintf("the %s quota of namespace %q has too little left", lacks, p.input.Key.Namespace))
 	if p.input.Job.Gang { // What it has placed so far is taken back.

@@ -256,6 +256,12 @@ func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placemen
 		}
 		p.failOnNode(place, cmp.Or(conflict, lacks))
 	}
+	p.passOver(place)
+	return 0, false
+}
+
+// passOver takes a place that its one node cannot have out of what the plan and the deployment count on.
+func (p *planner) passOver(place reconcile.Place) {
 	if place.StopReason == "" {
 		changes := p.Changes[place.Group.Name]
 		changes.Place = max(0, changes.Place-1)
@@ -264,7 +270,6 @@ func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placemen
 	if replacedBy(place) == nil && place.VersionOf == nil {
 		p.unreachable[place.Group.Name]++
 	}
-	return 0, false
 }
 
 // offer fills in what a node would give, or returns what it lacks.

@@ -83,7 +83,7 @@ func (b *balancer) addJob(snapshot *state.View, job *structs.Job, goal structs.R
 			continue
 		}
 		g := b.newGroup(job, group, distinct.of(group.Name), own)
-		if why := rooted(job, group, own); why == "" {
+		if why := rooted(job, group, own, snapshot.Allowance(job.Namespace)); why == "" {
 			b.groups = append(b.groups, g)
 		} else if goal == structs.GoalPack || g.spreads != nil || slices.ContainsFunc(g.tenants, func(t *tenant) bool { return b.violation(t) != "" }) {
 			b.skip(job, group.Name, why)
@@ -92,7 +92,7 @@ func (b *balancer) addJob(snapshot *state.View, job *structs.Job, goal structs.R
 }
 
 // rooted says why a group's allocations stay where they are, or is empty.
-func rooted(job *structs.Job, group *structs.Group, allocs []*structs.Allocation) string {
+func rooted(job *structs.Job, group *structs.Group, allocs []*structs.Allocation, allowance structs.Holdings) string {
 	switch {
 	case slices.ContainsFunc(allocs, func(a *structs.Allocation) bool {
 		return a.Job.ModifyIndex != job.ModifyIndex || a.Canary || a.FellBack()
@@ -104,6 +104,8 @@ func rooted(job *structs.Job, group *structs.Group, allocs []*structs.Allocation
 		return "its disruption budget allows no move"
 	case group.Migrate.MaxParallel == 0:
 		return "its migrate.max_parallel is 0"
+	case group.Surges() && allowance.Lacks(structs.HoldingsOf(allocs[0].Size, allocs[0].Claims)) != "":
+		return "its namespace's quota leaves no room for a surge"
 	}
 	return ""
 }

@@ -82,6 +82,14 @@ func (t *trial) run(script iter.Seq[string]) (err error) {
 		if err := t.play(line); err != nil {
 			return err
 		}
+		if len(t.script)%probeEvery == 0 {
+			if err := t.probe(); err != nil {
+				return err
+			}
+		}
+	}
+	if err := t.probe(); err != nil {
+		return err
 	}
 	for line := range healing(t.player.cluster) {
 		if err := t.play(line); err != nil {
@@ -157,7 +165,7 @@ func (t *trial) compareTwin() error {
 	var difference string
 	var forgotten []string
 	for i, line := range t.played {
-		if t.line = line; revives(line, forgotten) {
+		if t.line = line; revives(line, forgotten) || i > 0 && dependsOnAny(t.states[i], t.states[i-1].Index(), forgotten) {
 			return nil
 		}
 		_, err := twin.Do(line)

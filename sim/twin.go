@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover-sched/drover/sim/internal/check"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -28,7 +27,7 @@ func (p *Player) twin(w *words) func() error {
 		w.fail("a twin cannot %q", name)
 	}
 	return func() error {
-		if c := p.cluster; p.isTwin && (name == "gc" && !c.holdsReview() || c.atRest() && !c.awaitsHeartbeat() && !check.Lingers(c.State(), c.now)) {
+		if c := p.cluster; p.isTwin && (name == "gc" && !c.holdsReview() || c.calm()) {
 			disturb(c)
 		}
 		return nil
@@ -113,4 +112,14 @@ func revives(line string, forgotten []string) bool {
 		parent, _, _ := strings.Cut(name, "/")
 		return slices.Contains(fields, name) || slices.Contains(fields, parent) && fields[0] != "job" && fields[0] != "stop"
 	})
+}
+
+// dependsOnAny reports whether a job that was submitted since an index depends on one that is forgotten.
+func dependsOnAny(s *state.Snapshot, since uint64, forgotten []string) bool {
+	for job := range s.Jobs(structs.JobKey{}) {
+		if job.ModifyIndex > since && slices.ContainsFunc(job.DependsOn, func(d structs.Dependency) bool { return slices.Contains(forgotten, d.Job) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -135,6 +135,8 @@ func (r *Review) whyStuck(move scheduler.Move) string {
 	ruledOut := slices.Sorted(maps.Keys(failure.Filtered))
 	ofVolume := func(cause string) bool { return strings.Contains(cause, "volume") }
 	switch pin := slices.IndexFunc(ruledOut, ofVolume); {
+	case failure.Held != "":
+		return fmt.Sprintf("group %q is held back: %s", group, failure.Held)
 	case len(failure.Exhausted) > 0:
 		return fmt.Sprintf("no room for group %q elsewhere: %s", group, firstFew(slices.Sorted(maps.Keys(failure.Exhausted))))
 	case pin >= 0:

@@ -7,6 +7,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/scheduler"
@@ -156,6 +157,11 @@ func (c *Checker) Rest(s *state.Snapshot, now time.Time, reserved *structs.Reser
 		c.checkMachines(s, w, now)
 		c.checkOffers(s, w, now)
 	}
+}
+
+// Retries reports whether any job is waiting out a plan conflict or a failed evaluation.
+func Retries(s *state.Snapshot) bool {
+	return some(slices.Collect(s.JobKeys(structs.JobKey{})), func(key structs.JobKey) bool { return retriesLater(s, key) })
 }
 
 // retriesLater reports whether a job's last evaluation came to nothing, and says so.

@@ -89,8 +89,12 @@ var declines = map[string]func(group) bool{
 	"the budget":           group.atFloor,
 	"migrate.max_parallel": group.tooFewToMove,
 	"no room":              func(g group) bool { return !g.hasRefuge() },
-	"fell back on":         func(g group) bool { return some(g.allocs, func(a *alloc) bool { return a.Live() && fellBack(a) }) },
-	"is pinned by":         func(g group) bool { return g.spec.Volumes != nil },
+	"quota of namespace": func(g group) bool {
+		return !g.withinQuota(g.spec.Count+g.canaries()) || len(g.job.Groups) > 1 && hasQuota(g)
+	},
+	"rest of its gang": func(g group) bool { return g.job.Gang },
+	"fell back on":     func(g group) bool { return some(g.allocs, func(a *alloc) bool { return a.Live() && fellBack(a) }) },
+	"is pinned by":     func(g group) bool { return g.spec.Volumes != nil },
 }
 
 // tooFewToMove reports whether slots that do not work may use up migrate.max_parallel.

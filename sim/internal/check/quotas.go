@@ -32,6 +32,8 @@ func quotaLeft(s *state.Snapshot, namespace string) structs.Holdings {
 	return s.Namespace(namespace).Quota.Left(s.Holdings(namespace))
 }
 
+func hasQuota(g group) bool { return g.state.Namespace(g.key.Namespace).Quota != structs.Quota{} }
+
 func dimensions(h structs.Holdings) [4]int {
 	return [4]int{h.CPU, h.MemoryMB, h.Allocations, h.Devices}
 }

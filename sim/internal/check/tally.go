@@ -47,7 +47,7 @@ func (c *Checker) note(what string, times int) {
 
 func (c *Checker) tallyJob(commit Commit, key structs.JobKey) {
 	for _, eval := range commit.After.OpenEvaluations(key) {
-		if eval.CreateIndex > commit.Before.Index() && eval.Description != "" {
+		if eval.CreateIndex > commit.Before.Index() && eval.Description != "" && !eval.Cause.Gated() && eval.Cause != structs.WaitQuota { // Those name names.
 			c.Tally["reason: "+eval.Description]++
 		}
 	}

@@ -24,6 +24,7 @@ type generator struct {
 	features [featureCount]int
 	kinds    []string // of jobs, with repeats
 	roomy    bool
+	theme    theme
 
 	namespaces []string
 
@@ -92,6 +93,13 @@ func newGenerator(seed uint64) *generator {
 		g.kinds = append(g.kinds, service, service, service)
 		g.features[budgets], g.features[pick(g, surges, surges, fallbacks)] = 70, 90
 	}
+	switch g.theme = pick(g, anything, anything, anything, crowd, drift); g.theme {
+	case crowd:
+		g.roomy, g.kinds = false, lines(batch, batch, batch, service, pick(g, g.kinds...))
+		g.features[tenants], g.features[parents], g.features[caps], g.features[constraints] = 60, pick(g, 0, 60), 90, 10
+	case drift:
+		g.kinds, g.features[spreads] = lines(service, service, service, pick(g, g.kinds...)), 80
+	}
 	if g.namespaces = lines(structs.DefaultNamespace); g.has(tenants) {
 		g.namespaces = append(g.namespaces, "team")
 	}
@@ -104,6 +112,9 @@ func (g *generator) opening() []move {
 	opening := []move{(*generator).firstNodes, (*generator).firstNamespaces, (*generator).configure, (*generator).addJob, (*generator).rollOut}
 	if !g.roomy && g.chance(60) {
 		opening = append(opening, (*generator).addJob, (*generator).addJob, (*generator).rollOut)
+	}
+	if g.theme == crowd {
+		opening = append(opening, (*generator).impatience, (*generator).addJob, (*generator).addJob)
 	}
 	if g.chance(35) {
 		g.features[canaries], g.features[disconnects] = max(g.features[canaries], 70), 90
@@ -120,6 +131,9 @@ func (g *generator) opening() []move {
 func (g *generator) nextMove() move {
 	if g.held && g.chance(45) {
 		return (*generator).hold
+	}
+	if favourites := themes[g.theme]; favourites != nil && g.chance(40) {
+		return pick(g, favourites...)
 	}
 	total := 0
 	for _, weight := range g.weights {

@@ -215,7 +215,8 @@ func (g *generator) steer() []string {
 
 // child gives each dispatch a prefix, so that no tie is broken by the random part of its ID.
 func (g *generator) child() []string {
-	switch j := pick(g, g.jobs...); {
+	switch j := pick(g, slices.DeleteFunc(slices.Clone(g.jobs), func(j *job) bool { return !j.periodic && !j.parameterized })...); {
+	case j == nil:
 	case j.periodic:
 		return lines("launch " + j.id)
 	case j.parameterized && g.dispatches < 4:

@@ -7,6 +7,24 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
+// A theme has a script dwell on what an even mix seldom reaches.
+type theme int
+
+const (
+	anything theme = iota
+	crowd          // jobs vie for too little room
+	drift          // services get out of balance
+)
+
+var themes = map[theme][]move{
+	crowd: {(*generator).finish, (*generator).report, (*generator).child, (*generator).child, (*generator).addJob, (*generator).update, (*generator).wait},
+	drift: {(*generator).rebalance, (*generator).rebalance, (*generator).editNode, (*generator).sync, (*generator).addJob},
+}
+
+func (g *generator) impatience() []string {
+	return lines("config reserve_after=" + pick(g, "5s", "30s"))
+}
+
 func (g *generator) firstNamespaces() (all []string) {
 	for _, name := range g.namespaces[1:] {
 		all = append(all, "namespace "+name+g.maybe(40, "weight=2", "weight=5")+g.maybe(40, g.limit()))
