@@ -138,6 +138,9 @@ func (w *witness) conclude(d *Diagnosis, nodes *nodeQueries) {
 	}
 }
 
+// Meets reports whether a node meets a constraint that is not a distinct one.
+func Meets(node *structs.Node, c structs.Constraint) bool { return constraintRule(c).holds(node) }
+
 // Supposing returns a fleet in which some nodes are new, or have changed, and have been
 // given what some per-node jobs would put on them. The first fleet is left as it was.
 func (f *Fleet) Supposing(nodes []*structs.Node, perNode []*structs.Job, tenants func(nodeID string) []*structs.Allocation) *Fleet {

@@ -16,6 +16,7 @@ import (
 var rpcRules = tableOf(
 	writes(rpc.SubmitJob, acl.Submit),
 	writes(rpc.PlanJob, acl.Submit),
+	reads(rpc.ExplainJob, acl.Explain),
 	writes(rpc.ValidateJob, acl.Validate),
 	writes(rpc.StopJob, onJob(acl.SubmitJob)),
 	writes(rpc.EvaluateJob, onJob(acl.SubmitJob)),
@@ -33,6 +34,7 @@ var rpcRules = tableOf(
 	reads(rpc.Jobs, always[rpc.None](acl.Somewhere(acl.ListJobs))),
 
 	reads(rpc.Allocation, by(acl.OnAllocation, acl.ReadJob)),
+	reads(rpc.ExplainAllocation, by(acl.OnAllocation, acl.ReadJob)),
 	writes(rpc.StopAllocation, by(acl.OnAllocation, acl.AllocLifecycle)),
 	reads(rpc.DialNode, acl.NodeCall),
 	reads(rpc.Evaluation, by(acl.OnEvaluation, acl.ReadJob)),

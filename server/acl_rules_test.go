@@ -71,6 +71,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 		},
 		acltest.Readers: {
 			calling(rpc.ValidateJob, w.Job), asking(rpc.Job, job), asking(rpc.JobSummary, job), asking(rpc.JobAllocations, job),
+			calling(rpc.ExplainJob, structs.ExplainRequest{Key: job}), asking(rpc.ExplainAllocation, w.Alloc),
 			asking(rpc.JobEvaluations, job), asking(rpc.JobHistory, job), asking(rpc.JobDeployments, job),
 			asking(rpc.Allocation, w.Alloc), asking(rpc.Evaluation, w.Eval), calling(rpc.AwaitEvaluation, w.Eval), asking(rpc.Deployment, w.Deployment),
 			asking(rpc.Services, ""), asking(rpc.Service, structs.ServiceKey{Name: acltest.Name}), asking(rpc.Variable, variable),
@@ -108,6 +109,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			onAlloc(structs.MethodLogs), onAlloc(structs.MethodListFiles), onAlloc(structs.MethodStatFile), onAlloc(structs.MethodReadFile),
 			onAlloc(structs.MethodExec), onAlloc(structs.MethodRestart), onAlloc(structs.MethodSignal), calling(rpc.StopAllocation, w.Alloc),
 			calling(rpc.Rebalance, structs.RebalanceRequest{Job: job}),
+			calling(rpc.ExplainJob, structs.ExplainRequest{Job: w.Job}),
 			callingOn(rpc.SubmitJob, w.Job), callingOn(rpc.PlanJob, w.Job), callingOn(rpc.EvaluateJob, job), calling(rpc.LaunchJob, job),
 			calling(rpc.ScaleJob, structs.ScaleRequest{Job: job}), calling(rpc.RevertJob, structs.RevertRequest{Job: job}),
 			calling(rpc.SetJobStability, structs.StabilityRequest{Job: job}), calling(rpc.DispatchJob, structs.DispatchRequest{Job: job}),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sched/drover/internal/engine"
+	"github.com/drover-sched/drover/internal/explain"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -104,4 +105,13 @@ func (c *Cluster) addTwins(id string, count int) error {
 		}
 	}
 	return nil
+}
+
+// ExplainAllocation says why an allocation is on its node, and why it stopped.
+func (c *Cluster) ExplainAllocation(id string) (*structs.AllocExplanation, error) {
+	alloc := c.State().Allocation(id)
+	if alloc == nil {
+		return nil, structs.ErrNotFound.Withf("allocation %q not found", id)
+	}
+	return explain.Allocation(&c.State().View, alloc, structs.Veil{}), nil
 }

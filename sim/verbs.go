@@ -40,7 +40,7 @@ var verbs = map[string]verb{
 	"config": (*Player).config, "wait": (*Player).wait, "show": (*Player).show,
 	"hold": plain((*Cluster).Hold), "step": plain((*Cluster).Step), "release": plain((*Cluster).Release),
 	"restart": plain((*Cluster).ChangeLeader), "restore": plain((*Cluster).RestoreSnapshot), "gc": plain((*Cluster).CollectGarbage),
-	"explain": (*Player).explain, "heed": (*Player).heed,
+	"explain": (*Player).explain, "explain-alloc": (*Player).explainAlloc, "heed": (*Player).heed,
 	"twin": (*Player).twin,
 }
 

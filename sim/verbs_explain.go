@@ -59,3 +59,29 @@ func (p *Player) heed(w *words) func() error {
 		return p.cluster.ApplySuggestion(key, e.Suggestions[nth-1])
 	}
 }
+
+func (p *Player) explainAlloc(w *words) func() error {
+	choose := w.selector()
+	return func() error {
+		var all []*structs.Allocation
+		for _, alloc := range p.cluster.State().Allocations("", 0) {
+			all = append(all, alloc)
+		}
+		for _, alloc := range choose(all) {
+			e, err := p.cluster.ExplainAllocation(alloc.ID)
+			if err != nil {
+				return err
+			}
+			p.say(0, e.Summary)
+			p.sayLinks("placed", e.Placed)
+			p.sayLinks("stopped", e.Stopped)
+		}
+		return nil
+	}
+}
+
+func (p *Player) sayLinks(part string, links []structs.Link) {
+	for _, link := range links {
+		p.say(1, part+", "+string(link.Kind)+": "+link.Text)
+	}
+}

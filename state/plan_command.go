@@ -57,6 +57,9 @@ func (p *planWriter) update(id string, edit func(*structs.Allocation)) {
 }
 
 func (p *planWriter) stop(alloc *structs.Allocation, reason string, slot structs.SlotFate) {
+	if alloc.Desired == structs.DesiredRun {
+		note(alloc, func(n *structs.AllocNotes) { n.Stop = p.stopNote(alloc, reason) })
+	}
 	markStopped(alloc, reason, slot)
 	alloc.Override = cmp.Or(p.overrides[alloc.ID], alloc.Override)
 }

@@ -100,6 +100,18 @@ type Allocation struct {
 type AllocNotes struct {
 	FollowupEvalID string // the evaluation that will reschedule it
 	MoveTo         string // the node that a rebalance is to move it to or, once it is stopped, did
+	Stop           StopNote
+}
+
+// StopNote is what was known as a plan first stopped an allocation, and may not be later. It is zero until then.
+type StopNote struct {
+	EvalID     string
+	Index      uint64
+	Time       time.Time
+	JobVersion *uint64   // the job's at that time; nil if it had been purged
+	Cause      LinkKind  // one of the root causes, or empty if that had passed
+	Since      time.Time // when its node fell silent or began to drain; zero if it had been purged
+	Window     string
 }
 
 // Noted returns the allocation's notes, which are zero if it has none.

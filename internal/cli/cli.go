@@ -63,7 +63,7 @@ func (a *app) root() *cobra.Command {
 		"  drover job init\n  drover agent -dev example.nomad.hcl",
 		a.agent(), a.sim(), a.bench(), a.version(), a.status(),
 		group("job", "Run, change and inspect jobs", "  drover job run example.nomad.hcl",
-			a.jobInit(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobStatus(), a.jobStop(), a.jobScale(), a.jobInspect(),
+			a.jobInit(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobExplain(), a.jobStatus(), a.jobStop(), a.jobScale(), a.jobInspect(),
 			a.jobHistory(), a.jobRevert(), a.jobPromote(), a.jobDeployments(), a.jobDispatch(), a.jobEval(), a.jobWait(), a.jobDescribe(),
 			group("periodic", "Manage periodic jobs", "  drover job periodic force backup", a.jobPeriodicForce())),
 		group("deployment", "Inspect and steer the rollouts of jobs", "  drover deployment list",

@@ -111,8 +111,9 @@ func (s *session) explainUnplaced(eval wire.Evaluation) error {
 		return nil
 	}
 	s.printFailures(eval.FailedTGAllocs)
+	s.printAdvice(eval.JobID, nil)
 	if eval.BlockedEval != "" {
-		s.out.linef("Evaluation %s will place what is missing %s.", s.id(eval.BlockedEval), whenPlaced(eval.FailedTGAllocs))
+		s.out.linef("Evaluation %s will place what is missing %s.", s.id(eval.BlockedEval), s.whenPlaced(eval.BlockedEval))
 	}
 	return exitUnplaced
 }

@@ -58,7 +58,9 @@ func (s *session) plan(file *jobFile, diff bool) error {
 		s.printSteps(reply.Steps)
 	}
 	s.printConsequences(valueOf(reply.Annotations))
-	s.printFailures(reply.FailedTGAllocs)
+	if s.printFailures(reply.FailedTGAllocs); len(reply.FailedTGAllocs) > 0 {
+		s.printAdvice(*file.job.ID, file.job)
+	}
 	s.out.heading("To apply this only if the job has not changed meanwhile, give `drover job run` the flag -check-index %d", reply.JobModifyIndex)
 	for _, group := range valueOf(reply.Annotations).DesiredTGUpdates {
 		if group.Place+group.Stop+group.Migrate+group.DestructiveUpdate+group.Canary > 0 {

@@ -27,11 +27,15 @@ type jobInputs struct {
 }
 
 func addJobInputs(cmd *cobra.Command) *jobInputs {
+	acceptFlag(cmd, "json") // JSON is told from HCL by its content
+	return addVariableFlags(cmd)
+}
+
+func addVariableFlags(cmd *cobra.Command) *jobInputs {
 	in := &jobInputs{}
 	cmd.Flags().StringArrayVar(&in.vars, "var", nil, "`NAME=VALUE` of a variable in the job file; may be repeated")
 	cmd.Flags().StringArrayVar(&in.varFiles, "var-file", nil, "`FILE` of variables, in HCL or JSON; may be repeated")
 	cmd.Flags().BoolVar(&in.strict, "hcl2-strict", true, "refuse variables that the job does not declare, unless =false")
-	acceptFlag(cmd, "json") // JSON is told from HCL by its content
 	return in
 }
 

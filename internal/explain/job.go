@@ -70,7 +70,7 @@ func (c *Case) Run() (e *structs.Explanation, err error) {
 		e.Node = append(e.Node, words.verdictOnAsked(v, c.Input.Allocs))
 	}
 	if e.Shortfalls != nil {
-		e.Suggestions = newSearch(c).suggest(d, e.Shortfalls)
+		e.Suggestions = (&search{Case: c}).suggest(d, e.Shortfalls)
 	}
 	e.Summary = c.summary(d, e.Shortfalls)
 	return e, nil

@@ -19,7 +19,7 @@ func (s *search) remedies(o outcome) (all []remedy) {
 		}
 	}
 	if !s.Veil.Nodes {
-		all = append(all, s.openNodes, s.addNodes)
+		all = append(all, openNodes(false), openNodes(true), s.addNodes)
 	}
 	return append(all, lowerCount)
 }
@@ -58,20 +58,23 @@ func lowerCount(o outcome, group string, _ changes, _ int) changes {
 	return changes{{Kind: structs.ChangeCount, Group: group, Value: fewer}}.onlyIf(fewer < count)
 }
 
-func (s *search) openNodes(o outcome, group string, soFar changes, _ int) (cs changes) {
-	if o.Surveys[group] == nil {
-		return nil
-	}
-	closed := o.Surveys[group].Closed
-	for _, node := range closed[:min(len(closed), max(1, o.Failures[group].Unplaced))] {
-		if node.Ineligible {
-			cs = cs.with(structs.Change{Kind: structs.ChangeEligible, Name: node.ID})
+// openNodes makes nodes eligible: those that are in maintenance windows, or the others.
+func openNodes(inWindows bool) remedy {
+	return func(o outcome, group string, _ changes, _ int) (cs changes) {
+		if o.Surveys[group] == nil {
+			return nil
 		}
-		if node.Maintenance.Open {
-			cs = changes{{Kind: structs.ChangeEndWindow, Name: node.Maintenance.Window}}.with(cs...)
+		closed := slices.DeleteFunc(slices.Clone(o.Surveys[group].Closed), func(n *structs.Node) bool { return n.Maintenance.Open != inWindows })
+		for _, node := range closed[:min(len(closed), max(1, o.Failures[group].Unplaced))] {
+			if inWindows {
+				cs = cs.with(structs.Change{Kind: structs.ChangeEndWindow, Name: node.Maintenance.Window})
+			}
+			if node.Ineligible {
+				cs = cs.with(structs.Change{Kind: structs.ChangeEligible, Name: node.ID})
+			}
 		}
+		return cs
 	}
-	return cs
 }
 
 func (s *search) addNodes(o outcome, group string, soFar changes, _ int) changes {

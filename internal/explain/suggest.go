@@ -29,8 +29,6 @@ type search struct {
 // A remedy guesses what would mend one group's failure, after so many guesses that were not enough.
 type remedy func(o outcome, group string, soFar changes, round int) changes
 
-func newSearch(c *Case) *search { return &search{Case: c} }
-
 func (s *search) suggest(d *scheduler.Diagnosis, shortfalls []structs.Shortfall) (suggestions []structs.Suggestion) {
 	base, o := s.unblocking(d, shortfalls), outcome{d, s.Input.Job}
 	if base != nil {
@@ -40,7 +38,7 @@ func (s *search) suggest(d *scheduler.Diagnosis, shortfalls []structs.Shortfall)
 	case o.Diagnosis == nil:
 	case o.placed() && base != nil:
 		s.keep(base)
-	case !o.placed():
+	case !o.placed() && o.Awaited == nil: // A preemption that is under way needs no help.
 		for _, r := range s.remedies(o) {
 			s.pursue(r, base, o)
 		}

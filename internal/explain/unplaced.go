@@ -31,7 +31,7 @@ func (f *finder) findQuota(group string, refused int) {
 	var lacks []string
 	for _, dim := range quotaDimensions {
 		if limit := *dim.limit(&quota); limit != nil && dim.of(need) > max(0, *limit-dim.of(held)) {
-			lacks = append(lacks, fmt.Sprintf("it allows %d%s, %d are in use, and the job needs %d more", *limit, dim.unit, dim.of(held), dim.of(need)))
+			lacks = append(lacks, fmt.Sprintf("%d of its %d%s are in use, and the job needs %d more", dim.of(held), *limit, dim.unit, dim.of(need)))
 		}
 	}
 	if lacks == nil {
@@ -71,7 +71,7 @@ func (f *finder) findNoNode(group string, unplaced int, survey *scheduler.Survey
 		f.add(s, "%s: the cluster has no nodes.", lacks)
 	case survey.Suiting == 0:
 		s.Cause = structs.CauseNoNode
-		f.add(s, "%s: no node that is open to work meets all its rules, of %d.", lacks, survey.Nodes)
+		f.add(s, "%s: no ready and eligible node meets all its rules.", lacks)
 	case f.d.Awaited != nil:
 		s.Cause = structs.CausePreempting
 		f.add(s, "%s until what is stopping on %s has exited.", lacks, f.nodeName(f.d.Awaited[0].Name))
@@ -81,7 +81,7 @@ func (f *finder) findNoNode(group string, unplaced int, survey *scheduler.Survey
 		if f.shows(other, f.Input.Key) {
 			s.Other = other
 		}
-		f.add(s, "%s: the room that there is, is reserved for %s, which has waited longer.", lacks, f.jobName(other, f.Input.Key))
+		f.add(s, "%s: the room that it could use is reserved for %s, which has waited longer.", lacks, f.jobName(other, f.Input.Key))
 	default:
 		f.add(s, "%s: %s its rules, and cannot take more.", lacks, agree(survey.Suiting, "node", "meets", "meet"))
 	}
@@ -92,7 +92,7 @@ func (f *finder) lacks(group string, unplaced int) string {
 	case unplaced == 0:
 		return fmt.Sprintf("Group %q runs nowhere", group)
 	case f.Input.Job.Gang:
-		return fmt.Sprintf("Group %q, of a gang that is placed whole or not at all, cannot place %s", group, count(unplaced, "allocation"))
+		return fmt.Sprintf("Group %q is in a gang, and cannot place its %s along with the rest", group, count(unplaced, "allocation"))
 	}
 	return fmt.Sprintf("Group %q cannot place %s", group, count(unplaced, "allocation"))
 }

@@ -5,7 +5,7 @@ import "slices"
 // routes is the whole API. The docs describe each entry.
 var routes = slices.Concat(
 	clusterRoutes, nodeRoutes, variableRoutes, serviceRoutes, volumeRoutes, memberRoutes, snapshotRoutes, monitoringRoutes, aclRoutes,
-	maintenanceRoutes, queueRoutes,
+	maintenanceRoutes, queueRoutes, explainRoutes,
 )
 
 var clusterRoutes = []route{

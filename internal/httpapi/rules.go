@@ -46,6 +46,8 @@ var rules = map[endpoint]need{
 	{get, "/v1/job/{id...}/services"}:         inNamespace(acl.ReadJob),
 	{get, "/v1/job/{id...}/verdict"}:          inNamespace(acl.ReadJob),
 	{get, "/v1/job/{id...}/describe"}:         inNamespace(acl.ReadJob), // and see callersView
+	{get, "/v1/job/{id...}/explain"}:          inNamespace(acl.ReadJob),
+	{put, "/v1/job/{id...}/explain"}:          always(acl.Somewhere(acl.SubmitJob)), // body
 	{get, "/v1/job/{id...}/action"}:           inNamespace(acl.ReadJob),
 	{put, "/v1/job/{id...}/tag"}:              inNamespace(acl.SubmitJob),
 	{del, "/v1/job/{id...}/tag"}:              inNamespace(acl.SubmitJob),
@@ -58,6 +60,7 @@ var rules = map[endpoint]need{
 	{get, "/v1/allocations"}:              across(acl.ReadJob),
 	{get, "/v1/allocation/{id}"}:          on(acl.OnAllocation, acl.ReadJob),
 	{get, "/v1/allocation/{id}/services"}: on(acl.OnAllocation, acl.ReadJob),
+	{get, "/v1/allocation/{id}/explain"}:  on(acl.OnAllocation, acl.ReadJob),
 	{put, "/v1/allocation/{id}/stop"}:     on(acl.OnAllocation, acl.AllocLifecycle),
 
 	{get, "/v1/deployments"}:                       across(acl.ReadJob),

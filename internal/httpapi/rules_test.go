@@ -48,12 +48,12 @@ func trials(t *testing.T, w *acltest.World) []trial {
 		{readers, name, "", `GET /v1/job/{id}, GET /v1/job/{id}/scale, GET /v1/job/{id}/versions, GET /v1/job/{id}/submission,
 			GET /v1/job/{id}/summary, GET /v1/job/{id}/allocations, GET /v1/job/{id}/evaluations, GET /v1/job/{id}/deployments,
 			GET /v1/job/{id}/deployment, GET /v1/job/{id}/services, GET /v1/job/{id}/action, GET /v1/service/{id}, GET /v1/var/{id}`},
-		{readers, name, "", `GET /v1/job/{id}/verdict, GET /v1/job/{id}/describe?log_bytes=0`},
+		{readers, name, "", `GET /v1/job/{id}/explain, GET /v1/job/{id}/verdict, GET /v1/job/{id}/describe?log_bytes=0`},
 		{readers, "default", "", `GET /v1/queue, GET /v1/namespace/{id}/usage`},
 		{tokens, "", "", `GET /v1/queue?namespace=*`},
 		{owner, "", `{"JobID":"` + name + `"}`, `PUT /v1/operator/rebalance`},
 		{managers, "", `{"DryRun":true}`, `PUT /v1/operator/rebalance, PUT /v1/operator/rebalance?namespace=*`},
-		{owner, name, job, `PUT /v1/jobs, PUT /v1/job/{id}, PUT /v1/job/{id}/plan`},
+		{owner, name, job, `PUT /v1/jobs, PUT /v1/job/{id}, PUT /v1/job/{id}/plan, PUT /v1/job/{id}/explain`},
 		{owner, name, `{"JobVersion":0}`, `PUT /v1/job/{id}/revert, PUT /v1/job/{id}/stable, PUT /v1/job/{id}/scale, PUT /v1/job/{id}/evaluate,
 			PUT /v1/job/{id}/dispatch, PUT /v1/job/{id}/dispatch/payload, PUT /v1/job/{id}/periodic/force, PUT /v1/job/{id}/tag,
 			DELETE /v1/job/{id}/tag, DELETE /v1/service/{id}`},
@@ -61,7 +61,7 @@ func trials(t *testing.T, w *acltest.World) []trial {
 
 		// Naming their own namespace does not help outsiders to a record that is in another.
 		{readers, w.Eval, "", `GET /v1/evaluation/{id}?namespace=other, GET /v1/evaluation/{id}/allocations?namespace=other`},
-		{readers, w.Alloc, "", `GET /v1/allocation/{id}?namespace=other, GET /v1/allocation/{id}/services?namespace=other,
+		{readers, w.Alloc, "", `GET /v1/allocation/{id}?namespace=other, GET /v1/allocation/{id}/services?namespace=other, GET /v1/allocation/{id}/explain?namespace=other,
 			GET /v1/client/allocation/{id}/checks?namespace=other, GET /v1/client/allocation/{id}/stats?namespace=other`},
 		{owner, w.Alloc, `{"Signal":"SIGHUP"}`, `GET /v1/client/fs/logs/{id}?namespace=other, GET /v1/client/fs/ls/{id}, GET /v1/client/fs/stat/{id},
 			GET /v1/client/fs/cat/{id}, GET /v1/client/fs/readat/{id}, GET /v1/client/fs/stream/{id}, GET /v1/client/allocation/{id}/exec,
