@@ -43,6 +43,8 @@ func (a *app) simWhatIf() *cobra.Command {
 		start, err = s.fetchStart()
 		return err
 	}).RunE
+	flags.Lookup("json").Usage, flags.Lookup("verbose").Usage = "print the report as JSON", "show every row"
+	flags.Lookup("namespace").Usage = "`NAME` of the namespace of the jobs in flags (default $DROVER_NAMESPACE)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		rows, err := whatIfRows(cmd, *limit)
 		if err = cmp.Or(err, checkOneStart(cmd)); err != nil {

@@ -64,7 +64,10 @@ func stalledRollouts(before, after *state.Snapshot) (stalled []string) {
 	for job := range after.Jobs(structs.JobKey{}) {
 		earlier := before.JobDeployments(job.Key())
 		for _, d := range after.JobDeployments(job.Key()) {
-			if stuck(d) && !slices.ContainsFunc(earlier, func(e *structs.Deployment) bool { return e.JobVersion == d.JobVersion && stuck(e) }) {
+			asBefore := func(e *structs.Deployment) bool {
+				return stuck(e) && e.JobVersion == d.JobVersion || e.Active() && d.Active()
+			}
+			if stuck(d) && !slices.ContainsFunc(earlier, asBefore) {
 				stalled = append(stalled, fmt.Sprintf("version %d of %s is not rolled out: %s", d.JobVersion, jobName(d.Job), progressOf(d)))
 			}
 		}

@@ -104,6 +104,7 @@ func TestWhatWasUnplacedIsToldApart(t *testing.T) {
 	must.True(t, r.Fits())
 	must.Eq(t, "west", r.Datacenters[1].Name)
 	must.Eq(t, whatif.Amount{Used: 1, Total: 1}, r.Datacenters[1].After.Nodes)
+	expect(t, o.whatIf(whatif.Scale{Job: key("web"), Count: 2}), "web lacks 2>1: 1 node without room: memory")
 }
 
 func TestEviction(t *testing.T) {
@@ -154,6 +155,23 @@ func TestTimePassesUpToTheHorizon(t *testing.T) {
 	expect(t, r, "db[0] moved n1>n2: "+structs.StatusAllocUnknown,
 		`Beyond the horizon, job "db" is evaluated (created for delayed disconnect timeout) in another 11h59m30s.`,
 		"after 30s") // its reschedule delay
+}
+
+func TestADisconnectedNodeStaysSo(t *testing.T) {
+	o := newOrigin(t, 2, large("db", 1, func(j *structs.Job) {
+		j.Groups[0].Disconnect = &structs.DisconnectPolicy{LostAfter: 100 * time.Hour, NoReplace: true}
+	}))
+	must.NoError(t, o.SilenceNode("n1"))
+	o.Advance(time.Minute)
+	r := o.whatIf(whatif.Lose{Nodes: "n1"})
+	must.True(t, r.Fits())
+	must.Eq(t, []whatif.Shortfall{{
+		Job: key("db").OrDefault(), Group: "app", Before: 1, After: 1, Reasons: []string{"it waits for the disconnected node n1"},
+	}}, r.Unplaced)
+
+	must.NoError(t, o.ResumeNode("n1")) // It has yet to account for its allocation.
+	expect(t, o.whatIf(whatif.Stop{Job: key("db")}), "db[0] stopped n1>: "+structs.StatusAllocNotNeeded,
+		"Work that was under way is finished before the changes, and is not listed: 1 allocation.")
 }
 
 func TestBatchWorkHoldsADrainUntilItsDeadline(t *testing.T) {
