@@ -11,10 +11,14 @@ import (
 
 // Queue returns the jobs that wait, in order, as the leader has them.
 func (s *Server) Queue(ctx context.Context) (*structs.Queue, error) {
+	var list func() *structs.Queue
 	queue, err := try(ctx, s, rpc.Queue.Bind(rpc.None{}), func(e *engine.Engine) (func() (*structs.Queue, error), error) {
-		list := e.Queue()
-		return func() (*structs.Queue, error) { return list(), nil }, nil
+		list = e.Queue()
+		return func() (*structs.Queue, error) { return nil, nil }, nil
 	})
+	if err == nil && queue == nil { // This server leads. Within the trial, the sorting would hold the scheduler up.
+		queue = list()
+	}
 	return gate.CallerOf(ctx).Queue(queue), err
 }
 

@@ -33,6 +33,7 @@ server {
   min_heartbeat_ttl = "2s"
   default_scheduler_config {
     scheduler_algorithm = "spread"
+    reserve_after       = "90s"
     preemption_config { batch_scheduler_enabled = true }
   }
 }
@@ -66,7 +67,8 @@ const fullJSON = `{
   "addresses": {"rpc": "::1"},
   "advertise": {"http": "192.0.2.1"},
   "server": {"enabled": true, "bootstrap_expect": 1, "min_heartbeat_ttl": "2s", "retry_join": [],
-    "default_scheduler_config": {"scheduler_algorithm": "spread", "preemption_config": {"batch_scheduler_enabled": true}}},
+    "default_scheduler_config": {"scheduler_algorithm": "spread", "reserve_after": "90s",
+      "preemption_config": {"batch_scheduler_enabled": true}}},
   "client": {"enabled": true, "servers": ["server.example:4647"], "node_pool": "gpu",
     "meta": {"rack.row": "7", "home": "${HOME}"},
     "reserved": {"memory": 256, "reserved_ports": "22,8500-8600"},
@@ -110,7 +112,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		HTTP: Endpoint{Port: 1, Advertise: "192.0.2.1"}, RPC: Endpoint{Host: "::1", Port: 2},
 		ServerEnabled: true, NodeEnabled: true, Servers: []string{"server.example:4647"},
 		Server: server.Config{Cluster: server.ClusterConfig{BootstrapExpect: 1}, MinHeartbeatTTL: 2 * time.Second, SchedulerConfig: &structs.SchedulerConfig{
-			Algorithm: structs.AlgorithmSpread, Preemption: structs.Preemption{System: true, Batch: true},
+			Algorithm: structs.AlgorithmSpread, Preemption: structs.Preemption{System: true, Batch: true}, ReserveAfter: 90 * time.Second,
 		}},
 		Node: agent.Config{
 			Name: "n1", Region: "eu", Datacenter: "east", Pool: "gpu", EnableRawExec: true,

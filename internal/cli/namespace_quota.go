@@ -24,9 +24,9 @@ func limitsOf(q *structs.Quota) map[string]**int {
 func addQuotaFlags(cmd *cobra.Command) quotaFlags {
 	given := quotaFlags{}
 	for name, unit := range map[string]string{
-		"quota-cpu": "`MHZ` of CPU", "quota-memory": "`MB` of memory", "quota-allocations": "`NUMBER` of allocations", "quota-devices": "`NUMBER` of devices",
+		"quota-cpu": "MHz of CPU", "quota-memory": "MB of memory", "quota-allocations": "allocations", "quota-devices": "devices",
 	} {
-		cmd.Flags().Func(name, "allow at most this "+unit+" in all, or with "+noLimit+" any", func(text string) error {
+		cmd.Flags().Func(name, "allow this `NUMBER` of "+unit+" in all; "+noLimit+" lifts the limit", func(text string) error {
 			if text == noLimit {
 				given[name] = nil
 				return nil

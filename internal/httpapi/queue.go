@@ -76,18 +76,8 @@ func byPosition(st *state.Snapshot, entries []structs.QueueEntry) listing[int, s
 		}, nil
 	}
 	now := time.Now()
-	entry := func(e structs.QueueEntry) any { return wire.FromQueueEntry(e, failuresBehind(st, e.Evaluation), now) }
+	entry := func(e structs.QueueEntry) any { return wire.FromQueueEntry(st, e, now) }
 	return listing[int, structs.QueueEntry]{scan: scan, token: strconv.Itoa, entry: entry}
-}
-
-// failuresBehind looks to the evaluation before a blocked one that has yet to run itself.
-func failuresBehind(st *state.Snapshot, blocked *structs.Evaluation) map[string]*structs.PlacementFailure {
-	if len(blocked.Failures) == 0 {
-		if previous := st.Evaluation(blocked.PreviousEval); previous != nil {
-			return previous.Failures
-		}
-	}
-	return blocked.Failures
 }
 
 func rebalance(c *call) error {

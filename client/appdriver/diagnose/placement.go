@@ -57,6 +57,8 @@ func Reasons(failure *structs.PlacementFailure) (reasons []string) {
 func (s *standing) waitingEvals() (obstacles []Obstacle) {
 	for _, eval := range s.evals {
 		switch {
+		case eval.Status == structs.EvalBlocked && (eval.Cause.Gated() || eval.Cause == structs.WaitQuota): // The failures have the words.
+			obstacles = append(obstacles, obstaclef(KindEvaluation, "evaluation %s is blocked (%s)", short(eval.ID), eval.Cause))
 		case eval.Status == structs.EvalBlocked:
 			obstacles = append(obstacles, obstaclef(KindEvaluation, "evaluation %s is blocked: %s", short(eval.ID), eval.Description))
 		case eval.Open() && !isDue(eval):

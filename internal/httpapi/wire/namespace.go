@@ -51,7 +51,7 @@ func refuseUnenforced(n *api.Namespace) error {
 	var field string
 	switch {
 	case n.Quota != "":
-		return structs.ErrInvalid.Withf("Quota: drover has no named quotas; give the limits themselves in QuotaLimits, " +
+		return structs.ErrInvalid.Withf("Quota: drover would not enforce this, as it has no named quotas; give the limits in QuotaLimits, " +
 			"or with `drover namespace apply -quota-cpu` and the like")
 	case len(can.EnabledTaskDrivers)+len(can.DisabledTaskDrivers)+len(can.EnabledNetworkModes)+len(can.DisabledNetworkModes) > 0:
 		field = "Capabilities"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -32,18 +33,26 @@ type QueueEntry struct {
 	Reserved         []string // the names of the nodes on which room is kept for it
 }
 
-// FromQueueEntry returns an entry. The failures are those that its evaluation stands for.
-func FromQueueEntry(entry structs.QueueEntry, failures map[string]*structs.PlacementFailure, now time.Time) QueueEntry {
+// FromQueueEntry returns an entry.
+func FromQueueEntry(st *state.Snapshot, entry structs.QueueEntry, now time.Time) QueueEntry {
 	eval := entry.Evaluation
 	out := QueueEntry{
 		Position: entry.Position, Namespace: eval.Job.Namespace, JobID: eval.Job.ID, Priority: eval.Priority, EvalID: eval.ID,
 		Since: eval.CreateTime, Wait: max(0, now.Sub(eval.CreateTime)),
-		Cause: eval.Cause, WaitsFor: waitsFor(eval, failures), Reserved: orEmpty(entry.Reserved),
+		Cause: eval.Cause, WaitsFor: waitsFor(eval, failuresBehind(st, eval)), Reserved: orEmpty(entry.Reserved),
 	}
-	for _, failure := range failures {
-		out.Unplaced += failure.Unplaced
+	for _, group := range orZero(st.JobSummary(eval.Job)).Groups {
+		out.Unplaced += group.Queued
 	}
 	return out
+}
+
+// failuresBehind looks to the evaluation before a blocked one that has yet to run itself.
+func failuresBehind(st *state.Snapshot, blocked *structs.Evaluation) map[string]*structs.PlacementFailure {
+	if len(blocked.Failures) == 0 {
+		return orZero(st.Evaluation(blocked.PreviousEval)).Failures
+	}
+	return blocked.Failures
 }
 
 func waitsFor(eval *structs.Evaluation, failures map[string]*structs.PlacementFailure) string {
