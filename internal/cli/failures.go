@@ -25,11 +25,20 @@ func reasonsFor(failure wire.Failure) []string {
 }
 
 // whenPlaced ends a sentence about a blocked evaluation.
-func whenPlaced(failures map[string]*wire.Failure) string {
-	for _, failure := range failures {
-		if valueOf(failure).Held != "" {
-			return "once nothing holds it back"
-		}
+func (s *session) whenPlaced(blockedID string) string {
+	blocked, _ := s.watchEval(blockedID).next(0) // A failure only costs the detail.
+	switch valueOf(blocked).Cause {
+	case structs.WaitGang:
+		return "as soon as there is room for the whole gang"
+	case structs.WaitReserved:
+		return "as soon as there is room that is not reserved"
+	case structs.WaitQuota:
+		return "as soon as the quota allows"
+	case structs.WaitDependency:
+		return "once the job's dependencies are met"
+	case structs.WaitConcurrency:
+		return "when its turn comes"
+	default:
+		return "as soon as a node can take it"
 	}
-	return "as soon as a node can take it"
 }
