@@ -83,7 +83,7 @@ func holdings(t *testing.T, s *state.Snapshot) (decoded any) {
 	var jobs []any
 	for job := range s.Jobs(structs.JobKey{}) {
 		key := job.Key()
-		jobs = append(jobs, map[string]any{"History": s.JobHistory(key), "Summary": s.JobSummary(key), "Launched": s.Launched(key)})
+		jobs = append(jobs, map[string]any{"History": s.JobHistory(key), "Summary": s.JobSummary(key), "Launched": s.Launched(key), "Gate": s.Gate(key)})
 	}
 	var services []any
 	for _, alloc := range s.Allocations("", 0) {
