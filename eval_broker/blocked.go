@@ -16,6 +16,7 @@ type Demand interface {
 // changes is what happened while a delivery was out.
 type changes struct {
 	nodes   map[string]opening
+	changed map[string]bool // the nodes, if the delivery Reserves
 	vacated bool
 	eased   bool
 	any     bool
@@ -23,7 +24,7 @@ type changes struct {
 
 func (b *Broker) couldHelp(d *Delivery, demand Demand) bool {
 	c := d.missed
-	if c.any || c.vacated && waitsOnSiblings(demand) {
+	if c.any || c.vacated && (d.Reserves || waitsOnSiblings(demand)) {
 		return true
 	}
 	if _, quota := least(demand); c.eased && b.config.Cluster.Allowance(d.Job().Namespace).Lacks(quota) == "" {
@@ -79,6 +80,9 @@ func (b *Broker) NodeOpened(node *structs.Node, used structs.Usage) {
 func (b *Broker) NodeChanged(id string) {
 	if b.reservation != nil && b.reservation.Holds[id] != nil {
 		b.Wake(b.reservation.Job)
+	}
+	if q := b.reserver; q != nil && b.out[q.key] != nil && b.out[q.key].Reserves {
+		b.out[q.key].missed.changed[id] = true
 	}
 	if i, open := b.openings.byNode[id]; open {
 		o := b.openings.list[i]

@@ -32,12 +32,13 @@ func (b *Broker) Dequeue(now time.Time) *Delivery {
 	if q == nil {
 		return nil
 	}
-	if q.asleep && (len(q.ready) == 0 || first.rank == q.listed) { // It is its turn for what has opened.
-		q.woken = true
-	}
+	q.woken = q.woken || first.offered
 	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, Reserves: q == b.reserver, deadline: now.Add(b.config.AckTimeout)}
 	if q.blocked != nil && second.job != nil && second.job.blocked != nil && second.priority == first.priority {
 		d.RivalShare = &second.share
+	}
+	if d.Reserves {
+		d.missed.changed = map[string]bool{}
 	}
 	q.ready, b.out[q.key] = nil, d
 	b.file(q)
@@ -59,7 +60,7 @@ func (b *Broker) Ack(d *Delivery, demand Demand) {
 	q := b.jobs[d.Job()]
 	q.nacks, q.demand = 0, demand
 	q.woken = q.blocked != nil && b.couldHelp(d, demand)
-	if d.Reserves && (q.woken || d.missed.vacated) || !d.Reserves && d.Evals[0].Status != structs.EvalBlocked {
+	if d.Reserves && q.woken || !d.Reserves && d.Evals[0].Status != structs.EvalBlocked {
 		q.hopeless = false // The cluster has changed since it looked, or the job may have.
 	}
 	if b.file(q); q.blocked != nil {

@@ -108,8 +108,9 @@ func (l *line) remove(i int) {
 // pick is a line's first job.
 type pick struct {
 	rank
-	job   *jobQueue
-	share float64
+	job     *jobQueue
+	share   float64
+	offered bool // it is its turn for what has opened
 }
 
 func (p pick) compare(other pick) int {
@@ -129,6 +130,7 @@ func (b *Broker) firstTwo() (first, second pick) {
 			if walked = false; p.job == nil || w.compare(p.rank) < 0 {
 				p = pick{rank: w.rank, job: w.job}
 			}
+			p.offered = p.job == w.job
 		}
 		if p.job == nil {
 			continue

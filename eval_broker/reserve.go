@@ -39,6 +39,9 @@ func (b *Broker) Reserve(d *Delivery, wanted *structs.Reservation) {
 		if q.hopeless = wanted == nil; q.hopeless {
 			b.hopeless[q.key] = q
 		}
+		for id := range d.missed.changed {
+			d.missed.any = d.missed.any || wanted != nil && wanted.Holds[id] != nil
+		}
 		b.setReservation(wanted)
 	}
 }

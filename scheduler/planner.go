@@ -29,7 +29,7 @@ type planner struct {
 
 	stopped         map[*structs.Allocation]bool // by the plan, whatever is placed
 	freed, spent    structs.Holdings             // of its namespace's: by those stops, and by the placements
-	owed            structs.Holdings             // likewise, by the members of a gang that found no node
+	owed            structs.Holdings             // likewise, by a gang's members that found no node, or by what is reserved
 	failed, refused []reconcile.Place            // for want of a node, and of quota
 
 	// These belong to the request being placed.

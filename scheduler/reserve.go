@@ -29,30 +29,10 @@ func (p *planner) reserve(places []reconcile.Place) *structs.Reservation {
 		slot := p.fleet.slots[placed.NodeID]
 		r.own[slot] = append(r.own[slot], structs.Hold{Size: placed.Size, Claims: placed.Claims})
 	}
-	if !p.input.Job.Gang { // A gang gets here only if its quota allows all of it.
-		places = p.affordable(places)
-	}
 	if whole := r.holdEach(places); len(r.holds) == 0 || !whole && p.input.Job.Gang {
 		return nil
 	}
 	return &structs.Reservation{Job: p.input.Key, Priority: p.input.Job.Priority, Holds: r.holds}
-}
-
-// affordable returns those of some places that the namespace's quota allows together.
-func (p *planner) affordable(places []reconcile.Place) (allowed []reconcile.Place) {
-	if p.input.Allowance == nil {
-		return places
-	}
-	left := p.quotaLeft()
-	for _, place := range places {
-		if req := p.requestFor(place); req != p.request {
-			p.request, p.coreMHz = req, 0
-		}
-		if cost := p.cost(place); left.Lacks(cost) == "" {
-			left, allowed = left.Plus(cost, -1), append(allowed, place)
-		}
-	}
-	return allowed
 }
 
 func (r *reserver) holdEach(places []reconcile.Place) (whole bool) {
@@ -62,14 +42,24 @@ func (r *reserver) holdEach(places []reconcile.Place) (whole bool) {
 	for _, place := range places {
 		if next := r.requestFor(place); next != req {
 			req, nearest = next, r.rank(next)
+			r.request, r.coreMHz = req, 0
+		}
+		if !r.affords(place) {
+			continue
 		}
 		slot, found := r.take(req, nearest, r.distinct(place))
 		if whole = whole && found; found {
+			r.owed = r.owed.Plus(r.cost(place), 1)
 			r.distinct(place).add(r.fleet.nodes[slot], 1)
 			defer r.distinct(place).add(r.fleet.nodes[slot], -1) // The job's demand has these tallies too.
 		}
 	}
 	return whole
+}
+
+// affords reports whether the quota allows one more hold. A gang gets here only if it allows all of them.
+func (r *reserver) affords(place reconcile.Place) bool {
+	return r.input.Allowance == nil || r.input.Job.Gang || r.quotaLeft().Lacks(r.cost(place)) == ""
 }
 
 func (r *reserver) rank(req *request) tournament {

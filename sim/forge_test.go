@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +37,7 @@ func newForger(t *testing.T, scene string) forger {
 func (f forger) commit(commands ...state.Command) {
 	w := state.NewWriter(f.cluster.State())
 	w.Apply(f.cluster.now, commands...)
-	f.cluster.apply(w.Seal(), nil)
+	f.cluster.apply(w.Seal(), &task{basis: f.cluster.State(), plannedAt: f.cluster.now, reserved: f.cluster.engine.Reservation()})
 }
 
 func (f forger) plan(plan structs.Plan) {
@@ -87,3 +88,40 @@ func (f forger) sleep(d time.Duration) { f.cluster.now = f.cluster.now.Add(d) }
 func (f forger) alloc(nth int) string { return f.cluster.State().JobAllocations(jobKey)[nth].ID }
 
 func (f forger) deployment() *structs.Deployment { return f.cluster.State().LatestDeployment(jobKey) }
+
+// launched returns the nth child that was launched at the start.
+func launched(nth int) structs.JobKey {
+	return structs.JobKey{ID: fmt.Sprint("j/periodic-", New(Config{}).now.Unix()+int64(nth))}.OrDefault()
+}
+
+func (f forger) start(key structs.JobKey) {
+	p := structs.Placement{ID: f.ids.New(), NodeID: "a", Group: defaultGroup}
+	f.commit(state.ApplyPlan{Plan: &structs.Plan{Job: key, Placements: []structs.Placement{p}}})
+}
+
+// limit gives the default namespace a quota of allocations, and no other.
+func (f forger) limit(allocations int) {
+	f.commit(state.PutNamespace{Namespace: &structs.Namespace{Name: structs.DefaultNamespace, Quota: structs.Quota{Allocations: &allocations}}})
+}
+
+func (f forger) blockFor(cause structs.WaitCause) {
+	eval := *f.cluster.State().OpenEvaluations(jobKey)[0]
+	eval.Cause = cause
+	f.commit(state.PutEvals{Evals: []structs.Evaluation{eval}})
+}
+
+// rebalance plans to move some allocations to node b.
+func (f forger) rebalance(planned structs.Rebalance, nths ...int) {
+	for _, nth := range nths {
+		planned.Moves = append(planned.Moves, structs.Move{AllocID: f.alloc(nth), Job: jobKey, ToID: "b"})
+	}
+	f.checker.Rebalance(f.cluster.State(), &planned)
+}
+
+func (f forger) explain(causes ...structs.Cause) {
+	e := &structs.Explanation{Job: jobKey}
+	for _, cause := range causes {
+		e.Shortfalls = append(e.Shortfalls, structs.Shortfall{Cause: cause, Job: jobKey, Group: defaultGroup})
+	}
+	f.checker.Explanation(f.cluster.State(), f.cluster.now, nil, e)
+}

@@ -23,7 +23,11 @@ func TestFuzz(t *testing.T) {
 	} {
 		must.Positive(t, result.Coverage["reason: "+reason], must.Sprint(reason))
 	}
-	for _, situation := range []string{"surge", "surge given up", "move for a window", "machine down", "decline: no room", "fallback"} {
+	for _, situation := range []string{
+		"surge", "surge given up", "move for a window", "machine down", "decline: no room", "fallback",
+		"reservation", "wait for: quota", "wait for: dependency", "wait for: concurrency", "wait for: gang", "wait for: reserved",
+		"reason: " + structs.StatusAllocGangBroken, "move for a rebalance", "rebalance on a copy", "suggestion heeded",
+	} {
 		must.Positive(t, result.Coverage[situation], must.Sprint(situation))
 	}
 }

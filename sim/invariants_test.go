@@ -29,6 +29,9 @@ const (
 	reserving  = "node a; job j cpu=900 fallback=1m; sync; job j cpu=100"
 	unanswered = "node a; job j consent=manual; sync; window w a"
 	accepted   = "node a b; job j; sync; window w a start=1m duration=1h"
+	starved    = "node a; job small type=batch cpu=1000; job large cpu=4000; wait 10m"
+	capped     = "node a; job j type=batch cron=0_0_1_6_* max_concurrent=1; launch j; launch j; launch j"
+	lopsided   = "node a; job j count=2 spread=node.datacenter; sync; node b dc=dc2"
 )
 
 var forgeries = []struct {
@@ -151,7 +154,55 @@ var forgeries = []struct {
 	{20, "its deployment goes on", reserving + " max_parallel=1", func(f forger) {
 		f.commit(state.ReportAllocs{Reports: []structs.AllocReport{f.cluster.judge(f.cluster.State().Allocation(f.alloc(1)), structs.FallbackRestored)}})
 	}},
-	{20, "a recount", "node a; job j", func(f forger) { f.cluster.State().JobAllocations(jobKey)[0].Size.CPU++ }},
+	{20, "a recount", "node a; job j", func(f forger) { f.cluster.State().JobAllocations(jobKey)[0].Size.DiskMB++ }},
+	{9, "which has waited longer", "job k cpu=3000; job j cpu=3000; hold; node a", func(f forger) { f.place(placement{}) }},
+	{9, "with a lesser share", "namespace team; node b cpu=100; job k; job j cpu=3000; job t namespace=team cpu=3000; hold; node a", func(f forger) {
+		f.place(placement{})
+	}},
+	{9, "which reserves", starved + "; job j cpu=3500; hold; report complete", func(f forger) { f.place(placement{}) }},
+	{9, "is reserved for large", starved + "; job j", func(f forger) { f.place(placement{}) }},
+	{9, "has not waited long enough", starved, func(f forger) { f.sleep(-time.Second) }},
+	{9, "reserves nothing", "node a; job k; job j cpu=4000", func(f forger) { f.sleep(time.Hour) }},
+	{9, "reserves room for 2", starved, func(f forger) {
+		holds := f.cluster.engine.Reservation().Holds
+		holds["a"] = append(holds["a"], holds["a"]...)
+	}},
+	{9, "could not use", starved, func(f forger) { f.cluster.engine.Reservation().Holds["a"][0].Size.CPU++ }},
+	{9, "more than its quota", starved, func(f forger) { f.limit(1) }},
+	{10, `"quota", which is untrue`, "job j", func(f forger) { f.blockFor(structs.WaitQuota) }},
+	{10, `"gang", which is untrue`, "job j", func(f forger) { f.blockFor(structs.WaitGang) }},
+	{10, `"room", which is untrue`, "node a; namespace default cpu=0; job j", func(f forger) { f.blockFor(structs.WaitRoom) }},
+	{10, `"dependency", which is untrue`, "node a; job k; job j depends_on=k", func(f forger) {
+		f.commit(state.ReportAllocs{Reports: behave(f.cluster.reachable())})
+	}},
+	{10, `"concurrency", which is untrue`, capped, func(f forger) { f.edit(func(job *structs.Job) { job.MaxConcurrent++ }) }},
+	{10, "has room for it", "node a; namespace default cpu=0; job j", func(f forger) { f.limit(9) }},
+	{10, "has room for it", "job j gang=true count=2 cpu=3000; hold; node a b", func(forger) {}},
+	{21, "beyond its quota", "node a; namespace default allocations=1; job j count=2", func(f forger) { f.place(placement{Index: 1}) }},
+	{21, "by a recount", "node a; job j", func(f forger) {
+		f.cluster.State().JobAllocations(jobKey)[0].Size.CPU++
+		f.limit(9)
+	}},
+	{22, "before its dependency k", "node a; job k; report running; job j depends_on=k", func(f forger) { f.place(placement{}) }},
+	{22, "before its dependency k", "node a; job j depends_on=k:started:1m; wait 1m; job k; sync", func(f forger) { f.place(placement{}) }},
+	{22, "out of turn", capped, func(f forger) { f.start(launched(1)) }},
+	{22, "was given turn 2", capped, func(f forger) { f.commit(state.SetGate{Job: launched(1)}) }},
+	{22, "a turn before", capped, func(f forger) {
+		f.edit(func(job *structs.Job) { job.MaxConcurrent++ })
+		f.commit(state.SetGate{Job: launched(2)})
+	}},
+	{23, "of its gang's app were not", "node a; hold; job j gang=true count=2", func(f forger) { f.place(placement{}) }},
+	{23, "runs on while its gang waits", "node a; job j gang=true count=2 cpu=2000; scale j 3; ineligible a", func(f forger) {
+		f.stop(0, structs.StatusAllocLost, structs.SlotVacated)
+		f.commit(state.SetQueued{Job: jobKey, Queued: map[string]int{defaultGroup: 2}})
+	}},
+	{24, "and not to b", lopsided + "; hold; rebalance", func(f forger) { f.place(placement{Index: 1, Previous: f.alloc(1), StopReason: migrating}) }},
+	{24, "take its unevenness", lopsided, func(f forger) { f.rebalance(structs.Rebalance{Goal: structs.GoalRules}, 0, 1) }},
+	{24, "in spite of its datacenters", lopsided + "; job j dc=dc1", func(f forger) { f.rebalance(structs.Rebalance{}, 0) }},
+	{24, "said to be emptied", lopsided, func(f forger) { f.rebalance(structs.Rebalance{Emptied: []string{"a"}}, 0) }},
+	{25, "is not explained", "job j", func(f forger) { f.explain() }},
+	{25, `"quota", which is untrue`, "job j", func(f forger) { f.explain(structs.CauseQuota) }},
+	{25, `"no-node", which is untrue`, "node a; job k; job j cpu=4000", func(f forger) { f.explain(structs.CauseNoNode) }},
 }
 
 func TestEachCheckerCanFail(t *testing.T) {
@@ -185,6 +236,26 @@ func TestConvergenceCanFail(t *testing.T) {
 	f.answer(structs.OfferAccept, "")
 	f.checker.Converged(f.cluster.State(), f.cluster.now)
 	wantViolation(t, f.verdict(), 19, "never moved")
+
+	f = newForger(t, lopsided)
+	f.commit(state.SetMoves{AllocIDs: []string{f.alloc(1)}, NodeIDs: []string{"b"}})
+	f.checker.Converged(f.cluster.State(), f.cluster.now)
+	wantViolation(t, f.verdict(), 24, "never moved")
+}
+
+func TestASuggestionCanFail(t *testing.T) {
+	f := newForger(t, "node a; job j cpu=5000")
+	lower := func(cpu int) structs.Suggestion {
+		return structs.Suggestion{Changes: []structs.Change{{Kind: structs.ChangeCPU, Group: defaultGroup, Task: "main", Value: cpu}}}
+	}
+	must.Eq(t, "", f.heed(jobKey, lower(4000)))
+	must.StrContains(t, f.heed(jobKey, lower(4001)), "still has queued")
+}
+
+func TestASecondRebalanceCanFail(t *testing.T) {
+	f := newForger(t, lopsided)
+	before := f.cluster.State()
+	must.StrContains(t, secondRun(f.cluster, before, &structs.Rebalance{Goal: structs.GoalRules}), "would move j.app[1]")
 }
 
 func TestRepeatCanFail(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/sim/internal/check"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -62,11 +63,9 @@ func (t *trial) heed(key structs.JobKey, suggestion structs.Suggestion) (fault s
 	return ""
 }
 
-// rebalanceTwice says what is wrong with a second run, or is empty. It is judged
-// only if the first has finished, and nothing else has come or gone meanwhile.
+// rebalanceTwice says what is wrong with a second run, or is empty.
 func (t *trial) rebalanceTwice(goal structs.RebalanceGoal) (fault string) {
-	dry := structs.RebalanceRequest{Goal: goal, DryRun: true}
-	planned, err := t.player.cluster.Rebalance(dry)
+	planned, err := t.player.cluster.Rebalance(structs.RebalanceRequest{Goal: goal, DryRun: true})
 	insist(err)
 	if t.checker.Rebalance(t.player.cluster.State(), planned); planned.Moves == nil {
 		return ""
@@ -77,16 +76,22 @@ func (t *trial) rebalanceTwice(goal structs.RebalanceGoal) (fault string) {
 	planned, err = c.Rebalance(structs.RebalanceRequest{Goal: goal})
 	insist(err)
 	insist(c.SyncAll(context.Background()))
+	t.checker.Tally["rebalance on a copy"]++
+	return secondRun(c, before, planned)
+}
+
+// secondRun is judged only if the first has finished, and nothing else has been placed since the state before it.
+func secondRun(c *Cluster, before *state.Snapshot, planned *structs.Rebalance) (fault string) {
 	for _, a := range c.State().Allocations("", 0) {
 		moved := slices.ContainsFunc(planned.Moves, func(move structs.Move) bool { return move.AllocID == a.Previous })
 		if a.Live() && a.Noted().MoveTo != "" || a.CreateIndex > before.Index() && !moved {
 			return ""
 		}
 	}
-	t.checker.Tally["second rebalance"]++
-	again, err := c.Rebalance(dry)
+	again, err := c.Rebalance(structs.RebalanceRequest{Goal: planned.Goal, DryRun: true})
 	if insist(err); again.Moves != nil {
-		return fmt.Sprintf("a second rebalance for %s would move %s from %s to %s", goal, again.Moves[0].Name, again.Moves[0].FromName, again.Moves[0].ToName)
+		move := again.Moves[0]
+		return fmt.Sprintf("a second rebalance for %s would move %s from %s to %s", planned.Goal, move.Name, move.FromName, move.ToName)
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package structs
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -65,17 +66,41 @@ func (r *Reservation) Binds(job JobKey, kind JobType, priority int) bool {
 	return r != nil && job != r.Job && priority <= r.Priority && !kind.PerNode()
 }
 
-// Taken returns what the reservation, which may be nil, takes of a node: no more room than is free.
+// Taken returns what the reservation, which may be nil, takes of a node: nothing but what is free,
+// so that what runs there can still be replaced.
 func (r *Reservation) Taken(node *Node, used Usage) (taken []Hold) {
 	if r == nil {
 		return nil
 	}
-	free := node.Allocatable().Minus(used.Size).Max(Size{})
 	for _, hold := range r.Holds[node.ID] {
-		hold.Size = hold.Size.Min(free)
-		free, taken = free.Minus(hold.Size), append(taken, hold)
+		hold = Hold{hold.Size.Min(node.Allocatable().Minus(used.Size).Max(Size{})), freeOf(hold.Claims, node, used)}
+		used, taken = used.With(hold.Size, hold.Claims), append(taken, hold)
 	}
 	return taken
+}
+
+// freeOf returns the part of some claims, which may be nil, that nothing holds.
+func freeOf(claims *Claims, node *Node, used Usage) *Claims {
+	if claims == nil {
+		return nil
+	}
+	free := &Claims{Ports: slices.DeleteFunc(slices.Clone(claims.Ports), func(p PortClaim) bool { return used.HoldsPort(p.IP, p.Port) })}
+	for _, claim := range claims.Cores {
+		claim.IDs = slices.DeleteFunc(slices.Clone(claim.IDs), used.HoldsCore)
+		free.Cores = append(free.Cores, claim)
+	}
+	for _, claim := range claims.Devices {
+		claim.IDs = slices.DeleteFunc(slices.Clone(claim.IDs), func(id string) bool { return used.HoldsDevice(claim.Model, id) })
+		free.Devices = append(free.Devices, claim)
+	}
+	for _, claim := range claims.Custom {
+		if all, declared := node.Custom[claim.Resource]; declared {
+			claim.Count = min(claim.Count, max(0, all-used.Custom(claim.Resource)))
+		}
+		claim.IDs = slices.DeleteFunc(slices.Clone(claim.IDs), func(id string) bool { return used.HoldsCustom(claim.Resource, id) })
+		free.Custom = append(free.Custom, claim)
+	}
+	return free
 }
 
 // On returns a node's usage as the jobs that the reservation binds see it.

@@ -112,11 +112,11 @@ func (c *Checker) jobChanged(commit Commit, key structs.JobKey) {
 
 var stepChecks = []func(*Checker, *step){
 	(*Checker).checkNames, (*Checker).checkCount, (*Checker).checkFit,
-	(*Checker).checkConsent, (*Checker).checkUpdateLimit, (*Checker).checkMigrateLimit, (*Checker).checkFrozen,
+	(*Checker).checkPlannedMoves, (*Checker).checkConsent, (*Checker).checkUpdateLimit, (*Checker).checkMigrateLimit, (*Checker).checkFrozen,
 	(*Checker).checkRetries, (*Checker).checkRunsOnce, (*Checker).checkScaleDown, (*Checker).checkOrder,
 	(*Checker).checkSurvivor, (*Checker).checkLineage,
 	(*Checker).checkBudget, (*Checker).checkSurgeStart, (*Checker).checkOverdue, (*Checker).checkFallbackPlace, (*Checker).checkVerdicts,
-	(*Checker).checkReservedRoom, (*Checker).checkStart, (*Checker).checkConcurrency, (*Checker).checkGangWhole, (*Checker).checkPlannedMoves,
+	(*Checker).checkReservedRoom, (*Checker).checkStart, (*Checker).checkConcurrency, (*Checker).checkGangWhole,
 	(*Checker).watchProgress, (*Checker).watchSpread, (*Checker).tallyStep,
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/state"
@@ -39,9 +40,11 @@ func (c *Checker) explains(lack structs.Shortfall, g group, reserved *structs.Re
 	has := func(is func(*alloc) bool) bool { return some(g.allocs, is) }
 	switch lack.Cause {
 	case structs.CauseNoNode:
-		return g.wanted() && g.lacksRoom(reserved) && !g.fitsInTime()
+		return !some(slices.Collect(g.state.Nodes("")), func(node *structs.Node) bool {
+			return node.Schedulable() && modelled(g.spec) && !some(g.versions(), func(job *structs.Job) bool { return unsuited(job, job.Group(g.name), node) != "" })
+		}) || g.updatesOnItsNodes()
 	case structs.CauseNoRoom:
-		return g.queued() > 0 && g.lacksRoom(reserved)
+		return (g.queued() > 0 || g.job.Type.PerNode()) && g.lacksRoom(reserved)
 	case structs.CauseReserved:
 		return g.queued() > 0 && g.lacksRoom(reserved) && binds(reserved, g.job)
 	case structs.CauseQuota:

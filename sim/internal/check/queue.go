@@ -214,11 +214,11 @@ func (c *Checker) checkCause(s *state.Snapshot, key structs.JobKey, groups []gro
 	}
 }
 
+// lacksRoom reports whether no node could take a group or, if it runs on each, whether some node could not.
 func (g group) lacksRoom(reserved *structs.Reservation) bool {
-	for node := range g.state.Nodes("") {
-		if g.findsRoom(node, reserved) {
-			return false
-		}
+	nodes := slices.Collect(g.state.Nodes(""))
+	if g.job.Type.PerNode() {
+		return some(nodes, func(node *structs.Node) bool { return node.Schedulable() && !g.hasRoom(node) })
 	}
-	return true
+	return !some(nodes, func(node *structs.Node) bool { return g.findsRoom(node, reserved) })
 }
