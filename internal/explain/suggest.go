@@ -16,6 +16,7 @@ const (
 	mostSuggestions = 5
 	mostMisses      = 3 // that the job is edited to fit
 	mostRounds      = 8 // of mending one failure after another
+	manyNodes       = 1000
 	mostNewNodes    = 1024
 )
 
@@ -24,6 +25,9 @@ type search struct {
 	*Case
 	spent int
 	found []changes
+	// gentle leaves preemption out of the trials, where it is dear and has found no victim. That
+	// can miss a suggestion, but never gives a false one: what fits without it is placed without it.
+	gentle bool
 }
 
 // A remedy guesses what would mend one group's failure, after so many guesses that were not enough.
@@ -39,6 +43,7 @@ func (s *search) suggest(d *scheduler.Diagnosis, shortfalls []structs.Shortfall)
 	case o.placed() && base != nil:
 		s.keep(base)
 	case !o.placed() && o.Awaited == nil: // A preemption that is under way needs no help.
+		s.gentle = s.Fleet.Len() > manyNodes && len(o.Surveys) > 0 && !evicts(o.Diagnosis) && !o.job.Gang
 		for _, r := range s.remedies(o) {
 			s.pursue(r, base, o)
 		}
@@ -232,12 +237,28 @@ func (s *search) rivals(cs changes) (n int) {
 			n++
 		}
 	}
+	if frees {
+		n += s.stuckInWindows()
+	}
 	if cs.has(structs.ChangeMaxConcurrent) {
 		n += s.Turn.Ahead
 	}
 	if cs.has(structs.ChangeResumeEvals) {
 		for _, eval := range s.State.Evaluations("", 0) {
 			if eval.Open() && eval.Job != job.Key() {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// stuckInWindows counts the other services that the engine would move off nodes under maintenance, if it could.
+func (s *search) stuckInWindows() (n int) {
+	for window := range s.State.Windows() {
+		for _, offer := range window.Offers {
+			job := s.State.Job(offer.Job)
+			if offer.Automatic && offer.Status == structs.OfferDecline && job != nil && job.Type == structs.JobTypeService && offer.Job != s.Input.Key {
 				n++
 			}
 		}

@@ -60,7 +60,14 @@ func (s *search) try(cs changes, survey bool) outcome {
 	if !allowed || s.spent >= effort {
 		return outcome{}
 	}
-	fleet := s.supposeNodes(cs)
+	if s.gentle {
+		in.Tenants = nil
+	}
+	fleet, opened := s.supposeNodes(cs)
+	perNode := s.perNodeCost(opened)
+	if in.Allowance != nil {
+		in.Allowance = new(in.Allowance.Plus(perNode, -1))
+	}
 	d := s.diagnose(fleet, in, survey)
 	paced := func(h reconcile.Holdup) bool {
 		return h.Cause == structs.CauseRollout || h.Cause == structs.CauseBudget || h.Cause == structs.CauseUnpromoted
@@ -70,17 +77,37 @@ func (s *search) try(cs changes, survey bool) outcome {
 		whole.Holdups, whole.Peak = d.Holdups, greater(d.Peak, whole.Peak)
 		d = whole
 	}
+	d.Peak = d.Peak.Plus(perNode, 1)
 	return outcome{d, in.Job}
+}
+
+// perNodeCost returns the most that the namespace's other per-node jobs would take of its quota on some nodes.
+func (s *search) perNodeCost(nodes []*structs.Node) (cost structs.Holdings) {
+	for _, job := range s.PerNode {
+		if job.Namespace != s.Input.Key.Namespace || job.ID == s.Input.Key.ID {
+			continue
+		}
+		for _, group := range job.Groups {
+			for _, node := range nodes {
+				cost = cost.Plus(structs.HoldingsOf(group.Size(node.CoreMHz()), nil), group.Count)
+			}
+		}
+	}
+	return cost
 }
 
 func (s *search) diagnose(fleet *scheduler.Fleet, in scheduler.Input, survey bool) *scheduler.Diagnosis {
 	d := fleet.Diagnose(in, scheduler.Inquiry{Survey: survey})
 	passes := 1 + 4*len(d.Surveys)
-	if in.Tenants != nil {
+	if in.Tenants != nil && (len(d.Failures) > 0 || evicts(d)) {
 		passes += 16
 	}
 	s.spent += 1 + passes*fleet.Len()/4000 + (len(in.Allocs)+len(d.Plan.Placements))/200
 	return d
+}
+
+func evicts(d *scheduler.Diagnosis) bool {
+	return slices.ContainsFunc(d.Plan.Placements, func(p structs.Placement) bool { return p.Evicts != nil })
 }
 
 func greater(a, b structs.Holdings) structs.Holdings {
@@ -186,9 +213,8 @@ func amended(allocs []*structs.Allocation, chosen func(*structs.Allocation) bool
 	return allocs
 }
 
-// supposeNodes returns the fleet after some changes. A node that opens gets its system jobs first.
-func (s *search) supposeNodes(cs changes) *scheduler.Fleet {
-	var nodes []*structs.Node
+// supposeNodes returns the fleet after some changes, and the nodes that they open. Those get their system jobs first.
+func (s *search) supposeNodes(cs changes) (_ *scheduler.Fleet, nodes []*structs.Node) {
 	opened := map[string]*structs.Node{}
 	open := func(id string) *structs.Node {
 		if opened[id] == nil {
@@ -213,10 +239,10 @@ func (s *search) supposeNodes(cs changes) *scheduler.Fleet {
 		}
 	}
 	if nodes == nil {
-		return s.Fleet
+		return s.Fleet, nil
 	}
 	s.spent += s.Fleet.Len()/2000 + len(nodes)*(1+len(s.PerNode))/200
-	return s.Fleet.Supposing(nodes, s.PerNode, s.State.NodeAllocations)
+	return s.Fleet.Supposing(nodes, s.PerNode, s.State.NodeAllocations), nodes
 }
 
 func twins(model *structs.Node, n int) []*structs.Node {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
 )
@@ -15,12 +16,17 @@ func (f *finder) findUnplaced(group string, failure *structs.PlacementFailure) {
 		f.findQuota(group, refused)
 	}
 	switch left := failure.Unplaced - refused; {
+	case survey != nil && failure.Unplaced == 0 && survey.Suiting > 0 && f.heldUp(group): // That is why it runs nowhere.
 	case survey != nil:
 		f.findNoNode(group, left, survey)
 	case left > 0:
 		f.add(structs.Shortfall{Cause: structs.CauseGang, Group: group, Count: left},
 			"Group %q has room for %s, but the job is a gang, and the rest of it cannot be placed.", group, count(left, "allocation"))
 	}
+}
+
+func (f *finder) heldUp(group string) bool {
+	return slices.ContainsFunc(f.d.Holdups, func(h reconcile.Holdup) bool { return h.Group == group })
 }
 
 func (f *finder) findQuota(group string, refused int) {
