@@ -12,6 +12,7 @@ import (
 // Inquiry says how closely to look at an evaluation.
 type Inquiry struct {
 	Survey bool   // every node, for each group that finds none
+	Brief  bool   // but of those that break its rules only a sample, if any node meets them
 	NodeID string // this node, for every group
 }
 

@@ -41,12 +41,13 @@ func (p *planner) checks(place reconcile.Place) []check {
 }
 
 func (p *planner) nodeChecks() []check {
-	job, inScope := p.request.job, p.fleet.meeting(p.request.rules[0])
+	job := p.request.job
+	passing := [...]bitset{ofState: p.fleet.meeting(schedulable), ofNature: p.fleet.meeting(p.request.rules[0])}
 	of := func(kind structs.ObstacleKind, class checkClass, test func(*structs.Node) (has string, fails bool)) check {
 		c := check{obstacle: structs.Obstacle{Kind: kind}, class: class}
 		c.detail = func(slot int, o *structs.Obstacle) { o.Has, _ = test(p.fleet.nodes[slot]) }
 		c.short = func(slot int) int {
-			if class == ofNature && inScope.has(slot) {
+			if passing[class].has(slot) {
 				return 0
 			}
 			_, fails := test(p.fleet.nodes[slot])
@@ -177,8 +178,8 @@ func (p *planner) sizeChecks() []check {
 	}
 }
 
-func (p *planner) claimerOn(slot int) *claimer {
-	return &claimer{node: p.fleet.nodes[slot], used: p.held(slot)}
+func (p *planner) claimerOn(slot int) claimer {
+	return claimer{node: p.fleet.nodes[slot], used: p.held(slot)}
 }
 
 func (p *planner) claimChecks() []check {
@@ -191,7 +192,7 @@ func (p *planner) claimChecks() []check {
 	if req.devices != nil {
 		equipped := p.fleet.meeting(devicesRule(req.devices))
 		checks = append(checks, plain(structs.ObstacleDevices, "", func(slot int) bool {
-			return equipped.has(slot) && !p.claimerOn(slot).claimDevices(req.devices, new(maxDeviceChoices))
+			return equipped.has(slot) && !new(p.claimerOn(slot)).claimDevices(req.devices, new(maxDeviceChoices))
 		}))
 	}
 	if old := req.fallsBackTo; old != nil {
@@ -202,7 +203,7 @@ func (p *planner) claimChecks() []check {
 
 func (p *planner) portChecks() (checks []check) {
 	ports := p.request.group.Network.Ports
-	taken := func(c *claimer, port structs.Port) bool {
+	taken := func(c claimer, port structs.Port) bool {
 		return port.Static != 0 && !port.IgnoreCollision && !c.portFree(addressFor(c.node, port), port.Static)
 	}
 	for _, port := range ports {
@@ -215,8 +216,24 @@ func (p *planner) portChecks() (checks []check) {
 	}
 	return append(checks, plain(structs.ObstacleDynamicPorts, "", func(slot int) bool {
 		c := p.claimerOn(slot)
-		return c.claimPorts(slices.DeleteFunc(slices.Clone(ports), func(port structs.Port) bool { return taken(c, port) }), 0, nil) != ""
+		return !c.portsAbound(ports) && c.claimPorts(slices.DeleteFunc(slices.Clone(ports), func(port structs.Port) bool { return taken(c, port) }), 0, nil) != ""
 	}))
+}
+
+// portsAbound spares most nodes a real claim: each address has a free dynamic port for every one that is asked for.
+func (c *claimer) portsAbound(ports []structs.Port) bool {
+	for _, address := range c.node.Addresses {
+		wanted := len(ports)
+		for port := c.node.DynamicPorts.Min; port <= c.node.DynamicPorts.Max && wanted > 0; port++ {
+			if c.portFree(address.IP, port) {
+				wanted--
+			}
+		}
+		if wanted > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *planner) customChecks() (checks []check) {
@@ -235,7 +252,7 @@ func (p *planner) customChecks() (checks []check) {
 		}
 	}
 	if procured {
-		checks = append(checks, reasoned(structs.ObstacleProcurer, func(slot int) string { return p.claimerOn(slot).claimCustom(req) }))
+		checks = append(checks, reasoned(structs.ObstacleProcurer, func(slot int) string { return new(p.claimerOn(slot)).claimCustom(req) }))
 	}
 	return checks
 }

@@ -13,6 +13,7 @@ const (
 	namesPerRule  = 5
 	nearestMisses = 5
 	sampledMisses = 24
+	briefSample   = 1000
 	closedNodes   = 64
 )
 
@@ -69,6 +70,9 @@ func (s *surveyor) visit(slot int, checks []check) {
 		short := c.short(slot)
 		if short <= 0 {
 			continue
+		}
+		if c.class == ofNature && s.input.witness.Brief && s.Suiting > 0 && s.Nodes > briefSample {
+			return
 		}
 		s.count(&s.tallies[i], c, slot, short)
 		failed[c.class]++

@@ -103,9 +103,9 @@ func TestANodeHasAnObstacleJustWhenTheSchedulerRefusesIt(t *testing.T) {
 	verdicts := map[bool]int{}
 	for seed := range uint64(100) {
 		script := crowdedCluster(seed)
-		c := play(t, sim.Config{}, script+"\nconfig preempt_service=false")
+		c := play(t, sim.Config{}, script+"\nconfig preempt_service=false\nstop web\nsync")
 		job := c.State().Job(web).Only("app").Copy()
-		job.ID, job.Namespace, job.Groups[0].Count, job.Groups[0].Update = "probe", "", 1, nil
+		job.ID, job.Namespace, job.Stop, job.Groups[0].Count, job.Groups[0].Update = "probe", "", false, 1, nil
 		for node := range c.State().Nodes("") {
 			job.Constraints = []structs.Constraint{{Attribute: "${node.unique.id}", Value: node.ID}}
 			plan, err := c.PlanJob(job, structs.SubmitOptions{})

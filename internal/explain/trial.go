@@ -97,7 +97,7 @@ func (s *search) perNodeCost(nodes []*structs.Node) (cost structs.Holdings) {
 }
 
 func (s *search) diagnose(fleet *scheduler.Fleet, in scheduler.Input, survey bool) *scheduler.Diagnosis {
-	d := fleet.Diagnose(in, scheduler.Inquiry{Survey: survey})
+	d := fleet.Diagnose(in, scheduler.Inquiry{Survey: survey, Brief: true})
 	passes := 1 + 4*len(d.Surveys)
 	if in.Tenants != nil && (len(d.Failures) > 0 || evicts(d)) {
 		passes += 16
