@@ -201,7 +201,7 @@ func (b *balancer) move(t *tenant, better func(slot int) bool, algorithm structs
 		}
 		if s := (score{b.wanted(g, slot), localScore(room.fit(size, algorithm), slot)}); s.beats(best) {
 			node := b.fleet.nodes[slot]
-			if _, refused := g.tallies.refuse(node); refused {
+			if b.crowdedOut(t, node) {
 				continue
 			}
 			if given := g.request.fit(node, b.fleet.usage[slot], 0); given.lacks == "" {
@@ -212,6 +212,16 @@ func (b *balancer) move(t *tenant, better func(slot int) bool, algorithm structs
 	t.place = to
 	b.shift(t, 1)
 	return best != noScore
+}
+
+// crowdedOut reports whether a distinct constraint keeps a tenant, which is on no node, off one. In a surge it is in its own way.
+func (b *balancer) crowdedOut(t *tenant, node *structs.Node) bool {
+	if origin := b.fleet.node(t.alloc.NodeID); t.group.request.group.Surges() && node != origin {
+		t.group.tallies.add(origin, 1)
+		defer t.group.tallies.add(origin, -1)
+	}
+	_, refused := t.group.tallies.refuse(node)
+	return refused
 }
 
 func (b *balancer) moves() (moves []structs.Move) {

@@ -218,7 +218,8 @@ func (c *Checker) checkCause(s *state.Snapshot, key structs.JobKey, groups []gro
 func (g group) lacksRoom(reserved *structs.Reservation) bool {
 	nodes := slices.Collect(g.state.Nodes(""))
 	if g.job.Type.PerNode() {
-		return some(nodes, func(node *structs.Node) bool { return node.Schedulable() && !g.hasRoom(node) })
+		holdsBoth := g.spec.Fallback != nil && some(g.allocs, func(a *alloc) bool { return a.Live() && !g.current(a) })
+		return holdsBoth || some(nodes, func(node *structs.Node) bool { return node.Schedulable() && !g.hasRoom(node) })
 	}
 	return !some(nodes, func(node *structs.Node) bool { return g.findsRoom(node, reserved) })
 }
