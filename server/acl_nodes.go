@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/drover-sched/drover/internal/acl"
@@ -40,7 +39,7 @@ func (s *Server) WorkloadToken(ctx context.Context, auth structs.NodeAuth, task 
 	if err != nil {
 		return "", err
 	}
-	if !asksForToken(alloc, task.Task) {
+	if !acl.AsksForToken(s.store.Current(), alloc, task.Task) {
 		return "", structs.ErrInvalid.Withf("allocation %s has no task %.80q that asks for a token", alloc.ID, task.Task)
 	}
 	if !s.keys.Empty() {
@@ -48,12 +47,6 @@ func (s *Server) WorkloadToken(ctx context.Context, auth structs.NodeAuth, task 
 	}
 	// Only the leader makes the first key.
 	return onLeader(ctx, s, rpc.WorkloadToken.Bind(auth, task), func(*term) (string, error) { return s.sign(ctx, task) })
-}
-
-func asksForToken(alloc *structs.Allocation, task string) bool {
-	return slices.ContainsFunc(alloc.Job.Group(alloc.Group).Tasks, func(t *structs.Task) bool {
-		return t.Name == task && t.Identity != structs.Identity{}
-	})
 }
 
 func (s *Server) sign(ctx context.Context, task structs.TaskRef) (string, error) {
@@ -73,7 +66,8 @@ func (s *Server) VerifyWorkloadToken(ctx context.Context, token string) (structs
 		return structs.TaskRef{}, forged
 	}
 	// This comes first, as an unknown key has the server ask its peers for theirs.
-	if alloc := s.store.Current().Allocation(signed.Task.AllocID); alloc == nil || !asksForToken(alloc, signed.Task.Task) {
+	st := s.store.Current()
+	if alloc := st.Allocation(signed.Task.AllocID); alloc == nil || !acl.AsksForToken(st, alloc, signed.Task.Task) {
 		return structs.TaskRef{}, forged
 	}
 	_, err := s.unseal(ctx, &structs.SealedVariable{VariableInfo: placeOfSignature(signed.Task), KeyID: signed.KeyID, Sealed: signed.Signature})

@@ -198,6 +198,33 @@ func TestATaskHasItsOwnVariablesUntilItFinishes(t *testing.T) {
 	must.ErrorContains(t, err, "allocation has finished")
 }
 
+func TestATaskOfTheGoodVersionKeepsItsIdentityThroughAFallback(t *testing.T) {
+	t.Parallel()
+	for verdict, keeps := range map[structs.FallbackVerdict]bool{structs.FallbackRestored: true, structs.FallbackReady: false} {
+		r, ctx, node := start(t, server.Config{RPCAddr: "127.0.0.1:0", ACL: aclOn}), t.Context(), testutil.Auth("n1")
+		r.join("n1")
+		old := r.runHealthy("web", func(job *structs.Job) { job.Groups[0].Tasks[0].Identity.Env = true })
+		r.run(testutil.Job("web", 1, func(job *structs.Job) {
+			job.Groups[0].Fallback, job.Groups[0].Tasks[0].Name = &structs.FallbackPolicy{}, "renamed"
+		}))
+		id := r.state().Allocation(old.ID).Next
+		token, err := r.WorkloadToken(ctx, node, structs.TaskRef{AllocID: id, Task: "main"})
+		must.NoError(t, err)
+		_, err = r.WorkloadToken(ctx, node, structs.TaskRef{AllocID: id, Task: "renamed"})
+		must.ErrorIs(t, err, structs.ErrInvalid)
+
+		r.accepted(r.ReportAllocations(ctx, node, []structs.AllocReport{
+			{ID: id, Status: structs.ClientRunning, Fallback: &structs.FallbackStatus{Verdict: verdict}},
+		}))
+		path := "nomad/jobs/web/" + old.Group + "/main"
+		must.NoError(t, r.put(path, "x"))
+		_, _, refusal := holderOf(t, r.Server, token).Variable(ctx, structs.VariableKey{Path: path}, structs.Wait{})
+		must.Eq(t, keeps, refusal == nil, must.Sprint(verdict, refusal))
+		found, _, _ := r.Lookup(ctx, node, structs.Lookup{AllocID: id, Task: "main", Kind: structs.LookupVariable, Name: path}, structs.Wait{})
+		must.Eq(t, keeps, found.Variable != nil, must.Sprint(verdict))
+	}
+}
+
 func TestARequestIDIsItsOwnTokensAlone(t *testing.T) {
 	t.Parallel()
 	w := acltest.New(t)

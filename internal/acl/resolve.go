@@ -52,7 +52,7 @@ func (r *Resolver) Resolve(st *state.Snapshot, shown Credentials, now time.Time)
 			return c
 		}
 		c.Task, c.workload = shown.Task, structs.WorkloadOf(alloc, shown.Task.Task)
-		if alloc.Job.Group(alloc.Group).Task(c.workload.Task) == nil { // A node can name only tasks that there are.
+		if len(tasksNamed(st, alloc, c.workload.Task)) == 0 { // A node can name only tasks that there are.
 			c.workload.Task = ""
 		}
 		who.workload = c.workload

@@ -26,6 +26,8 @@ type trial struct {
 	Installed bool `json:",omitempty"` // the restored version's files are in place
 	Dismissed bool `json:",omitempty"` // the allocation is to end, whatever the verdict
 	Proven    bool `json:",omitempty"` // it has been ready or healthy, with or without a fallback block
+
+	GoodTokens map[string]string `json:",omitempty"` // for the good version's tasks; replaced, and never changed
 }
 
 // fallbackState is guarded by r.mu.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
@@ -37,10 +38,22 @@ func (r *Runner) keepGoodVersion(predecessors []*Runner) {
 	r.fallback.good = good
 	r.mu.Unlock()
 	r.keepSources()
-	for _, t := range r.tasks {
-		if old := good.Job.Group(r.Alloc().Group).Task(t.name); old != nil && old.Identity != (structs.Identity{}) {
-			go t.askForToken(r.halted) // The task may never get far enough to ask, and by then there may be no server.
+	for _, task := range good.Job.Groups[0].Tasks {
+		if task.Identity != (structs.Identity{}) {
+			go r.keepToken(task.Name)
 		}
+	}
+}
+
+// keepToken asks ahead for a task of the good version, as there may be no server by the time it runs.
+func (r *Runner) keepToken(task string) {
+	token, err := r.askForToken(r.halted, task)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if f := &r.fallback; err == nil && f.good != nil {
+		tokens := map[string]string{task: token}
+		maps.Copy(tokens, f.GoodTokens)
+		f.GoodTokens = tokens
 	}
 }
 
@@ -166,7 +179,7 @@ func (r *Runner) releaseSources() {
 func (r *Runner) forgetGoodVersion() {
 	r.mu.Lock()
 	kept := r.fallback.good != nil
-	r.fallback.good = nil
+	r.fallback.good, r.fallback.GoodTokens = nil, nil
 	r.mu.Unlock()
 	r.releaseSources()
 	if kept && !r.left() {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func (r *Runner) successor() *Runner {
 			was := namesake.state
 			t.state.Events, t.state.Token, t.state.Runs, t.state.OthersRuns = was.Events, was.Token, was.Runs, was.Runs
 		}
-		t.state.Source = f.good.Sources[t.name]
+		t.state.Source, t.state.Token = f.good.Sources[t.name], cmp.Or(t.state.Token, f.GoodTokens[t.name])
 		t.addEvent(structs.TaskEvent{Type: eventFallback, Message: fmt.Sprintf(
 			"Restoring version %d, as version %d was not ready: %s", f.good.Job.Version, f.RunningVersion, f.Message)})
 	}

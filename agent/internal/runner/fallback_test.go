@@ -322,6 +322,26 @@ func TestGoodVersionPassesAlongAndOutlivesItsFolders(t *testing.T) {
 	must.DirNotExists(t, dir.GoodFilesDir())
 }
 
+func TestARestoredTaskWithNoNamesakeHasItsTokenWithNoServer(t *testing.T) {
+	n := newNode(t)
+	var down atomic.Bool
+	n.cfg.Token = func(_ context.Context, task structs.TaskRef) (string, error) {
+		if down.Load() {
+			return "", errors.New("no server")
+		}
+		return task.AllocID + "-" + task.Task, nil
+	}
+	task := script("main", `say "has-$NOMAD_TOKEN"; say one-up; hear never`)
+	task.Identity.Env = true
+	n.prove(versionOf(1, task))
+	update := n.roll(versionOf(2, named("renamed", daemon("two"))), "alloc-1")
+	n.hear("two-up")
+	n.until(func() bool { return len(update.trial().GoodTokens) == 1 })
+	down.Store(true)
+	runOutOfTime(update)
+	n.hear("has-alloc-2-main")
+}
+
 func TestStickyDiskComesBackWithTheGoodVersion(t *testing.T) {
 	for _, alsoSticky := range []bool{true, false} {
 		t.Run(strconv.FormatBool(alsoSticky), func(t *testing.T) {

@@ -22,8 +22,10 @@ func (t *task) giveToken(ctx context.Context) error {
 	switch trial := t.r.trial(); {
 	case t.progress().Token != "":
 	case trial.restored(): // It must start with or without a server.
-		if err := t.askForToken(ctx); err != nil {
+		if token, err := t.r.askForToken(ctx, t.name); err != nil {
 			t.note(eventFallback, "Starting without a workload token: "+err.Error())
+		} else {
+			t.change(func(p *progress) { p.Token = token })
 		}
 	default:
 		token, err := t.awaitToken(ctx)
@@ -47,14 +49,10 @@ func (t *task) giveToken(ctx context.Context) error {
 }
 
 // askForToken makes one brief attempt.
-func (t *task) askForToken(ctx context.Context) error {
+func (r *Runner) askForToken(ctx context.Context, task string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenAllowance)
 	defer cancel()
-	token, err := t.r.cfg.Token(ctx, structs.TaskRef{AllocID: t.r.dir.ID(), Task: t.name})
-	if err == nil {
-		t.change(func(p *progress) { p.Token = token })
-	}
-	return err
+	return r.cfg.Token(ctx, structs.TaskRef{AllocID: r.dir.ID(), Task: task})
 }
 
 func (t *task) awaitToken(ctx context.Context) (string, error) {
