@@ -45,3 +45,16 @@ func TestLogsAreMadeSafeOnlyForATerminal(t *testing.T) {
 		must.Eq(t, want, out.String())
 	}
 }
+
+type eachWrite []string
+
+func (w *eachWrite) Write(text []byte) (int, error) {
+	*w = append(*w, string(text))
+	return len(text), nil
+}
+
+func TestATableIsWrittenWhole(t *testing.T) {
+	var writes eachWrite
+	newPrinter(&writes).table(fieldsOf(map[string]string{"HTTP": "here", "RPC": "there"}))
+	must.Eq(t, eachWrite{"HTTP  = here\nRPC   = there\n"}, writes)
+}

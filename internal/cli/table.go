@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -46,12 +47,15 @@ func fieldsOf(values map[string]string) *table {
 	return fields
 }
 
+// table prints in one write, or a log that shares the terminal could land between two cells.
 func (p *printer) table(t *table) {
-	columns := tabwriter.NewWriter(p, 0, 0, columnGap, ' ', 0)
+	var whole bytes.Buffer
+	columns := tabwriter.NewWriter(&whole, 0, 0, columnGap, ' ', 0)
 	for _, row := range *t {
 		fmt.Fprintln(columns, strings.Join(row, "\t"))
 	}
-	_ = columns.Flush() // the printer remembers a failure
+	_ = columns.Flush()     // a buffer takes everything
+	_, _ = whole.WriteTo(p) // the printer remembers a failure
 }
 
 // list prints a table that has a header, or else says that it has no rows.
