@@ -8,6 +8,8 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -45,4 +47,11 @@ f   web   fallback: no good version to restore, and version 2 failed (ChecksFail
 g   web   handover: updating; it runs until its replacement is healthy
 h   web   budget: overridden by deadline
 `, out.String())
+}
+
+func TestANodesUsageCountsTheRoomForAFallback(t *testing.T) {
+	job := testutil.Job("web", 1)
+	alloc := &structs.Allocation{Job: job, Group: job.Groups[0].Name, Size: structs.Size{CPU: 7000, MemoryMB: 8000, DiskMB: 9000}}
+	usage := usageTable(&wire.Node{}, []*wire.Allocation{wire.FromAllocations(state.NewStore().Current())(alloc)})
+	must.Eq(t, []string{"7000/0 MHz", "8000/0 MB", "9000/0 MB"}, (*usage)[1])
 }

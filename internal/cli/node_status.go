@@ -169,13 +169,11 @@ func addDrainFields(fields *table, node *api.Node) {
 
 // usageTable compares what allocations hold with what the node offers them.
 func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
-	var cpu, memory, disk int64
+	var cpu, memory, disk int
 	for _, alloc := range allocs {
-		if held := alloc.AllocatedResources; held != nil && !alloc.ClientTerminalStatus() {
-			disk += held.Shared.DiskMB
-			for _, task := range held.Tasks {
-				cpu, memory = cpu+task.Cpu.CpuShares, memory+task.Memory.MemoryMB
-			}
+		// The sum of its tasks would miss what it holds for a version to fall back to.
+		if held := alloc.Resources; held != nil && !alloc.ClientTerminalStatus() {
+			cpu, memory, disk = cpu+valueOf(held.CPU), memory+valueOf(held.MemoryMB), disk+valueOf(held.DiskMB)
 		}
 	}
 	total, reserved := node.NodeResources, valueOf(node.ReservedResources)
