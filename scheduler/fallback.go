@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
@@ -37,20 +38,33 @@ func (g *grant) reserve(old *structs.Allocation, used structs.Usage) {
 	if g.claims == nil {
 		g.claims = &structs.Claims{}
 	}
-	if g.claims.Spare = withoutRepeat(old.Claims); used.Collides(old.Claims) {
+	if g.claims.Spare = spareOf(old.Claims); used.Collides(old.Claims) {
 		g.lacks = "fallback: an earlier allocation has yet to exit"
 	}
 }
 
-// withoutRepeat keeps a run of updates that get no verdict from stacking up equal claims.
-func withoutRepeat(claims *structs.Claims) *structs.Claims {
-	if spare := claims.Spare; spare != nil {
-		own := *claims
-		if own.Spare = spare.Spare; reflect.DeepEqual(&own, spare) {
-			return spare
+// mostSpares bounds what a run of updates that get no verdict stacks up.
+const mostSpares = 16
+
+// spareOf returns some claims and their spares, without repeats. If there are too many,
+// the latest stay, and the oldest, which is that of the last version known to be good.
+func spareOf(claims *structs.Claims) (spare *structs.Claims) {
+	var layers []structs.Claims
+	for ; claims != nil; claims = claims.Spare {
+		layer := *claims
+		layer.Spare = nil
+		if !slices.ContainsFunc(layers, func(later structs.Claims) bool { return reflect.DeepEqual(later, layer) }) {
+			layers = append(layers, layer)
 		}
 	}
-	return claims
+	if len(layers) > mostSpares {
+		layers = slices.Delete(layers, mostSpares-1, len(layers)-1)
+	}
+	for _, layer := range slices.Backward(layers) {
+		layer.Spare = spare
+		spare = &layer
+	}
+	return spare
 }
 
 // inheritedPort returns the port of that label and address that the allocation before had, if it is free, or 0.
