@@ -73,7 +73,7 @@ func TestFaultsInOwnBlocksHaveTheirLines(t *testing.T) {
 		return `{"ID": "j", "TaskGroups": [{"Name": "g", "Tasks": [{"Name": "t", "Driver": "raw_exec"}],` + "\n" + body + "}]}"
 	}
 	for text, want := range map[string]string{
-		inGroup("disruption {\nmin_availble = 1\n}"):                   `f:4: disruption has no argument "min_availble" (did you mean "min_available"?)`,
+		inGroup("disruption {\nmin_avialble = 1\n}"):                   `f:4: disruption has no argument "min_avialble" (did you mean "min_available"?)`,
 		inGroup("disruption { min_available = [1] }"):                  `f:3: min_available must be a whole number or a percentage like "70%", not a list`,
 		inGroup("disruption {\nmin_available = \"most\"\n}" + aTask):   `f:4: group "g" > disruption > min_available: "most" is not an amount`,
 		inGroup("disruption { min_available = 0.5 }" + aTask):          `f:3: group "g" > disruption > min_available: "0.5" is not an amount`,

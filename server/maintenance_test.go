@@ -38,11 +38,11 @@ func (r *rig) answer(job string, status structs.OfferStatus, reason string) {
 	r.accepted(r.AnswerOffer(r.t.Context(), structs.OfferResponse{Window: kernel, Job: key(job), Status: status, Reason: reason}))
 }
 
-func (r *rig) awaitOffer(job string, status structs.OfferStatus) structs.Offer {
+func (r *rig) awaitDecline(job string) structs.Offer {
 	r.t.Helper()
 	return *r.await(state.TopicWindows(), func(s *state.Snapshot) bool {
 		offer := s.Window(kernel).Offer(key(job))
-		return offer != nil && offer.Status == status
+		return offer != nil && offer.Status == structs.OfferDecline
 	}).Window(kernel).Offer(key(job))
 }
 
@@ -70,13 +70,13 @@ func TestAnswersSurviveAFailover(t *testing.T) {
 	must.Len(t, 2, trial.Offers)
 	began := rest.accepted(rest.PutWindow(t.Context(), window)).Index
 	rest.answer("db", structs.OfferDecline, "a backup is under way")
-	declined := rest.awaitOffer("db", structs.OfferDecline)
-	must.StrContains(t, rest.awaitOffer("web", structs.OfferDecline).Reason, "no room")
+	declined := rest.awaitDecline("db")
+	must.StrContains(t, rest.awaitDecline("web").Reason, "no room")
 	must.NoError(t, old.Close())
 
 	rest.join("n2") // The next leader answers again for one job, and not for the other.
 	rest.awaitMove(web)
-	must.Eq(t, declined, rest.awaitOffer("db", structs.OfferDecline))
+	must.Eq(t, declined, rest.awaitDecline("db"))
 	must.True(t, rest.state().Allocation(db.ID).Live())
 
 	rest.answer("db", structs.OfferAccept, "")
@@ -107,13 +107,13 @@ func TestAWindowKeepsItsAnswersAndItsTimesAcrossRestarts(t *testing.T) {
 				spec := structs.WindowSpec{Name: kernel, Nodes: []string{"n1"}, Start: time.Now().Add(time.Minute), ForceAfter: time.Minute, Duration: 3 * time.Minute}
 				r.accepted(r.PutWindow(t.Context(), spec))
 				r.answer("db", structs.OfferDecline, "a backup is under way")
-				declined := r.awaitOffer("db", structs.OfferDecline)
+				declined := r.awaitDecline("db")
 				time.Sleep(time.Millisecond) // Virtual time passes only once any snapshot has been taken.
 				must.EqOp(t, snapshotBytes > 0, len(snapshotsIn(t, r.config.DataDir)) > 0)
 				mustBeAbout := func(want time.Time) { must.Between(t, 0, time.Since(want), time.Second) }
 
 				r = r.restart()
-				must.Eq(t, declined, r.awaitOffer("db", structs.OfferDecline))
+				must.Eq(t, declined, r.awaitDecline("db"))
 				r.awaitMode(structs.MachineDraining)
 				mustBeAbout(spec.Start)
 

@@ -78,11 +78,11 @@ func outcomeOf(s *state.Snapshot) outcome {
 		o[jobLabel(job.ID)] = standing{string(text), s.JobStatus(key) == structs.JobDead}
 	}
 	for window := range s.Windows() {
-		text := fmt.Sprint(window.Machines)
+		text := fmt.Append(nil, window.Machines)
 		for _, offer := range window.Offers {
-			text += ", " + offerLine(offer)
+			text = fmt.Append(text, ", ", offerLine(offer))
 		}
-		o["window "+window.Name] = standing{text: text}
+		o["window "+window.Name] = standing{text: string(text)}
 	}
 	return o
 }

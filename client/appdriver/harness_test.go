@@ -82,11 +82,10 @@ func nodeConfig(s agent.Server, name, dataDir string) agent.Config {
 	}
 }
 
-func (w *world) startNode(name string) *agent.Agent {
+func (w *world) startNode(name string) {
 	a, err := agent.Start(nodeConfig(w.server, name, ""))
 	must.NoError(w, err)
 	w.Cleanup(func() { must.NoError(w, a.Close()) })
-	return a
 }
 
 // schedule runs the folder's only app.
@@ -158,6 +157,11 @@ func (w *world) failure(err, kind error, words ...string) *appdriver.Error {
 	failure, found := errors.AsType[*appdriver.Error](err)
 	must.True(w, found)
 	return failure
+}
+
+func (w *world) mustFail(err, kind error, words ...string) {
+	w.Helper()
+	_ = w.failure(err, kind, words...)
 }
 
 func (w *world) obstacle(err *appdriver.Error, kind diagnose.Kind) diagnose.Obstacle {

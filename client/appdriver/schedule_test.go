@@ -48,18 +48,18 @@ func TestBadArgumentsChangeNothing(t *testing.T) {
 		must.SliceEmpty(t, apps)
 		return w.failure(err, kind, words)
 	}
-	refused("", appdriver.ScheduleOptions{}, structs.ErrInvalid, "is not an instance ID")
-	refused("a--b", appdriver.ScheduleOptions{}, structs.ErrInvalid, "is not an instance ID")
-	refused("a", appdriver.ScheduleOptions{AppKeys: []string{"shop", "shop"}}, structs.ErrInvalid, "listed twice")
-	refused("a", appdriver.ScheduleOptions{Nodes: []string{"twin"}}, structs.ErrInvalid, "2 nodes have this name")
+	_ = refused("", appdriver.ScheduleOptions{}, structs.ErrInvalid, "is not an instance ID")
+	_ = refused("a--b", appdriver.ScheduleOptions{}, structs.ErrInvalid, "is not an instance ID")
+	_ = refused("a", appdriver.ScheduleOptions{AppKeys: []string{"shop", "shop"}}, structs.ErrInvalid, "listed twice")
+	_ = refused("a", appdriver.ScheduleOptions{Nodes: []string{"twin"}}, structs.ErrInvalid, "2 nodes have this name")
 	must.Eq(t, "shpo", refused("a", appdriver.ScheduleOptions{AppKeys: []string{"shop", "shpo"}}, structs.ErrNotFound, `did you mean "shop"`).App)
 	must.EqError(t, refused("a", appdriver.ScheduleOptions{Nodes: []string{"n1", "n9"}}, structs.ErrNotFound, ""),
 		`Schedule instance "a" node "n9": no node has this name or ID`)
 	must.SliceEmpty(t, read(w.server.Jobs(w.ctx, structs.Wait{})))
 
-	w.failure(w.Destroy(w.ctx, nil), structs.ErrInvalid, "not one that Schedule returned")
-	w.failure(w.Destroy(w.ctx, new(appdriver.App)), structs.ErrInvalid, "not one that Schedule returned")
-	w.failure(w.WaitForNode(w.ctx, "n1", "up"), structs.ErrInvalid, `"up" is not one of`)
+	w.mustFail(w.Destroy(w.ctx, nil), structs.ErrInvalid, "not one that Schedule returned")
+	w.mustFail(w.Destroy(w.ctx, new(appdriver.App)), structs.ErrInvalid, "not one that Schedule returned")
+	w.mustFail(w.WaitForNode(w.ctx, "n1", "up"), structs.ErrInvalid, `"up" is not one of`)
 }
 
 func TestAPartialFailureCanBeClearedUp(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAPartialFailureCanBeClearedUp(t *testing.T) {
 	must.True(t, errors.Is(bad.Err(), failure))
 	must.NoError(t, good.Err())
 	w.running(good)
-	w.failure(w.WaitForRunning(w.ctx, bad), structs.ErrConflict, `job "second" does not exist`)
+	w.mustFail(w.WaitForRunning(w.ctx, bad), structs.ErrConflict, `job "second" does not exist`)
 	must.StrContains(t, ok(w.Describe(w.ctx, bad)).String(), `submitting job "second"`)
 	must.Len(t, 1, ok(w.GetVolumes(w.ctx, bad)))
 
@@ -97,10 +97,10 @@ func TestInstancesAreKeptApart(t *testing.T) {
 
 	// One that comes second owns nothing, so clearing it up harms nothing.
 	again, err := w.Schedule(w.ctx, "a", appdriver.ScheduleOptions{})
-	w.failure(err, structs.ErrConflict, `namespace "db--a" already has the job "db"`)
-	w.failure(w.DeleteTasks(w.ctx, again[0], appdriver.DeleteTasksOptions{}), structs.ErrConflict, "never scheduled")
+	w.mustFail(err, structs.ErrConflict, `namespace "db--a" already has the job "db"`)
+	w.mustFail(w.DeleteTasks(w.ctx, again[0], appdriver.DeleteTasksOptions{}), structs.ErrConflict, "never scheduled")
 	w.remove(again[0])
-	w.failure(w.DeleteVolumes(w.ctx, a, appdriver.DeleteVolumesOptions{}), structs.ErrConflict, "destroy it first")
+	w.mustFail(w.DeleteVolumes(w.ctx, a, appdriver.DeleteVolumesOptions{}), structs.ErrConflict, "destroy it first")
 	w.remove(b)
 	w.running(a)
 	must.DirNotExists(t, ofB[0].Path)
@@ -146,14 +146,14 @@ func TestVolumesGoWhereTheirAllocationsCanRun(t *testing.T) {
 func TestScalingIsCheckedFirst(t *testing.T) {
 	w := withApps(t, files{"shop/a.nomad": jobFile("a", "", "", forever), "shop/b.nomad": jobFile("b", "", "", forever)}, "n1")
 	app, a, b := w.schedule("x"), appdriver.Group{Job: "a", Name: "g"}, appdriver.Group{Job: "b", Name: "g"}
-	w.failure(w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{a: 2, b: -1}), structs.ErrInvalid, "count")
-	w.failure(w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{a: 2, {Job: "b", Name: "h"}: 1}), structs.ErrNotFound, `group "h"`)
+	w.mustFail(w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{a: 2, b: -1}), structs.ErrInvalid, "count")
+	w.mustFail(w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{a: 2, {Job: "b", Name: "h"}: 1}), structs.ErrNotFound, `group "h"`)
 	must.Eq(t, map[appdriver.Group]int{a: 1, b: 1}, ok(w.GetScaleFactorMap(w.ctx, app)))
 
 	must.NoError(t, w.ScaleApplication(w.ctx, app, map[appdriver.Group]int{a: 0, b: 0}))
 	w.running(app)
 	must.SliceEmpty(t, w.nodesOf(app))
-	w.failure(w.DeleteTasks(w.ctx, app, appdriver.DeleteTasksOptions{}), structs.ErrConflict, "no running task")
+	w.mustFail(w.DeleteTasks(w.ctx, app, appdriver.DeleteTasksOptions{}), structs.ErrConflict, "no running task")
 }
 
 func TestDeleteTasksSparesOtherNodes(t *testing.T) {

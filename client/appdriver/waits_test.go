@@ -80,10 +80,10 @@ func TestWaitForDestroyNamesWhatHasYetToExit(t *testing.T) {
 	auth := w.silentNode()
 	app := w.schedule("a")
 	destroyed := func(ctx context.Context) error { return w.WaitForDestroy(ctx, app) }
-	w.stuck(destroyed, `job "web" has not been stopped`)
+	_ = w.stuck(destroyed, `job "web" has not been stopped`)
 	alloc := w.obstacle(w.notRunning(app, "has yet to be started by its node"), diagnose.KindAllocation).AllocID
 	must.NoError(t, w.Destroy(w.ctx, app))
-	w.stuck(destroyed, "on node n1 has yet to exit")
+	_ = w.stuck(destroyed, "on node n1 has yet to exit")
 	must.StrContains(t, ok(w.Describe(w.ctx, app)).String(), `Job "web" in namespace "app--a" was purged`)
 	ok(w.server.ReportAllocations(w.ctx, auth, []structs.AllocReport{{ID: alloc, Status: structs.ClientComplete}}))
 	must.NoError(t, destroyed(w.ctx))
@@ -112,8 +112,8 @@ func inVirtualTime(t *testing.T, apps files, test func(w *world, cluster *watche
 	})
 }
 
-func (w *world) within(limit time.Duration) context.Context {
-	ctx, cancel := context.WithTimeout(w.ctx, limit)
+func (w *world) withinAMinute() context.Context {
+	ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
 	w.Cleanup(cancel)
 	return ctx
 }
@@ -149,7 +149,7 @@ func TestAWaitBlocksAndWakesForAnyJob(t *testing.T) {
 		must.NoError(w, <-done)
 
 		cluster.outages.Store(1000)
-		w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded, "the cluster does not answer: no leader")
+		w.mustFail(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded, "the cluster does not answer: no leader")
 	})
 }
 
@@ -159,7 +159,7 @@ func TestAWaitNamesWhatIsUnhealthy(t *testing.T) {
 		says := func(report structs.AllocReport, words string) {
 			report.Status = structs.ClientRunning
 			w.report(auth, app.Jobs()[0], report)
-			w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded, words)
+			w.mustFail(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded, words)
 		}
 		says(structs.AllocReport{}, "has yet to prove healthy")
 		says(structs.AllocReport{Endpoints: []structs.Endpoint{{Name: "web", Checks: []structs.CheckState{{Name: "page", Status: structs.CheckFailing}}}}},
@@ -176,7 +176,7 @@ func TestAWaitNamesAVersionThatFellBack(t *testing.T) {
 		w.report(auth, app.Jobs()[0], structs.AllocReport{Status: structs.ClientRunning, Fallback: &structs.FallbackStatus{
 			Verdict: structs.FallbackRestored, RunningVersion: 3, FailedVersion: 4, Reason: "ChecksFailing", Message: "no page",
 		}})
-		must.ErrorContains(w, w.WaitForRunning(w.within(time.Minute), app), "fell back to version 3, as version 4 was not ready: ChecksFailing (no page)")
+		must.ErrorContains(w, w.WaitForRunning(w.withinAMinute(), app), "fell back to version 3, as version 4 was not ready: ChecksFailing (no page)")
 	})
 }
 
@@ -184,24 +184,24 @@ func TestWaitsNameANodeThatIsDown(t *testing.T) {
 	apps := files{"db/db.nomad": jobFile("db", "", volumeBlock("data", ""), forever), "db/data.volume.hcl": `name = "data"`}
 	inVirtualTime(t, apps, func(w *world, _ *watched, auth structs.NodeAuth) {
 		app := w.schedule("a")
-		pending := w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded)
+		pending := w.failure(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded)
 		must.StrContains(w, w.obstacle(pending, diagnose.KindVolume).Message, "is pending")
 		volume := ok(w.GetVolumes(w.ctx, app))[0]
 		ok(w.server.ReportVolume(w.ctx, auth, structs.VolumeReport{ID: volume.ID, RequestIndex: volume.RequestIndex, Path: "/data"}))
 		w.report(auth, app.Jobs()[0], healthy)
 		w.running(app)
 		must.NoError(w, w.IsNodeReady(w.ctx, "n1"))
-		w.failure(w.WaitForNode(w.within(time.Minute), "n1", structs.NodeDown), context.DeadlineExceeded, "node n1 is ready, not down")
+		w.mustFail(w.WaitForNode(w.withinAMinute(), "n1", structs.NodeDown), context.DeadlineExceeded, "node n1 is ready, not down")
 
 		must.NoError(w, w.WaitForNode(w.ctx, "n1", structs.NodeDown))
 		const blamed = `node n1 is down, and has volume "data"`
-		w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded, "on node n1 was lost when its node went down", blamed)
+		w.mustFail(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded, "on node n1 was lost when its node went down", blamed)
 		must.Eq(w, "n1", w.failure(w.InspectVolumes(w.ctx, app), structs.ErrConflict, "it is down").Node)
-		_, err := w.SnapshotVolumes(w.within(time.Minute), app, "")
-		w.failure(err, context.DeadlineExceeded, `of volume "data" is pending`, blamed)
+		_, err := w.SnapshotVolumes(w.withinAMinute(), app, "")
+		w.mustFail(err, context.DeadlineExceeded, `of volume "data" is pending`, blamed)
 
 		must.NoError(w, w.Destroy(w.ctx, app))
-		w.failure(w.DeleteVolumes(w.within(time.Minute), app, appdriver.DeleteVolumesOptions{}), context.DeadlineExceeded, "is deleting", blamed)
+		w.mustFail(w.DeleteVolumes(w.withinAMinute(), app, appdriver.DeleteVolumesOptions{}), context.DeadlineExceeded, "is deleting", blamed)
 		must.NoError(w, w.DeleteVolumes(w.ctx, app, appdriver.DeleteVolumesOptions{Force: true}))
 		must.ErrorIs(w, second(w.server.DeleteNamespace(w.ctx, app.Namespace())), structs.ErrNotFound)
 	})
@@ -214,7 +214,7 @@ func TestAWaitNamesANodeThatIsDisconnected(t *testing.T) {
 		app := w.schedule("a", "n1")
 		w.report(auth, app.Jobs()[0], healthy)
 		must.NoError(w, w.WaitForNode(w.ctx, "n1", structs.NodeDisconnected))
-		w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded,
+		w.mustFail(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded,
 			"is unknown, as its node is disconnected", "node n1 is disconnected, and is one of those that the app was given")
 	})
 }
@@ -223,7 +223,7 @@ func TestALargeJobIsCutDownToWhatTellsMost(t *testing.T) {
 	inVirtualTime(t, oneJob("", "count = 300\nupdate { max_parallel = 0 }\nreschedule { delay = \"1h\" }", forever), func(w *world, _ *watched, auth structs.NodeAuth) {
 		app := w.schedule("a")
 		w.report(auth, app.Jobs()[0], structs.AllocReport{Status: structs.ClientFailed, Tasks: map[string]structs.TaskState{"t": {Phase: structs.TaskDead, Failed: true}}})
-		err := w.failure(w.WaitForRunning(w.within(time.Minute), app), context.DeadlineExceeded, "has 0 of 300 allocations running", "and 290 more allocations")
+		err := w.failure(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded, "has 0 of 300 allocations running", "and 290 more allocations")
 		failed := w.obstacle(err, diagnose.KindTask).AllocID
 
 		report := ok(w.Describe(w.ctx, app)).Jobs[0]

@@ -172,7 +172,7 @@ func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
 	var cpu, memory, disk int
 	for _, alloc := range allocs {
 		// The sum of its tasks would miss what it holds for a version to fall back to.
-		if held := alloc.Resources; held != nil && !alloc.ClientTerminalStatus() {
+		if held := alloc.Resources; held != nil && !alloc.ClientTerminalStatus() { //nolint:staticcheck // Only this field has the total.
 			cpu, memory, disk = cpu+valueOf(held.CPU), memory+valueOf(held.MemoryMB), disk+valueOf(held.DiskMB)
 		}
 	}

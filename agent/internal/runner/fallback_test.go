@@ -127,7 +127,8 @@ func runOutOfTime(r *Runner) {
 	r.fallback.Deadline = time.Now()
 }
 
-func (n *node) restartAgent(id string) *Runner {
+func (n *node) restartAgent() *Runner {
+	const id = "alloc-2" // the update
 	n.Helper()
 	old := n.runner(id)
 	n.leave(old)
@@ -223,7 +224,7 @@ func TestReadyIsOnDiskBeforeItIsReportedOrHealthy(t *testing.T) {
 	n.until(func() bool { return os.RemoveAll(r.dir.ProgressFile()) == nil })
 	must.Eq(t, structs.Healthy, n.verdict("alloc-2", structs.FallbackReady).Health)
 	n.until(func() bool { _, err := os.Stat(r.dir.GoodVersionFile()); return err != nil })
-	must.Eq(t, structs.FallbackReady, latest(n.restartAgent("alloc-2")).Fallback.Verdict)
+	must.Eq(t, structs.FallbackReady, latest(n.restartAgent()).Fallback.Verdict)
 }
 
 func TestWithNoGoodVersionItStaysAndMayYetBeReady(t *testing.T) {
@@ -364,16 +365,16 @@ func TestDeadlineAndVerdictOutlastTheAgent(t *testing.T) {
 	n.hear("two-up")
 	must.NoError(t, first.dir.Remove())
 
-	probing := n.restartAgent("alloc-2")
+	probing := n.restartAgent()
 	must.True(t, probing.trial().Deadline.Equal(deadline.trial().Deadline))
 	n.awaitEvent(probing, eventReattached)
 	runOutOfTime(probing)
 	n.hear("two-told")
-	must.Eq(t, structs.ClientRunning, n.restartAgent("alloc-2").Status()) // while the failed version stops
+	must.Eq(t, structs.ClientRunning, n.restartAgent().Status()) // while the failed version stops
 	n.say("go")
 	n.until(func() bool { return n.times("one-up") == 2 })
 
-	restored := n.restartAgent("alloc-2")
+	restored := n.restartAgent()
 	n.until(restored.tasks[0].isRunning)
 	restored.Update(inPlace(update, changePolicy))
 	report := latest(restored)
@@ -406,7 +407,7 @@ func TestAgentMayDieOnEitherSideOfTheHandover(t *testing.T) {
 			}
 			n.roll(versionOf(2, script("main", "say two-up; exit 1")), "alloc-1")
 			n.runners["alloc-2"], n.cfg.Replace = <-dead, replace
-			n.restartAgent("alloc-2")
+			n.restartAgent()
 			n.until(func() bool { return n.times("one-up") == 2 })
 			word := n.said()[0] // which a fresh rendering would not repeat
 			must.Eq(t, []string{word, "one-up", "ready-1", "two-up", word, "one-up"}, n.said())
@@ -422,7 +423,7 @@ func TestVersionThatGotReadyWithNoAgentThereIsSpared(t *testing.T) {
 	n.leave(r)
 	editRecord(t, r.dir, func(past *record) { past.Trial.Deadline = time.Now().Add(-time.Hour) })
 	n.say("ready-2")
-	n.restartAgent("alloc-2")
+	n.restartAgent()
 	n.verdict("alloc-2", structs.FallbackReady)
 	must.Zero(t, n.times("two-down"))
 }

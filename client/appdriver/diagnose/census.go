@@ -214,10 +214,9 @@ func latestEvents(events []structs.TaskEvent) string {
 	}
 	text := "; last event: " + eventText(events[len(events)-1])
 	for i, event := range slices.Backward(events) {
-		if slices.Contains(faultEvents, event.Type) {
-			if i < len(events)-1 {
-				text += "; before that: " + eventText(event)
-			}
+		if fault := slices.Contains(faultEvents, event.Type); fault && i < len(events)-1 {
+			return text + "; before that: " + eventText(event)
+		} else if fault {
 			break
 		}
 	}
