@@ -260,6 +260,15 @@ func (p *planner) chooseGiven(place reconcile.Place, placement *structs.Placemen
 	return 0, false
 }
 
+// noLongerWanted reports whether later placements have used up a distinct property that a per-node place would have had.
+func (p *planner) noLongerWanted(place reconcile.Place) bool {
+	if place.Node == nil || replacedBy(place) != nil || len(p.Plan.Placements) == 0 {
+		return false
+	}
+	_, refused := p.distinct(place).refuse(place.Node)
+	return refused
+}
+
 // passOver takes a place that its one node cannot have out of what the plan and the deployment count on.
 func (p *planner) passOver(place reconcile.Place) {
 	if place.StopReason == "" {

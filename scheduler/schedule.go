@@ -7,6 +7,7 @@ package scheduler
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/reconcile"
@@ -129,6 +130,7 @@ func (r *Result) place(nodes *nodeQueries, wanted reconcile.Result) {
 		if p.placeAll(wanted.Places); r.input.Reserves {
 			r.Reservation = p.reserve(p.failed)
 		}
+		r.unsettled = r.unsettled || slices.ContainsFunc(slices.Concat(p.failed, p.refused), p.noLongerWanted)
 	}
 	for slot, taken := range nodes.reserved {
 		f.mark(slot, unreserved(f.usage[slot], taken))

@@ -32,6 +32,13 @@ func (e *Engine) takeTurn(in *scheduler.Input, d *eval_broker.Delivery) {
 	}
 }
 
+// noteSpending has the job that reserves look again, if another's plan may leave it less of their quota.
+func (e *Engine) noteSpending(key structs.JobKey) {
+	if r := e.broker.Reservation(); r != nil && r.Job != key && r.Job.Namespace == key.Namespace && e.hasQuota(key.Namespace) {
+		e.broker.Wake(r.Job)
+	}
+}
+
 func (e *Engine) hasQuota(name string) bool {
 	namespace := e.state.Namespace(name)
 	return namespace != nil && namespace.Quota != structs.Quota{}

@@ -131,6 +131,7 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	var commands []state.Command
 	if !verdict.Accepted.Empty() {
 		commands = append(scheduler.ClaimsFor(e.state, verdict.Accepted, e.config.IDs.New), state.ApplyPlan{Plan: verdict.Accepted})
+		e.noteSpending(d.Job())
 	}
 	for _, o := range verdict.Accepted.Overruled {
 		e.config.Logger.Warn("an allocation is stopped beyond its disruption budget", "alloc", o.AllocID, "by", o.By.String())

@@ -238,7 +238,7 @@ func (s *search) rivals(cs changes) (n int) {
 		}
 	}
 	if frees {
-		n += s.stuckInWindows()
+		n += s.stuckInWindows() + s.owedReruns(cs)
 	}
 	if cs.has(structs.ChangeMaxConcurrent) {
 		n += s.Turn.Ahead
@@ -264,4 +264,18 @@ func (s *search) stuckInWindows() (n int) {
 		}
 	}
 	return n
+}
+
+// owedReruns counts the dead sysbatch jobs that would run again what they lost on the nodes that some changes open.
+func (s *search) owedReruns(cs changes) int {
+	jobs := map[structs.JobKey]bool{}
+	for _, node := range s.opened(cs) {
+		for _, a := range s.State.NodeAllocations(node.ID) {
+			owed := a.Job.Type == structs.JobTypeSysbatch && a.Desired != structs.DesiredRun && a.Slot == structs.SlotVacated && a.Next == ""
+			if key := a.Job.Key(); owed && key != s.Input.Key && s.State.JobStatus(key) == structs.JobDead {
+				jobs[key] = true
+			}
+		}
+	}
+	return len(jobs)
 }

@@ -63,8 +63,8 @@ func (s *search) try(cs changes, survey bool) outcome {
 	if s.gentle {
 		in.Tenants = nil
 	}
-	fleet, opened := s.supposeNodes(cs)
-	perNode := s.perNodeCost(opened)
+	opened := s.opened(cs)
+	fleet, perNode := s.supposeNodes(opened), s.perNodeCost(opened)
 	if in.Allowance != nil {
 		in.Allowance = new(in.Allowance.Plus(perNode, -1))
 	}
@@ -213,8 +213,17 @@ func amended(allocs []*structs.Allocation, chosen func(*structs.Allocation) bool
 	return allocs
 }
 
-// supposeNodes returns the fleet after some changes, and the nodes that they open. Those get their system jobs first.
-func (s *search) supposeNodes(cs changes) (_ *scheduler.Fleet, nodes []*structs.Node) {
+// supposeNodes returns the fleet once some nodes have opened. They get their system jobs first.
+func (s *search) supposeNodes(nodes []*structs.Node) *scheduler.Fleet {
+	if nodes == nil {
+		return s.Fleet
+	}
+	s.spent += s.Fleet.Len()/2000 + len(nodes)*(1+len(s.PerNode))/200
+	return s.Fleet.Supposing(nodes, s.PerNode, s.State.NodeAllocations)
+}
+
+// opened returns the nodes that some changes add or open, as they would be.
+func (s *search) opened(cs changes) (nodes []*structs.Node) {
 	opened := map[string]*structs.Node{}
 	open := func(id string) *structs.Node {
 		if opened[id] == nil {
@@ -238,11 +247,7 @@ func (s *search) supposeNodes(cs changes) (_ *scheduler.Fleet, nodes []*structs.
 			nodes = append(nodes, twins(s.State.Node(c.Name), c.Value)...)
 		}
 	}
-	if nodes == nil {
-		return s.Fleet, nil
-	}
-	s.spent += s.Fleet.Len()/2000 + len(nodes)*(1+len(s.PerNode))/200
-	return s.Fleet.Supposing(nodes, s.PerNode, s.State.NodeAllocations), nodes
+	return nodes
 }
 
 func twins(model *structs.Node, n int) []*structs.Node {

@@ -44,7 +44,8 @@ func (c *Checker) explains(lack structs.Shortfall, g group, reserved *structs.Re
 			return node.Schedulable() && modelled(g.spec) && !some(g.versions(), func(job *structs.Job) bool { return unsuited(job, job.Group(g.name), node) != "" })
 		}) || g.updatesOnItsNodes()
 	case structs.CauseNoRoom:
-		return (g.queued() > 0 || g.job.Type.PerNode()) && g.lacksRoom(reserved)
+		return (g.queued() > 0 || g.job.Type.PerNode()) && g.lacksRoom(reserved) ||
+			g.ignoresNewNodes() && len(g.job.Groups) > 1 // Its other groups would take the room.
 	case structs.CauseReserved:
 		return g.queued() > 0 && g.lacksRoom(reserved) && binds(reserved, g.job)
 	case structs.CauseQuota:

@@ -31,8 +31,9 @@ func (c *Checker) checkGangWaitsWhole(g group, now time.Time) {
 	if g.queued() == 0 || !g.job.Gang || Lingers(g.state, now) {
 		return
 	}
+	least, _ := g.counts()
 	lost := func(a *alloc) bool {
-		return !a.Canary && a.Index < g.spec.Count && g.left(a) && !g.excused(a, now) && !some(g.rivals(a), g.fills)
+		return !a.Canary && a.Index < least && g.left(a) && !g.excused(a, now) && !some(g.rivals(a), g.fills)
 	}
 	running := where(g.state.JobAllocations(g.key), (*alloc).Live)
 	if running != nil && some(g.allocs, lost) && g.vacancies(now) > 0 {

@@ -90,7 +90,7 @@ func (c *Checker) checkSpread(g group) {
 	}
 	watch := c.spreads[g.rolloutKey()]
 	survivors := where(g.allocs, func(a *alloc) bool { return a.Live() && g.current(a) })
-	if watch == nil || watch.hindered || len(survivors) != g.spec.Count {
+	if watch == nil || watch.hindered || len(survivors) != g.spec.Count || some(survivors, outgoing) {
 		return
 	}
 	c.Tally["spread judged"]++
