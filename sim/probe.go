@@ -57,7 +57,12 @@ func (t *trial) heed(key structs.JobKey, suggestion structs.Suggestion) (fault s
 		return "is refused with " + err.Error()
 	}
 	t.checker.Tally["suggestion heeded"]++
-	if queued := c.State().Queued(key); len(queued) > 0 {
+	yielded := func(a *structs.Allocation) bool { // to a job that was waiting for this one
+		winner := c.State().Allocation(a.PreemptedBy())
+		return winner != nil && winner.CreateIndex > t.player.cluster.State().Index() &&
+			slices.ContainsFunc(winner.Job.DependsOn, func(d structs.Dependency) bool { return d.Job == key.ID })
+	}
+	if queued := c.State().Queued(key); len(queued) > 0 && !slices.ContainsFunc(c.State().JobAllocations(key), yielded) {
 		return fmt.Sprint("still has queued ", queued)
 	}
 	return ""

@@ -49,7 +49,7 @@ func (c *Checker) explains(lack structs.Shortfall, g group, reserved *structs.Re
 	case structs.CauseReserved:
 		return g.queued() > 0 && g.lacksRoom(reserved) && binds(reserved, g.job)
 	case structs.CauseQuota:
-		return g.queued() > 0 && !g.withinQuota(g.queued()) || g.ignoresNewNodes() && !g.withinQuota(lack.Count)
+		return g.queued() > 0 && !g.withinQuota(g.queued()) || g.ignoresNewNodes() && !g.withinQuota(len(slices.Collect(g.state.Nodes(""))))
 	case structs.CauseGang:
 		return g.job.Gang && g.queued() > 0 && (g.lacksRoom(reserved) || !g.withinQuota(g.queued()))
 	case structs.CauseDependency:
