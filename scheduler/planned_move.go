@@ -50,7 +50,9 @@ func (p *planner) choosePlanned(place reconcile.Place, placement *structs.Placem
 // surging reports whether any of the job's allocations runs, or is about to, beside its replacement.
 func (p *planner) surging() bool {
 	return slices.ContainsFunc(p.Plan.Placements, func(placed structs.Placement) bool { return placed.Handover != structs.HandoverNone }) ||
-		slices.ContainsFunc(p.input.Allocs, func(a *structs.Allocation) bool { return a.Live() && !p.stopped[a] && a.Handover != structs.HandoverNone })
+		slices.ContainsFunc(p.input.Allocs, func(a *structs.Allocation) bool {
+			return a.Live() && !p.stopped[a] && a.Handover != structs.HandoverNone
+		})
 }
 
 // dropMove also has the job looked at again, since another may now move in this one's stead.
