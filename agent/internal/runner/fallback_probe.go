@@ -42,6 +42,7 @@ type question struct {
 	subject
 	asked   time.Time
 	clear   bool // its answer will not be for want of having looked
+	checker bool // it was put to the checker, and not answered by default
 	answers <-chan fallback.Readiness
 }
 
@@ -69,7 +70,9 @@ func (r *Runner) probe() {
 			case <-r.halted.Done():
 			}
 		case <-ticker.C:
-			r.noteSilence(out.asked)
+			if out.checker {
+				r.noteSilence(out.asked)
+			}
 			r.enforceDeadline(patience)
 		case <-r.halted.Done():
 		}
@@ -96,12 +99,13 @@ func (r *Runner) ask() question {
 	defer r.mu.Unlock()
 	answer, running := r.defaultReadiness()
 	check := func(context.Context) fallback.Readiness { return answer }
-	if running && r.cfg.Readiness != nil && r.fallback.unproven() {
+	checker := running && r.cfg.Readiness != nil && r.fallback.unproven()
+	if checker {
 		revision := Revision{r.alloc, r.taskStates(), r.services.Results(), answer}
 		check = func(ctx context.Context) fallback.Readiness { return r.cfg.Readiness(ctx, revision) }
 	}
 	return question{
-		subject: r.subject(), asked: time.Now(), answers: fallback.Ask(r.halted, check),
+		subject: r.subject(), asked: time.Now(), checker: checker, answers: fallback.Ask(r.halted, check),
 		clear: answer.Reason != reasonChecksPending && !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.state.Open && t.run == nil }),
 	}
 }
