@@ -17,6 +17,8 @@ func (e *Engine) stepDeployment(id string, unhealthy []*structs.Allocation) {
 	switch {
 	case decision.End == structs.DeploymentFailed:
 		e.failDeployment(d, decision.Outcome, decision.Revert)
+	case decision.End == structs.DeploymentCancelled && len(deploy.Unpromoted(d)) > 0: // It no longer holds the old version.
+		e.steer(d, state.SetDeploymentStatus{ID: id, Status: decision.End, Outcome: decision.Outcome})
 	case decision.End != "":
 		e.write(nil, state.SetDeploymentStatus{ID: id, Status: decision.End, Outcome: decision.Outcome})
 	case decision.Promote != nil:

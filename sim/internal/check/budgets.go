@@ -89,7 +89,7 @@ func (c *Checker) checkBudget(s *step) {
 			}
 		case len(served)+preempted < s.floor():
 			c.failf(17, "%s was stopped, which leaves %d served, and the budget keeps %d", describe(a), len(served), s.floor())
-		case s.policy().Surge && a.Desired != structs.DesiredEvict:
+		case s.policy().Surge && a.Desired != structs.DesiredEvict && s.stoppedFor(structs.StatusAllocGangBroken) == nil:
 			c.failf(18, "%s was stopped before a replacement served", describe(a))
 		}
 	}
