@@ -48,8 +48,9 @@ func (s *search) suggest(d *scheduler.Diagnosis, shortfalls []structs.Shortfall)
 			s.pursue(r, base, o)
 		}
 	}
-	slices.SortStableFunc(s.found, func(a, b changes) int { return cmp.Compare(s.weight(a), s.weight(b)) })
-	for _, cs := range s.found[:min(len(s.found), mostSuggestions)] {
+	found := slices.DeleteFunc(slices.Clone(s.found), s.needless)
+	slices.SortStableFunc(found, func(a, b changes) int { return cmp.Compare(s.weight(a), s.weight(b)) })
+	for _, cs := range found[:min(len(found), mostSuggestions)] {
 		suggestions = append(suggestions, s.suggestion(cs))
 	}
 	return suggestions
@@ -189,6 +190,14 @@ func (s *search) keep(cs changes) {
 	if !slices.ContainsFunc(s.found, func(other changes) bool { return s.text(other) == text }) {
 		s.found = append(s.found, cs)
 	}
+}
+
+// needless reports whether a part of some changes has been found to do by itself.
+func (s *search) needless(cs changes) bool {
+	lacks := func(c structs.Change) bool {
+		return !slices.ContainsFunc(cs, func(own structs.Change) bool { return s.change(own) == s.change(c) })
+	}
+	return slices.ContainsFunc(s.found, func(other changes) bool { return len(other) < len(cs) && !slices.ContainsFunc(other, lacks) })
 }
 
 // weight is larger the more is changed. A lowered amount weighs the part that is given up.
