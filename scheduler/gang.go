@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/order"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -52,7 +53,7 @@ func (r *Result) tryGang(nodes *nodeQueries, wanted reconcile.Result, places []r
 			return p
 		}
 		stuck := p.failed[0].Group
-		slices.SortStableFunc(places, func(a, b reconcile.Place) int { return falseFirst(a.Group != stuck, b.Group != stuck) })
+		slices.SortStableFunc(places, func(a, b reconcile.Place) int { return order.FalseFirst(a.Group != stuck, b.Group != stuck) })
 	}
 }
 

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 
+	"github.com/drover-sched/drover/internal/order"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -43,18 +44,8 @@ type eviction struct {
 func (e eviction) compare(other eviction) int {
 	top, sum := e.priorities()
 	otherTop, otherSum := other.priorities()
-	return cmp.Or(falseFirst(e.overBudget, other.overBudget), cmp.Compare(top, otherTop),
-		cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum), falseFirst(e.mustWait, other.mustWait))
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
+	return cmp.Or(order.FalseFirst(e.overBudget, other.overBudget), cmp.Compare(top, otherTop),
+		cmp.Compare(len(e.victims), len(other.victims)), cmp.Compare(sum, otherSum), order.FalseFirst(e.mustWait, other.mustWait))
 }
 
 func (e eviction) priorities() (top, sum int) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/internal/order"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
 )
@@ -63,8 +64,9 @@ func (e *Engine) Queue() func() *structs.Queue {
 		}
 		reserves := func(eval *structs.Evaluation) bool { return reservation != nil && eval.Job == reservation.Job }
 		slices.SortFunc(blocked, func(a, b *structs.Evaluation) int {
-			return cmp.Or(compareBools(a.Cause.Gated(), b.Cause.Gated()), cmp.Compare(b.Priority, a.Priority), compareBools(reserves(b), reserves(a)),
-				cmp.Compare(shares[a.Job.Namespace], shares[b.Job.Namespace]), cmp.Compare(a.CreateIndex, b.CreateIndex), a.Job.Compare(b.Job))
+			return cmp.Or(order.FalseFirst(a.Cause.Gated(), b.Cause.Gated()), cmp.Compare(b.Priority, a.Priority),
+				order.FalseFirst(reserves(b), reserves(a)), cmp.Compare(shares[a.Job.Namespace], shares[b.Job.Namespace]),
+				cmp.Compare(a.CreateIndex, b.CreateIndex), a.Job.Compare(b.Job))
 		})
 		for i, eval := range blocked {
 			if queue.Entries[i] = (structs.QueueEntry{Position: i + 1, Evaluation: eval}); reserves(eval) {
@@ -83,14 +85,4 @@ func reservedNames(reservation *structs.Reservation, nodeOf func(id string) *str
 	}
 	slices.Sort(names)
 	return names
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/disruption"
+	"github.com/drover-sched/drover/internal/order"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -49,16 +50,9 @@ func NewReview(view *state.View, w *structs.Window, closed []string, now time.Ti
 		}
 	}
 	slices.SortStableFunc(r.trials, func(a, b trial) int { // What an owner has accepted moves come what may.
-		return cmp.Or(cmp.Compare(turn(a.offer), turn(b.offer)), cmp.Compare(b.input.Job.Priority, a.input.Job.Priority))
+		return cmp.Or(order.FalseFirst(a.offer.Automatic, b.offer.Automatic), cmp.Compare(b.input.Job.Priority, a.input.Job.Priority))
 	})
 	return r
-}
-
-func turn(offer *structs.Offer) int {
-	if offer.Automatic {
-		return 1
-	}
-	return 0
 }
 
 // Size is about how many records the review reads.
