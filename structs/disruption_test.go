@@ -104,6 +104,7 @@ func TestBadWindowsAndAnswersAreRefused(t *testing.T) {
 		`Nodes: missing`:                     func(s *WindowSpec) { s.Nodes = nil },
 		`Nodes: `:                            func(s *WindowSpec) { s.Nodes = make([]string, maxWindowNodes+1) },
 		`Start: it is after the year`:        func(s *WindowSpec) { s.Start = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC) },
+		`Start: it is before 1970`:           func(s *WindowSpec) { s.Start = time.Date(-1, 1, 1, 0, 0, 0, 0, time.UTC) },
 		`Duration: -1s`:                      func(s *WindowSpec) { s.Duration = -time.Second },
 		`ForceAfter: -1s`:                    func(s *WindowSpec) { s.ForceAfter = -time.Second },
 	} {

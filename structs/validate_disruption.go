@@ -83,6 +83,8 @@ func (s *WindowSpec) Validate() error {
 	c.few("Nodes", len(s.Nodes), maxWindowNodes)
 	if s.Start.Year() > lastYear {
 		c.failf("Start", "it is after the year %d", lastYear)
+	} else if !s.Start.IsZero() && s.Start.Unix() < 0 {
+		c.failf("Start", "it is before 1970; leave it out to start now")
 	}
 	atLeast(&c, "Duration", s.Duration, 0)
 	atLeast(&c, "ForceAfter", s.ForceAfter, 0)
