@@ -14,12 +14,22 @@ type reserver struct {
 	*planner
 	holds map[string][]structs.Hold
 	own   map[int][]structs.Hold // by slot: the job's allocations, which will not make way
+	first preference
 }
+
+// preference says which nodes are held first. All but nearest take the nodes as if their work had ended.
+type preference int
+
+const (
+	nearest  preference = 0
+	roomiest preference = 1
+	tightest preference = -1
+)
 
 // reserve returns what to keep for some places, or nil if waiting could never give
 // room to any of them or, for a gang, to all.
 func (p *planner) reserve(places []reconcile.Place) *structs.Reservation {
-	r := reserver{planner: p, holds: map[string][]structs.Hold{}, own: map[int][]structs.Hold{}}
+	r := reserver{planner: p, own: map[int][]structs.Hold{}}
 	for _, alloc := range p.input.Allocs {
 		if slot, known := p.fleet.slots[alloc.NodeID]; known && alloc.Live() && !p.stopped[alloc] {
 			r.own[slot] = append(r.own[slot], structs.Hold{Size: alloc.Size, Claims: alloc.Claims})
@@ -29,25 +39,38 @@ func (p *planner) reserve(places []reconcile.Place) *structs.Reservation {
 		slot := p.fleet.slots[placed.NodeID]
 		r.own[slot] = append(r.own[slot], structs.Hold{Size: placed.Size, Claims: placed.Claims})
 	}
-	if whole := r.holdEach(places); len(r.holds) == 0 || !whole && p.input.Job.Gang {
+	// Whether a gang could ever fit must not depend on what runs now, as it is not asked again
+	// when that changes. And the nearest nodes for some of it may be the only ones for the rest.
+	var sure map[string][]structs.Hold
+	if p.input.Job.Gang {
+		if !r.holdAnew(places, roomiest) && !r.holdAnew(places, tightest) {
+			return nil
+		}
+		sure = r.holds
+	}
+	if !r.holdAnew(places, nearest) && sure != nil {
+		r.holds = sure
+	}
+	if len(r.holds) == 0 {
 		return nil
 	}
 	return &structs.Reservation{Job: p.input.Key, Priority: p.input.Job.Priority, Holds: r.holds}
 }
 
-func (r *reserver) holdEach(places []reconcile.Place) (whole bool) {
+func (r *reserver) holdAnew(places []reconcile.Place, first preference) (whole bool) {
+	r.holds, r.first = map[string][]structs.Hold{}, first
 	var req *request
-	var nearest tournament
+	var ranked tournament
 	whole = true
 	for _, place := range places {
 		if next := r.requestFor(place); next != req {
-			req, nearest = next, r.rank(next)
+			req, ranked = next, r.rank(next)
 			r.request, r.coreMHz = req, 0
 		}
 		if !r.affords(place) {
 			continue
 		}
-		slot, found := r.take(req, nearest, r.distinct(place))
+		slot, found := r.take(req, ranked, r.distinct(place))
 		if whole = whole && found; found {
 			r.owed = r.owed.Plus(r.cost(place), 1)
 			r.distinct(place).add(r.fleet.nodes[slot], 1)
@@ -63,26 +86,26 @@ func (r *reserver) affords(place reconcile.Place) bool {
 }
 
 func (r *reserver) rank(req *request) tournament {
-	nearest := slices.Repeat(tournament{noScore}, 2*len(r.fleet.nodes))
+	ranked := slices.Repeat(tournament{noScore}, 2*len(r.fleet.nodes))
 	for slot := range r.fleet.suiting(req.rules).all() {
-		*nearest.leaf(slot), _ = r.nearness(req, slot)
+		*ranked.leaf(slot), _ = r.nearness(req, slot)
 	}
-	nearest.play()
-	return nearest
+	ranked.play()
+	return ranked
 }
 
-func (r *reserver) take(req *request, nearest tournament, distinct tallies) (slot int, found bool) {
-	for nearest.best() != noScore {
-		slot = nearest.best().slot()
+func (r *reserver) take(req *request, ranked tournament, distinct tallies) (slot int, found bool) {
+	for ranked.best() != noScore {
+		slot = ranked.best().slot()
 		node := r.fleet.nodes[slot]
 		if _, refused := distinct.refuse(node); refused {
-			nearest.set(slot, noScore)
+			ranked.set(slot, noScore)
 			continue
 		}
 		_, hold := r.nearness(req, slot)
 		r.holds[node.ID] = append(r.holds[node.ID], hold)
 		next, _ := r.nearness(req, slot)
-		nearest.set(slot, next)
+		ranked.set(slot, next)
 		return slot, true
 	}
 	return 0, false
@@ -95,11 +118,16 @@ func (r *reserver) nearness(req *request, slot int) (score, structs.Hold) {
 	node, room, tenure := r.fleet.nodes[slot], &r.fleet.rooms[slot], r.fleet.tenures[slot]
 	used := withHolds(r.fleet.usage[slot], r.holds[node.ID])
 	g := req.fit(node, used, 0)
-	if g.lacks == "" {
+	if g.lacks == "" && r.first == nearest {
 		return score{local: localScore(2*fitScale, slot)}, holdOf(req, g)
 	}
-	if g = req.fit(node, withHolds(withHolds(structs.Usage{Size: tenure.Standing}, r.own[slot]), r.holds[node.ID]), 0); g.lacks != "" {
+	lasting := withHolds(withHolds(structs.Usage{Size: tenure.Standing}, r.own[slot]), r.holds[node.ID])
+	if g = req.fit(node, lasting, 0); g.lacks != "" {
 		return noScore, structs.Hold{}
+	}
+	if r.first != nearest {
+		left := node.Allocatable().Minus(lasting.Size).Minus(g.size)
+		return score{int64(r.first) * int64(heft(left)), localScore(0, slot)}, holdOf(req, g)
 	}
 	hold, free := holdOf(req, g), node.Allocatable().Minus(used.Size)
 	wanted := -1 - int64(inUse(used, hold.Claims))
