@@ -12,6 +12,11 @@ func (c *Client) PutNamespace(ctx context.Context, namespace structs.Namespace) 
 	return rpc.PutNamespace.Call(ctx, c.conn, namespace)
 }
 
+// UpdateNamespace is PutNamespace, but keeps the quota or the weight if it is not given.
+func (c *Client) UpdateNamespace(ctx context.Context, update structs.NamespaceUpdate) (structs.Receipt, error) {
+	return rpc.UpdateNamespace.Call(ctx, c.conn, update)
+}
+
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (c *Client) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
 	return rpc.DeleteNamespace.Call(ctx, c.conn, name)

@@ -91,6 +91,7 @@ var rpcRules = tableOf(
 	open(rpc.ServeNode), open(rpc.Lookup), open(rpc.WorkloadToken), open(rpc.JudgeAgentRequest),
 
 	writes(rpc.PutNamespace, always[structs.Namespace](acl.Management)),
+	writes(rpc.UpdateNamespace, always[structs.NamespaceUpdate](acl.Management)),
 	writes(rpc.DeleteNamespace, always[string](acl.Management)),
 	writes(rpc.PutNodePool, func(pool structs.NodePool) acl.Rule { return acl.OnPool(pool.Name, acl.Write) }),
 	writes(rpc.DeleteNodePool, by(acl.OnPool, acl.Delete)),

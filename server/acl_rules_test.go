@@ -89,6 +89,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			calling(rpc.PutWindow, structs.WindowSpec{}), calling(rpc.PlanWindow, structs.WindowSpec{}), calling(rpc.EndWindow, acltest.Window),
 			calling(rpc.Rebalance, structs.RebalanceRequest{}),
 			calling(rpc.PutNamespace, structs.Namespace{Name: "other"}), calling(rpc.DeleteNamespace, "other"),
+			calling(rpc.UpdateNamespace, structs.NamespaceUpdate{Name: "other"}),
 			calling(rpc.PutNodePool, structs.NodePool{Name: "new"}), calling(rpc.DeleteNodePool, "new"),
 			callingOn(rpc.SetSchedulerConfig, structs.DefaultSchedulerConfig()), calling(rpc.CollectGarbage, none),
 			calling(rpc.Join, nil), calling(rpc.RemoveServer, "s"), calling(rpc.TransferLeadership, "s"),

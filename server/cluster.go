@@ -15,6 +15,13 @@ func (s *Server) PutNamespace(ctx context.Context, namespace structs.Namespace) 
 	})
 }
 
+// UpdateNamespace is PutNamespace, but keeps the quota or the weight if it is not given.
+func (s *Server) UpdateNamespace(ctx context.Context, update structs.NamespaceUpdate) (structs.Receipt, error) {
+	return write(ctx, s, rpc.UpdateNamespace.Bind(update), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.UpdateNamespace(update)
+	})
+}
+
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (s *Server) DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error) {
 	return write(ctx, s, rpc.DeleteNamespace.Bind(name), func(e *engine.Engine) (structs.Receipt, error) {

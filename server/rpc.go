@@ -39,6 +39,7 @@ func (s *Server) rpcServer() *rpc.Server {
 	rpc.CancelDrain.Handle(r, s.CancelDrain)
 
 	rpc.PutNamespace.Handle(r, s.PutNamespace)
+	rpc.UpdateNamespace.Handle(r, s.UpdateNamespace)
 	rpc.DeleteNamespace.Handle(r, s.DeleteNamespace)
 	rpc.PutNodePool.Handle(r, s.PutNodePool)
 	rpc.DeleteNodePool.Handle(r, s.DeleteNodePool)

@@ -20,6 +20,15 @@ type Namespace struct {
 	ModifyIndex uint64
 }
 
+// NamespaceUpdate is a namespace whose Quota and Weight, if nil, stay as they are.
+type NamespaceUpdate struct {
+	Name        string
+	Description string
+	Meta        map[string]string
+	Quota       *Quota
+	Weight      *int
+}
+
 // NodePool is a set of nodes that only the jobs naming it may use. A node that
 // names a new pool creates it.
 type NodePool struct {

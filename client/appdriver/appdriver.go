@@ -72,7 +72,7 @@ type Driver interface {
 type Cluster interface {
 	diagnose.Cluster
 	Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error)
-	PutNamespace(ctx context.Context, namespace structs.Namespace) (structs.Receipt, error)
+	UpdateNamespace(ctx context.Context, update structs.NamespaceUpdate) (structs.Receipt, error)
 	DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error)
 
 	Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error)

@@ -85,7 +85,7 @@ func (d *driver) takeNamespace(ctx context.Context, app *App) error {
 		return structs.ErrConflict.Withf("namespace %q already has the job %q; destroy that instance, or use another ID", app.Namespace(), present[0].ID)
 	}
 	app.owned = true
-	_, err = d.cluster.PutNamespace(ctx, structs.Namespace{
+	_, err = d.cluster.UpdateNamespace(ctx, structs.NamespaceUpdate{
 		Name: app.Namespace(), Description: fmt.Sprintf("instance %s of app %s, run by the app driver", app.instance, app.Key()),
 	})
 	if errors.Is(err, structs.ErrDenied) { // An operator may have made it. If not, the next write says so.

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sched/drover/client/appdriver"
 	"github.com/drover-sched/drover/client/appdriver/diagnose"
 	"github.com/drover-sched/drover/server"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -206,4 +207,15 @@ func TestALimitedTokenWorksInANamespaceMadeForIt(t *testing.T) {
 	w.remove(notes)
 	must.SliceEmpty(t, read(w.server.Volumes(w.ctx, structs.VolumeFilter{}, structs.Wait{})))
 	ok(w.server.DeleteNamespace(w.ctx, "notes--ci"))
+}
+
+func TestScheduleKeepsTheQuotaOfANamespaceThatItTakesOver(t *testing.T) {
+	w := withApps(t, files{"shop.nomad.hcl": jobFile("web", "", "", forever)})
+	made := structs.Namespace{Name: "shop--ci", Quota: structs.Quota{Allocations: new(0)}, Weight: 2}
+	ok(w.server.PutNamespace(w.ctx, made))
+	ok(w.Schedule(w.ctx, "ci", appdriver.ScheduleOptions{}))
+	st, _, err := w.server.Read(w.ctx, state.TopicCluster(), structs.Wait{})
+	must.NoError(t, err)
+	must.Eq(t, made.Quota, st.Namespace(made.Name).Quota)
+	must.EqOp(t, made.Weight, st.Namespace(made.Name).Weight)
 }

@@ -29,8 +29,8 @@ func (a *app) namespaceApply() *cobra.Command {
 	cmd.Flags().Lookup("quota").Hidden = true
 	acceptFlag(cmd, "json") // JSON is told from HCL by its content
 	return a.remote(cmd, func(s *session, args []string) error {
-		read := s.namespaceByName
-		if namesAFile(args[0]) {
+		read, whole := s.namespaceByName, namesAFile(args[0])
+		if whole {
 			read = s.namespaceInFile
 		}
 		namespace, err := read(args[0])
@@ -40,8 +40,14 @@ func (a *app) namespaceApply() *cobra.Command {
 		if namespace.Quota = *quota; cmd.Flags().Changed("description") {
 			namespace.Description = *description
 		}
-		if namespace.QuotaLimits = limits.applyTo(valueOf(namespace.QuotaLimits)); cmd.Flags().Changed("weight") {
+		// What is left out is kept, even if another has changed it since it was read.
+		if namespace.QuotaLimits = limits.applyTo(valueOf(namespace.QuotaLimits)); !whole && len(limits) == 0 {
+			namespace.QuotaLimits = nil
+		}
+		if cmd.Flags().Changed("weight") {
 			namespace.Weight = weight
+		} else if !whole {
+			namespace.Weight = nil
 		}
 		if _, err := s.client.Raw().Write("/v1/namespace", namespace, nil, s.write()); err != nil {
 			return err

@@ -18,6 +18,21 @@ func (e *Engine) PutNamespace(namespace structs.Namespace) (structs.Receipt, err
 	return e.write(nil, state.PutNamespace{Namespace: namespace.Copy()}), nil
 }
 
+// UpdateNamespace is PutNamespace, but keeps the quota or the weight if it is not given.
+func (e *Engine) UpdateNamespace(update structs.NamespaceUpdate) (structs.Receipt, error) {
+	namespace := structs.Namespace{Name: update.Name, Description: update.Description, Meta: update.Meta}
+	if current := e.state.Namespace(update.Name); current != nil {
+		namespace.Quota, namespace.Weight = current.Quota, current.Weight
+	}
+	if update.Quota != nil {
+		namespace.Quota = *update.Quota
+	}
+	if update.Weight != nil {
+		namespace.Weight = *update.Weight
+	}
+	return e.PutNamespace(namespace)
+}
+
 // DeleteNamespace deletes a namespace whose jobs are all dead, and that holds no variables or volumes.
 func (e *Engine) DeleteNamespace(name string) (structs.Receipt, error) {
 	switch {

@@ -61,15 +61,11 @@ func putNamespace(c *call) error {
 	if err := c.decodeWith(maxOtherBody, func(body []byte) error { return decodeNamespace(body, &req) }); err != nil {
 		return err
 	}
-	st, err := c.current()
-	if err != nil {
-		return err
-	}
-	namespace, err := wire.ToNamespace(&req, st.Namespace(req.Name))
+	update, err := wire.ToNamespaceUpdate(&req)
 	if err := cmp.Or(c.checkID("Name", req.Name), err); err != nil {
 		return err
 	}
-	return c.acknowledge(c.Server.PutNamespace(c.ctx, namespace))
+	return c.acknowledge(c.Server.UpdateNamespace(c.ctx, update))
 }
 
 // decodeNamespace refuses a misspelt limit, which would be taken for no limit.

@@ -26,11 +26,7 @@ func setSchedulerConfig(c *call) error {
 	if err := cmp.Or(badCAS, badBody); err != nil {
 		return err
 	}
-	st, err := c.current()
-	if err != nil {
-		return err
-	}
-	receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(&req, st.SchedulerConfig()), cas)
+	receipt, err := c.updateSchedulerConfig(&req, cas)
 	if err != nil && !errors.Is(err, structs.ErrConflict) { // Clients expect a lost race as Updated: false.
 		return err
 	}
@@ -39,6 +35,21 @@ func setSchedulerConfig(c *call) error {
 		Updated bool
 		Index   uint64
 	}{err == nil, receipt.Index})
+}
+
+// updateSchedulerConfig starts again if what it would keep of the configuration changes before it writes.
+func (c *call) updateSchedulerConfig(req *wire.SchedulerConfig, cas *uint64) (structs.Receipt, error) {
+	for {
+		st, _, err := c.Server.Read(c.ctx, state.TopicCluster(), structs.Wait{})
+		if err != nil {
+			return structs.Receipt{}, err
+		}
+		current := st.SchedulerConfig()
+		receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(req, current), cmp.Or(cas, &current.ModifyIndex))
+		if cas != nil || !errors.Is(err, structs.ErrConflict) {
+			return receipt, err
+		}
+	}
 }
 
 func collectGarbage(c *call) error { return c.acknowledge(c.Server.CollectGarbage(c.ctx)) }

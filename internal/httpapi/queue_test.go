@@ -2,10 +2,12 @@ package httpapi_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"github.com/shoenig/test"
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
@@ -115,4 +117,19 @@ func TestAnAllocationShowsItsPlannedMove(t *testing.T) {
 	planned := decoded[wire.Rebalance](t, c.send("PUT /v1/operator/rebalance", `{"JobID":"web"}`))
 	must.Len(t, 2, planned.Moves)
 	c.send("GET /v1/allocation/"+planned.Moves[0].AllocID, "").mustBe(t, 200, `"MoveTo":"n2"`)
+}
+
+func TestAWriteThatOmitsASettingNeverUndoesAChangeToIt(t *testing.T) {
+	c := newCluster(t)
+	for path, field := range map[string]string{"/v1/namespace/red": "Weight", "/v1/operator/scheduler/configuration": "ReserveAfter"} {
+		for value := 2; value < 40; value++ {
+			var writes sync.WaitGroup
+			setting := fmt.Sprintf("%q:%d", field, value)
+			for _, body := range []string{"{}", "{" + setting + "}", "{}"} {
+				writes.Go(func() { test.EqOp(t, 200, c.send("PUT "+path, body).status) })
+			}
+			writes.Wait()
+			c.send("GET "+path, "").mustBe(t, 200, setting)
+		}
+	}
 }

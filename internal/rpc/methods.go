@@ -40,6 +40,7 @@ const (
 	DialNode  Tunnel[structs.NodeCall]                    = "Node.Dial"
 
 	PutNamespace       Method[structs.Namespace, receipt]                    = "Namespace.Put"
+	UpdateNamespace    Method[structs.NamespaceUpdate, receipt]              = "Namespace.Update"
 	DeleteNamespace    Method[string, receipt]                               = "Namespace.Delete"
 	PutNodePool        Method[structs.NodePool, receipt]                     = "NodePool.Put"
 	DeleteNodePool     Method[string, receipt]                               = "NodePool.Delete"

@@ -31,17 +31,11 @@ func FromNamespace(n *structs.Namespace) *Namespace {
 	return out
 }
 
-// ToNamespace returns what a request makes of the current namespace, which may be
-// nil. It refuses the restrictions that drover would not enforce.
-func ToNamespace(n *Namespace, current *structs.Namespace) (structs.Namespace, error) {
-	out := structs.Namespace{Name: n.Name, Description: n.Description, Meta: n.Meta, Quota: orZero(current).Quota, Weight: orZero(current).Weight}
-	if n.QuotaLimits != nil {
-		out.Quota = *n.QuotaLimits
-	}
-	if n.Weight != nil {
-		if out.Weight = *n.Weight; out.Weight < 1 {
-			return out, structs.ErrInvalid.Withf("Weight: %d is not a weight; give 1 or more", out.Weight)
-		}
+// ToNamespaceUpdate returns what a request asks for. It refuses the restrictions that drover would not enforce.
+func ToNamespaceUpdate(n *Namespace) (structs.NamespaceUpdate, error) {
+	out := structs.NamespaceUpdate{Name: n.Name, Description: n.Description, Meta: n.Meta, Quota: n.QuotaLimits, Weight: n.Weight}
+	if n.Weight != nil && *n.Weight < 1 {
+		return out, structs.ErrInvalid.Withf("Weight: %d is not a weight; give 1 or more", *n.Weight)
 	}
 	return out, refuseUnenforced(&n.Namespace)
 }
