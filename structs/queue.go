@@ -16,6 +16,7 @@ const (
 	WaitReserved    WaitCause = "reserved"    // there is room, but it is kept for a longer waiter
 	WaitQuota       WaitCause = "quota"       // its namespace's
 	WaitDependency  WaitCause = "dependency"  // another job
+	WaitTimedOut    WaitCause = "timed-out"   // to be submitted again, as a dependency was not met in time
 	WaitConcurrency WaitCause = "concurrency" // a turn under its parent's MaxConcurrent
 	WaitConflict    WaitCause = "conflict"    // its plans were rejected, and it is about to try again
 )
@@ -24,7 +25,9 @@ const (
 func (c WaitCause) ForRoom() bool { return c == WaitRoom || c == WaitGang || c == WaitReserved }
 
 // Gated reports whether the job may not even ask for room yet.
-func (c WaitCause) Gated() bool { return c == WaitDependency || c == WaitConcurrency }
+func (c WaitCause) Gated() bool {
+	return c == WaitDependency || c == WaitTimedOut || c == WaitConcurrency
+}
 
 // Queue is the jobs that wait, and the namespaces that they wait in.
 type Queue struct {

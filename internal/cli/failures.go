@@ -36,6 +36,8 @@ func (s *session) whenPlaced(blockedID string) string {
 		return "as soon as the quota allows"
 	case structs.WaitDependency:
 		return "once the job's dependencies are met"
+	case structs.WaitTimedOut:
+		return "only if the job is run again"
 	case structs.WaitConcurrency:
 		return "when its turn comes"
 	default:

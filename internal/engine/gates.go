@@ -98,7 +98,11 @@ func (e *Engine) holdOn(job *structs.Job) *scheduler.Hold {
 		return nil
 	}
 	if _, unmet := e.latched(job, *gate); unmet != nil {
-		return &scheduler.Hold{Cause: structs.WaitDependency, Why: e.whyUnmet(job, *gate, unmet)}
+		hold := &scheduler.Hold{Cause: structs.WaitDependency, Why: e.whyUnmet(job, *gate, unmet)}
+		if slices.ContainsFunc(unmet, func(d structs.Dependency) bool { return e.timedOut(*gate, d) }) {
+			hold.Cause = structs.WaitTimedOut
+		}
+		return hold
 	}
 	if gate.Queued {
 		return &scheduler.Hold{Cause: structs.WaitConcurrency, Why: fmt.Sprintf("waits for a turn under the max_concurrent of job %q", job.Origin.ParentID)}

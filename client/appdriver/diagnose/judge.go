@@ -112,7 +112,7 @@ func (s *standing) judgeWork(goal Goal) Verdict {
 	switch {
 	case len(v.Obstacles) > 0:
 		atRest := !s.torn && !c.moving && !deployment.Active() && !slices.ContainsFunc(s.evals, (*structs.Evaluation).Open)
-		v.Final = atRest && (failed || c.givenUp)
+		v.Final = atRest && (failed || c.givenUp) || s.timedOut()
 	case s.torn:
 		v.Obstacles = []Obstacle{obstaclef(KindJob, "job %q is still changing", s.key.ID)}
 	case c.placed > 0 && c.succeeded == c.placed:

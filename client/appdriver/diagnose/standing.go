@@ -78,6 +78,13 @@ func (s *standing) lastDecision() (last *structs.Evaluation) {
 	return last
 }
 
+// timedOut reports whether the job has given up on a dependency, and has not been submitted since.
+func (s *standing) timedOut() bool {
+	return !s.torn && !slices.ContainsFunc(s.evals, isDue) && slices.ContainsFunc(s.evals, func(eval *structs.Evaluation) bool {
+		return eval.Status == structs.EvalBlocked && eval.Cause == structs.WaitTimedOut
+	})
+}
+
 // isDue reports whether an evaluation waits only for its turn.
 func isDue(eval *structs.Evaluation) bool {
 	return eval.Status == structs.EvalPending && eval.WaitUntil.IsZero()

@@ -199,7 +199,7 @@ func (c *Checker) checkCause(s *state.Snapshot, key structs.JobKey, groups []gro
 	groups = where(groups, func(g group) bool { return g.queued() > 0 })
 	var holds bool
 	switch blocked.Cause {
-	case structs.WaitDependency:
+	case structs.WaitDependency, structs.WaitTimedOut:
 		holds = c.awaitsDependency(s, job)
 	case structs.WaitConcurrency:
 		holds = awaitsTurn(s, job)
