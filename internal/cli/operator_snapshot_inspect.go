@@ -33,7 +33,7 @@ func (a *app) backupInspect() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		report := snapshotReport{meta.SnapshotInfo, meta.Size, countRecords(st)}
+		report := snapshotReport{meta.SnapshotInfo, meta.Size, meta.Redacted, countRecords(st)}
 		return format.print(a.out, report, func() { a.printSnapshot(report) })
 	}
 	return cmd
@@ -42,6 +42,7 @@ func (a *app) backupInspect() *cobra.Command {
 type snapshotReport struct {
 	structs.SnapshotInfo
 	StateBytes int64
+	Redacted   bool `json:",omitempty"`
 	Counts     map[string]int
 }
 
@@ -52,6 +53,9 @@ func (a *app) printSnapshot(report snapshotReport) {
 	fields.field("Taken", timeText(report.CreateTime))
 	fields.field("State Size", humanize.IBytes(uint64(report.StateBytes)))
 	fields.field("Keys Needed", cmp.Or(strings.Join(report.KeyIDs, ", "), "none"))
+	if report.Redacted {
+		fields.field("Redacted", "yes, so it cannot be restored")
+	}
 	a.out.table(fields)
 	a.out.heading("Records")
 	rows := newTable("Kind", "Count")
