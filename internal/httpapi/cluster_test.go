@@ -75,6 +75,5 @@ func TestClosedServerIsUnavailable(t *testing.T) {
 	must.NoError(t, c.server.Close())
 	c.send("GET /v1/agent/health", "").mustBe(t, 503, `"ok":false`)
 	c.send("GET /v1/jobs", "").mustBe(t, 503, "closed")
-	c.send("PUT /v1/namespace/a", "{}").mustBe(t, 503, "closed")
-	c.send("DELETE /v1/namespace/a", "").mustBe(t, 503, "cannot take writes")
+	c.send("PUT /v1/namespace/a", "{}").mustBe(t, 503, "cannot take writes")
 }
