@@ -151,7 +151,7 @@ func (o *Office) Transfer(server string) error {
 	case s.Suffrage != raft.Voter:
 		return structs.ErrConflict.Withf("server %.80q has no vote yet, so it cannot lead", server)
 	default:
-		return cmp.Or(o.refusal(r.raft.LeadershipTransferToServer(s.ID, s.Address).Error()), errNotLeading)
+		return cmp.Or(o.refusal(r.await(r.raft.LeadershipTransferToServer(s.ID, s.Address))), errNotLeading)
 	}
 }
 

@@ -42,7 +42,7 @@ func (r *Replica) AwaitOffice(ctx context.Context) (*Office, error) {
 	}
 	o := &Office{Leadership: l, replica: r}
 	o.confirmations = NewRounds(o.confirm)
-	if err := r.raft.Barrier(0).Error(); err != nil {
+	if err := r.await(r.raft.Barrier(0)); err != nil {
 		return nil, o.explain(err)
 	}
 	return o, r.Err()
@@ -76,7 +76,7 @@ func (o *Office) commitParts(entryBytes int64, next func(size int) ([]byte, erro
 			return ErrDeposed
 		}
 		future := o.replica.raft.ApplyLog(newPart(number, count, data), 0)
-		if err := future.Error(); err != nil {
+		if err := o.replica.await(future); err != nil {
 			return o.explain(err)
 		}
 		if err, _ := future.Response().(error); err != nil {

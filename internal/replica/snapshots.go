@@ -43,7 +43,7 @@ func (r *Replica) snapshotAsItGrows() {
 			continue
 		}
 		unsaved := r.unsaved.Swap(0)
-		switch err := r.raft.Snapshot().Error(); {
+		switch err := r.await(r.raft.Snapshot()); {
 		case err == nil || r.open.Err() != nil:
 		case strings.Contains(err.Error(), halfWritten): // Raft keeps only the text.
 			r.unsaved.Add(unsaved) // The next entry asks again.
