@@ -83,6 +83,9 @@ func (r *Result) holdGang(attempt *planner, wanted reconcile.Result, places []re
 			r.Demand.add(p.requestFor(place), nil, place)
 		}
 	}
+	if r.Plan.Updates != nil { // A member that must prove its health again does not move, so the rest may fit.
+		r.unsettled = true
+	}
 	if r.input.Reserves && attempt.refused == nil {
 		r.Reservation = p.reserve(places)
 	}
