@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
 

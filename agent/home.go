@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
 

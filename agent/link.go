@@ -5,7 +5,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/internal/nodecall"
 	"github.com/drover-sched/drover/structs"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 

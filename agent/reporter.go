@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/runner"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/shirou/gopsutil/v4/disk"
 
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/runner"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/atomicfile"
 )
 
 // Run is one run of a task, named so that it can be found with no other record.

@@ -14,7 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/atomicfile"
 )
 
 // Attach implements [driver.Driver]. What it finds depends on when the last

@@ -11,7 +11,7 @@ import (
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
 
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 

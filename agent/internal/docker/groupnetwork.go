@@ -9,7 +9,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 // OpenNetwork implements [driver.Networker]. The network belongs to a container

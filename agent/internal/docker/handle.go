@@ -15,7 +15,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 // handle follows one container. It keeps no connection that it cannot make

@@ -11,8 +11,8 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 const checkpointInterval = 5 * time.Second

@@ -14,7 +14,7 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 	testengine "github.com/drover-sched/drover/internal/testutil/engine"
 	"github.com/drover-sched/drover/structs"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/driverconfig"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 // Start implements [driver.Driver].

@@ -10,10 +10,10 @@ import (
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
 	"github.com/drover-sched/drover/agent/internal/taskfs"
 	"github.com/drover-sched/drover/agent/internal/templates"
 	"github.com/drover-sched/drover/agent/internal/treecopy"
+	"github.com/drover-sched/drover/internal/atomicfile"
 )
 
 // Files is a folder with what one task would otherwise get from a server or the

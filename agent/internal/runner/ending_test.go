@@ -14,7 +14,7 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
 

@@ -20,8 +20,8 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent/internal/allocdir"
-	"github.com/drover-sched/drover/agent/internal/atomicfile"
 	"github.com/drover-sched/drover/agent/internal/fallback"
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"maps"
 
-	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/taskfs"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 

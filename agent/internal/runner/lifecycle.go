@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -93,7 +94,7 @@ func (r *Runner) windDown() {
 		r.beginShutdownDelay()
 	}
 	if wait := time.Until(r.stopAt); wait > 0 {
-		pause(r.patient, wait)
+		backoff.Sleep(r.patient, wait)
 	}
 	r.stopInOrder(reason)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/taskenv"
 	"github.com/drover-sched/drover/agent/internal/templates"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -109,7 +110,7 @@ func (t *task) watchTemplates(set *templates.Set) {
 				told = err.Error()
 				t.note(eventTemplate, "Keeping the last good file: "+told)
 			default:
-				pause(ctx, renderRetry)
+				backoff.Sleep(ctx, renderRetry)
 			}
 		}
 	})

@@ -28,13 +28,6 @@ func await(ctx context.Context, signal <-chan struct{}) {
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 func endsWithin(ctx context.Context, run driver.Handle, limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

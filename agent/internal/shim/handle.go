@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 const (
@@ -67,7 +68,7 @@ func (h *Handle) find(ctx context.Context) (*conn, error) {
 			return &c, nil
 		}
 		// A shim that hangs up is dying, and its lock is about to be free.
-		if !isHangUp(err) || !pause(ctx, retryInterval) {
+		if !isHangUp(err) || !backoff.Sleep(ctx, retryInterval) {
 			return nil, fmt.Errorf("reaching the task's supervisor: %w", errors.Join(err, ctx.Err()))
 		}
 	}
@@ -110,7 +111,7 @@ func (h *Handle) follow(ctx context.Context, watch *conn) {
 				h.settle(reply{Exit: &driver.Exit{Lost: "the record of the task's run was deleted"}})
 				return
 			}
-			if !pause(ctx, time.Second) {
+			if !backoff.Sleep(ctx, time.Second) {
 				return
 			}
 		}
@@ -159,13 +160,4 @@ func isHangUp(err error) bool {
 		}
 	}
 	return false
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

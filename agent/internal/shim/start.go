@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
-	"github.com/drover-sched/drover/agent/internal/backoff"
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 // shimEnv keeps a shim small. The task has an environment of its own.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drover-sched/drover/agent/internal/backoff"
 	"github.com/drover-sched/drover/agent/internal/taskfs"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 
