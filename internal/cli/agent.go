@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/agentconfig"
 	"github.com/drover-sched/drover/internal/daemon"
+	"github.com/drover-sched/drover/internal/version"
 )
 
 type agentCommand struct {
@@ -70,7 +71,7 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	if config.ServerEnabled {
 		defer paceCollector(c.process.Env)()
 	}
-	d, err := daemon.Start(config, daemon.Process{Version: version, Env: c.process.Env, Logger: c.logger})
+	d, err := daemon.Start(config, daemon.Process{Version: version.Current().Version, Env: c.process.Env, Logger: c.logger})
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon)
 		fields.field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
 	}
 	fields.field("  Data", cmp.Or(config.DataDir, "not kept"))
-	c.out.linef("Drover v%s is running. Stop it with Ctrl-C.", version)
+	c.out.linef("Drover v%s is running. Stop it with Ctrl-C.", version.Current().Version)
 	c.out.table(fields)
 	if d.Node != nil && len(d.Node.Drivers()) == 0 {
 		c.warn(`this node can run no tasks: start Docker or Podman, run as root for exec, or configure plugin "raw_exec" { config { enabled = true } }`)

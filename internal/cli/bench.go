@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/bench"
 	"github.com/drover-sched/drover/internal/suggest"
+	"github.com/drover-sched/drover/internal/version"
 )
 
 var defaultWorkloads = []string{"bulk", "live"}
@@ -61,7 +62,7 @@ func (c *benchCommand) run(ctx context.Context, names []string) error {
 	c.options.Env, c.options.Parent = c.process.Env, cmp.Or(c.options.Parent, os.TempDir())
 	ctx, stop := outliveTerminal(ctx)
 	defer stop()
-	c.err.linef("Drover v%s on %s/%s with %s, writing under %s", version, runtime.GOOS, runtime.GOARCH,
+	c.err.linef("Drover v%s on %s/%s with %s, writing under %s", version.Current().Version, runtime.GOOS, runtime.GOARCH,
 		plural(runtime.NumCPU(), "core"), c.options.Parent)
 	if err := c.measure(ctx, chosen); err != nil {
 		return err

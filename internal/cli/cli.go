@@ -14,6 +14,8 @@ import (
 
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/version"
 )
 
 // Process is all that a command knows of its surroundings, files aside.
@@ -77,7 +79,7 @@ func (a *app) root() *cobra.Command {
 		jobAlias(a.jobInit()), jobAlias(a.jobValidate()), jobAlias(a.jobPlan()),
 		jobAlias(a.jobRun()), jobAlias(a.jobStop()),
 	)
-	root.Version = version
+	root.Version = version.Current().Version
 	root.SetVersionTemplate("Drover v{{.Version}}\n")
 	root.SetUsageFunc(usageText)
 	root.SilenceErrors, root.SilenceUsage = true, true

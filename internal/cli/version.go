@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
-)
 
-const version = "0.1.0-dev"
+	"github.com/drover-sched/drover/internal/version"
+)
 
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{
@@ -14,13 +12,10 @@ func (a *app) version() *cobra.Command {
 		Example: "  drover version",
 		Args:    takes(0, 0),
 		Run: func(*cobra.Command, []string) {
-			a.out.linef("Drover v%s", version)
-			if build, ok := debug.ReadBuildInfo(); ok {
-				for _, setting := range build.Settings {
-					if setting.Key == "vcs.revision" {
-						a.out.linef("Revision %s", setting.Value)
-					}
-				}
+			build := version.Current()
+			a.out.linef("Drover v%s", build.Version)
+			if build.Revision != "" {
+				a.out.linef("Revision %s", build.Revision)
 			}
 		},
 	}
