@@ -87,7 +87,7 @@ func TestOldVersionAnswersAgainWithTheServerDead(t *testing.T) {
 			var address string
 			_, err := fmt.Fscanln(said, &address)
 			must.NoError(t, err)
-			rpc := client.New(address)
+			rpc := client.New(client.Config{Servers: []string{address}})
 			defer rpc.Close()
 			killAgent := spawn(t, nil, agentProcess, address, c.config.DataDir, "")
 			t.Cleanup(func() { killAgent(); c.startAgent() }) // whose Close ends the tasks
@@ -96,7 +96,7 @@ func TestOldVersionAnswersAgainWithTheServerDead(t *testing.T) {
 			defer web.Close()
 			_, err = rpc.PutVariable(t.Context(), structs.Variable{
 				VariableInfo: structs.VariableInfo{VariableKey: structs.VariableKey{Path: "motd"}}, Items: map[string]string{"text": "old"},
-			}, nil)
+			}, structs.WriteOptions{})
 			must.NoError(t, err)
 			good := site("main", map[string]string{"well": "yes", "motd": `{{ with nomadVar "motd" }}{{ .text }}{{ end }}`})
 			good.Groups[0].Tasks[0].Artifacts = []structs.Artifact{{Source: web.URL + "/logo", Destination: "local/"}}

@@ -31,7 +31,7 @@ func newRelayedCluster(t *testing.T, grace time.Duration) (*cluster, *relay) {
 	c := newClusterWith(t, server.Config{RPCAddr: "127.0.0.1:0", MinHeartbeatTTL: 600 * time.Millisecond, HeartbeatGrace: grace})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must.NoError(t, err)
-	r, remote := &relay{target: c.server.RPCAddr()}, client.New(listener.Addr().String())
+	r, remote := &relay{target: c.server.RPCAddr()}, client.New(client.Config{Servers: []string{listener.Addr().String()}})
 	t.Cleanup(func() {
 		remote.Close()
 		listener.Close()

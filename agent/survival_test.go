@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
-	config := agent.Config{Server: client.New(os.Args[2]), DataDir: os.Args[3], EnableRawExec: true, Exec: &agent.ExecConfig{}}
+	config := agent.Config{Server: client.New(client.Config{Servers: []string{os.Args[2]}}), DataDir: os.Args[3], EnableRawExec: true, Exec: &agent.ExecConfig{}}
 	if endpoint := os.Args[4]; endpoint != "" {
 		config.Docker = &agent.DockerConfig{Endpoint: endpoint}
 	}

@@ -31,7 +31,7 @@ func (c *cluster) setColour(colour string) {
 	c.Helper()
 	variable := structs.Variable{Items: map[string]string{"colour": colour}}
 	variable.Path = "app"
-	_, err := c.server.PutVariable(c.Context(), variable, nil)
+	_, err := c.server.PutVariable(c.Context(), variable, structs.WriteOptions{})
 	must.NoError(c, err)
 }
 

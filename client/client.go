@@ -23,18 +23,18 @@ type Client struct {
 	assignments sync.Map // by node ID
 }
 
-// Config describes a client of a cluster that has TLS or access control.
+// Config describes a client. Only Servers is required.
 type Config struct {
-	Servers []string       // TCP addresses, such as "127.0.0.1:4647"
-	Token   string         // the secret of an ACL token
-	TLS     *mtls.Identity // nil means none
+	// Servers is the RPC addresses of one or more of the cluster's servers, such as "127.0.0.1:4647".
+	Servers []string
+	// Token is the secret of an ACL token, for a cluster that has access control on.
+	Token string
+	// TLS is the client's certificate, for a cluster that demands one. Nil connects in the clear.
+	TLS *mtls.Identity
 }
 
-// New returns a client of the cluster that has servers at these TCP addresses.
-func New(servers ...string) *Client { return NewWith(Config{Servers: servers}) }
-
-// NewWith is New with credentials.
-func NewWith(config Config) *Client {
+// New returns a client of a cluster. It connects only when it is first used.
+func New(config Config) *Client {
 	return &Client{conn: rpc.NewConn(rpc.Config{Addresses: config.Servers, Token: config.Token, Dialer: rpc.Dialer{TLS: config.TLS}})}
 }
 

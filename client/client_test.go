@@ -38,7 +38,7 @@ type rig struct {
 
 func newRig(t *testing.T, dataDir string) *rig {
 	r := &rig{t: t, server: serve(t, server.Config{RPCAddr: "127.0.0.1:0", DataDir: dataDir, MinHeartbeatTTL: time.Hour})}
-	r.Client = client.New(r.server.RPCAddr())
+	r.Client = client.New(client.Config{Servers: []string{r.server.RPCAddr()}})
 	t.Cleanup(func() { must.NoError(t, r.Close()) })
 	r.settle(r.RegisterNode(t.Context(), node, testutil.NodeSpec()))
 	ttl, err := r.Heartbeat(t.Context(), node)
@@ -85,7 +85,7 @@ func (r *rig) allocs() []*structs.Allocation {
 
 func TestTheClientHasTheServersCalls(t *testing.T) {
 	local := []string{
-		"AwaitLeader", "EventFloor", "Fault", "Health", "ID", "LastContact", "Leader", "Leads", "Leave", "Metrics", "RPCAddr", "Read", "Region",
+		"AwaitLeader", "EventFloor", "Health", "ID", "LastContact", "Leader", "Leads", "Leave", "Metrics", "RPCAddr", "Read", "Region",
 		"VerifyWorkloadToken",
 	}
 	for method := range reflect.TypeFor[*server.Server]().Methods() {
@@ -124,7 +124,7 @@ func TestJobWrites(t *testing.T) {
 	r.settle(r.ScaleJob(ctx, structs.ScaleRequest{Job: web, Group: "app", Count: 3}))
 	r.settle(r.StopAllocation(ctx, r.allocs()[0].ID))
 	r.settle(r.ReportAllocations(ctx, node, []structs.AllocReport{{ID: r.allocs()[1].ID, Status: structs.ClientFailed}}))
-	r.settle(r.EvaluateJob(ctx, web, true))
+	r.settle(r.EvaluateJob(ctx, web, structs.EvaluateOptions{RetryFailed: true}))
 	r.settle(r.StopJob(ctx, web, structs.StopOptions{}))
 	allocs := r.allocs()
 	must.SliceLen(t, 5, allocs)
@@ -139,9 +139,9 @@ func TestClusterWrites(t *testing.T) {
 	r.settle(r.DeleteNamespace(ctx, "team"))
 	r.settle(r.PutNodePool(ctx, structs.NodePool{Name: "gpu"}))
 	r.settle(r.DeleteNodePool(ctx, "gpu"))
-	r.settle(r.SetSchedulerConfig(ctx, structs.SchedulerConfig{RejectJobs: true}, new(uint64(0))))
+	r.settle(r.SetSchedulerConfig(ctx, structs.SchedulerConfig{RejectJobs: true}, structs.WriteOptions{IfModifyIndex: new(uint64(0))}))
 	must.True(t, readAll(t, r.SchedulerConfig, r.server.SchedulerConfig).RejectJobs)
-	r.settle(r.SetNodeEligibility(ctx, node.ID, false))
+	r.settle(r.SetNodeEligibility(ctx, node.ID, structs.NodeIneligible))
 	must.True(t, read(t, node.ID, r.Node, r.server.Node).Ineligible)
 	r.settle(r.PurgeNode(ctx, node.ID))
 	must.EqOp(t, structs.ClientLost, r.allocs()[0].Client)
@@ -181,7 +181,7 @@ func TestAQueryWaitsOverTheNetwork(t *testing.T) {
 		n, _, _ := r.Node(ctx, node.ID, structs.Wait{After: before})
 		changed <- n
 	}()
-	r.settle(r.SetNodeEligibility(ctx, node.ID, false))
+	r.settle(r.SetNodeEligibility(ctx, node.ID, structs.NodeIneligible))
 	must.True(t, (<-changed).Ineligible)
 }
 

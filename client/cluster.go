@@ -33,11 +33,11 @@ func (c *Client) DeleteNodePool(ctx context.Context, name string) (structs.Recei
 }
 
 // SetSchedulerConfig replaces the scheduler configuration, if its ModifyIndex is the one given.
-func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return rpc.SetSchedulerConfig.Call(ctx, c.conn, config, ifModifyIndex)
+func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, options structs.WriteOptions) (structs.Receipt, error) {
+	return rpc.SetSchedulerConfig.Call(ctx, c.conn, config, options)
 }
 
 // CollectGarbage forgets at once all that has ended, and is no longer needed.
 func (c *Client) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
-	return rpc.CollectGarbage.Call(ctx, c.conn, struct{}{})
+	return rpc.CollectGarbage.Call(ctx, c.conn, rpc.None{})
 }

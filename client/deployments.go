@@ -8,13 +8,18 @@ import (
 )
 
 // PromoteDeployment lets some groups, or with none all, roll on past their canaries.
-func (c *Client) PromoteDeployment(ctx context.Context, id string, groups []string) (structs.Receipt, error) {
-	return rpc.PromoteDeployment.Call(ctx, c.conn, id, groups)
+func (c *Client) PromoteDeployment(ctx context.Context, id string, options structs.PromoteOptions) (structs.Receipt, error) {
+	return rpc.PromoteDeployment.Call(ctx, c.conn, id, options)
 }
 
-// PauseDeployment pauses or resumes a deployment.
-func (c *Client) PauseDeployment(ctx context.Context, id string, pause bool) (structs.Receipt, error) {
-	return rpc.PauseDeployment.Call(ctx, c.conn, id, pause)
+// PauseDeployment pauses a deployment.
+func (c *Client) PauseDeployment(ctx context.Context, id string) (structs.Receipt, error) {
+	return rpc.PauseDeployment.Call(ctx, c.conn, id)
+}
+
+// ResumeDeployment lets a paused deployment go on.
+func (c *Client) ResumeDeployment(ctx context.Context, id string) (structs.Receipt, error) {
+	return rpc.ResumeDeployment.Call(ctx, c.conn, id)
 }
 
 // FailDeployment ends a deployment, and with auto_revert restores the latest stable version.

@@ -17,7 +17,7 @@ func Example() {
 	check(err)
 	defer s.Close()
 
-	c := client.New(s.RPCAddr())
+	c := client.New(client.Config{Servers: []string{s.RPCAddr()}})
 	defer c.Close()
 	ctx := context.Background()
 	group := &structs.Group{Name: "app", Count: 3, Tasks: []*structs.Task{{Name: "main", Driver: "docker"}}}

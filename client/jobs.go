@@ -33,8 +33,8 @@ func (c *Client) ScaleJob(ctx context.Context, req structs.ScaleRequest) (struct
 }
 
 // EvaluateJob has a job evaluated as it is, and may retry its failed allocations at once.
-func (c *Client) EvaluateJob(ctx context.Context, key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
-	return rpc.EvaluateJob.Call(ctx, c.conn, key, retryFailed)
+func (c *Client) EvaluateJob(ctx context.Context, key structs.JobKey, options structs.EvaluateOptions) (structs.Receipt, error) {
+	return rpc.EvaluateJob.Call(ctx, c.conn, key, options)
 }
 
 // StopAllocation stops an allocation, and has it replaced.

@@ -39,12 +39,12 @@ func TestDeploymentsAndVersions(t *testing.T) {
 	}), structs.SubmitOptions{}))
 	id, canary := r.deployment().ID, r.allocs()[2].ID
 
-	r.settle(r.PauseDeployment(ctx, id, true))
+	r.settle(r.PauseDeployment(ctx, id))
 	must.EqOp(t, structs.DeploymentPaused, read(t, id, r.Deployment, r.server.Deployment).Status)
-	r.settle(r.PauseDeployment(ctx, id, false))
+	r.settle(r.ResumeDeployment(ctx, id))
 	r.settle(r.ReportAllocations(ctx, node, []structs.AllocReport{{ID: canary, Status: structs.ClientRunning}}))
 	r.settle(r.SetAllocationHealth(ctx, id, structs.HealthVerdicts{Healthy: []string{canary}}))
-	r.settle(r.PromoteDeployment(ctx, id, []string{"app"}))
+	r.settle(r.PromoteDeployment(ctx, id, structs.PromoteOptions{Groups: []string{"app"}}))
 	must.True(t, r.deployment().Groups[0].Promoted)
 	failed, err := r.FailDeployment(ctx, id)
 	r.settle(failed, err)
@@ -85,7 +85,7 @@ func TestDrains(t *testing.T) {
 	r.settle(receipt, err)
 	must.SliceLen(t, 1, receipt.Warnings)
 	must.EqOp(t, time.Hour, read(t, node.ID, r.Node, r.server.Node).Drain.Deadline)
-	r.settle(r.CancelDrain(ctx, node.ID, true))
+	r.settle(r.CancelDrain(ctx, node.ID, structs.CancelDrainOptions{MarkEligible: true}))
 	after := read(t, node.ID, r.Node, r.server.Node)
 	must.False(t, after.Draining() || after.Ineligible)
 }

@@ -34,5 +34,5 @@ func (c *Client) Window(ctx context.Context, name string, wait structs.Wait) (*s
 
 // Windows returns every such window, in order of name.
 func (c *Client) Windows(ctx context.Context, wait structs.Wait) ([]*structs.Window, uint64, error) {
-	return rpc.Windows.Call(ctx, c.conn, struct{}{}, wait)
+	return rpc.Windows.Call(ctx, c.conn, rpc.None{}, wait)
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // Members returns the cluster's servers as the leader knows them or, if stale, as the one that answers does.
-func (c *Client) Members(ctx context.Context, stale bool) (structs.Membership, error) {
-	return rpc.Members.Call(ctx, c.conn, stale)
+func (c *Client) Members(ctx context.Context, options structs.ReadOptions) (structs.Membership, error) {
+	return rpc.Members.Call(ctx, c.conn, options)
 }
 
 // Join introduces the server that answers to others, and returns how many of those answered.

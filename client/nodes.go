@@ -58,8 +58,8 @@ func (c *Client) ReportAllocations(ctx context.Context, auth structs.NodeAuth, r
 }
 
 // SetNodeEligibility allows or forbids new placements on a node.
-func (c *Client) SetNodeEligibility(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
-	return rpc.SetNodeEligibility.Call(ctx, c.conn, id, eligible)
+func (c *Client) SetNodeEligibility(ctx context.Context, id string, eligibility structs.Eligibility) (structs.Receipt, error) {
+	return rpc.SetNodeEligibility.Call(ctx, c.conn, id, eligibility)
 }
 
 // PurgeNode forgets a node, whose allocations are then lost.
@@ -73,6 +73,6 @@ func (c *Client) DrainNode(ctx context.Context, id string, options structs.Drain
 }
 
 // CancelDrain ends a node's drain, and may make it eligible again.
-func (c *Client) CancelDrain(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
-	return rpc.CancelDrain.Call(ctx, c.conn, id, eligible)
+func (c *Client) CancelDrain(ctx context.Context, id string, options structs.CancelDrainOptions) (structs.Receipt, error) {
+	return rpc.CancelDrain.Call(ctx, c.conn, id, options)
 }

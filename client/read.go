@@ -45,7 +45,7 @@ func (c *Client) Deployment(ctx context.Context, id string, wait structs.Wait) (
 
 // Jobs returns the summary of each job in every namespace, in key order.
 func (c *Client) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
-	return rpc.Jobs.Call(ctx, c.conn, struct{}{}, wait)
+	return rpc.Jobs.Call(ctx, c.conn, rpc.None{}, wait)
 }
 
 // Allocation returns an allocation.
@@ -74,12 +74,12 @@ func (c *Client) Node(ctx context.Context, id string, wait structs.Wait) (*struc
 
 // Nodes returns every node, in ID order.
 func (c *Client) Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error) {
-	return rpc.Nodes.Call(ctx, c.conn, struct{}{}, wait)
+	return rpc.Nodes.Call(ctx, c.conn, rpc.None{}, wait)
 }
 
 // SchedulerConfig returns the scheduler configuration.
 func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
-	return rpc.SchedulerConfig.Call(ctx, c.conn, struct{}{}, wait)
+	return rpc.SchedulerConfig.Call(ctx, c.conn, rpc.None{}, wait)
 }
 
 // Events returns the next events after wait.After that a filter chooses, and

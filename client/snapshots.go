@@ -12,8 +12,8 @@ import (
 
 // SaveSnapshot writes a backup of the state, and checks it as it passes. After an
 // error, what it has written is of no use.
-func (c *Client) SaveSnapshot(ctx context.Context, to io.Writer, stale bool) (structs.SnapshotInfo, error) {
-	conn, err := rpc.SaveSnapshot.Dial(ctx, c.conn, stale)
+func (c *Client) SaveSnapshot(ctx context.Context, to io.Writer, options structs.ReadOptions) (structs.SnapshotInfo, error) {
+	conn, err := rpc.SaveSnapshot.Dial(ctx, c.conn, options)
 	if err != nil {
 		return structs.SnapshotInfo{}, err
 	}

@@ -8,13 +8,13 @@ import (
 )
 
 // PutVariable creates or replaces a variable, if its ModifyIndex is the one given.
-func (c *Client) PutVariable(ctx context.Context, variable structs.Variable, ifModifyIndex *uint64) (structs.VariableInfo, error) {
-	return rpc.PutVariable.Call(ctx, c.conn, variable, ifModifyIndex)
+func (c *Client) PutVariable(ctx context.Context, variable structs.Variable, options structs.WriteOptions) (structs.VariableInfo, error) {
+	return rpc.PutVariable.Call(ctx, c.conn, variable, options)
 }
 
 // DeleteVariable deletes a variable, if its ModifyIndex is the one given.
-func (c *Client) DeleteVariable(ctx context.Context, key structs.VariableKey, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return rpc.DeleteVariable.Call(ctx, c.conn, key, ifModifyIndex)
+func (c *Client) DeleteVariable(ctx context.Context, key structs.VariableKey, options structs.WriteOptions) (structs.Receipt, error) {
+	return rpc.DeleteVariable.Call(ctx, c.conn, key, options)
 }
 
 // Variable returns a variable with its items.

@@ -13,8 +13,8 @@ func (c *Client) PutVolume(ctx context.Context, spec structs.VolumeSpec) (*struc
 }
 
 // DeleteVolume has a volume's node delete it, with its data unless it is registered.
-func (c *Client) DeleteVolume(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return rpc.DeleteVolume.Call(ctx, c.conn, id, force)
+func (c *Client) DeleteVolume(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return rpc.DeleteVolume.Call(ctx, c.conn, id, options)
 }
 
 // RestoreVolume has a node replace all that a volume holds with one of its snapshots.
@@ -43,8 +43,8 @@ func (c *Client) SnapshotVolume(ctx context.Context, volumeID, name string) (*st
 }
 
 // DeleteVolumeSnapshot has a snapshot's node delete it.
-func (c *Client) DeleteVolumeSnapshot(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return rpc.DeleteVolumeSnapshot.Call(ctx, c.conn, id, force)
+func (c *Client) DeleteVolumeSnapshot(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return rpc.DeleteVolumeSnapshot.Call(ctx, c.conn, id, options)
 }
 
 // AwaitVolumeSnapshot returns a snapshot once its node has no work left on it, or nil if it is gone.

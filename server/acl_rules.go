@@ -44,6 +44,7 @@ var rpcRules = tableOf(
 	reads(rpc.Deployment, by(acl.OnDeployment, acl.ReadJob)),
 	writes(rpc.PromoteDeployment, by(acl.OnDeployment, acl.SubmitJob)),
 	writes(rpc.PauseDeployment, by(acl.OnDeployment, acl.SubmitJob)),
+	writes(rpc.ResumeDeployment, by(acl.OnDeployment, acl.SubmitJob)),
 	writes(rpc.FailDeployment, by(acl.OnDeployment, acl.SubmitJob)),
 	writes(rpc.SetAllocationHealth, by(acl.OnDeployment, acl.SubmitJob)),
 
@@ -99,11 +100,11 @@ var rpcRules = tableOf(
 	writes(rpc.SetSchedulerConfig, always[structs.SchedulerConfig](acl.OperatorWrite)),
 	writes(rpc.CollectGarbage, always[rpc.None](acl.Management)),
 
-	leaderless(reads(rpc.Members, always[bool](acl.NodeRead))),
+	leaderless(reads(rpc.Members, always[structs.ReadOptions](acl.NodeRead))),
 	leaderless(writes(rpc.Join, always[[]string](acl.AgentWrite))),
 	writes(rpc.RemoveServer, always[string](acl.Management)),
 	writes(rpc.TransferLeadership, always[string](acl.Management)),
-	leaderless(reads(rpc.SaveSnapshot, always[bool](acl.Management))),
+	leaderless(reads(rpc.SaveSnapshot, always[structs.ReadOptions](acl.Management))),
 	leaderless(reads(rpc.SaveKeyring, always[rpc.None](acl.Management))),
 	writes(rpc.RestoreSnapshot, always[structs.RestoreOptions](acl.Management)),
 

@@ -28,7 +28,7 @@ import (
 var aclOn = server.ACLConfig{Enabled: true, MinTokenTTL: time.Millisecond}
 
 func holderOf(t *testing.T, s *server.Server, secret string) *client.Client {
-	c := client.NewWith(client.Config{Servers: []string{s.RPCAddr()}, Token: secret})
+	c := client.New(client.Config{Servers: []string{s.RPCAddr()}, Token: secret})
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -136,7 +136,7 @@ func TestANewNodeNeedsACertificateOrAToken(t *testing.T) {
 	t.Parallel()
 	ca, ctx := certs.NewAuthority(t, "ca"), t.Context()
 	register := func(r *rig, id, secret string, identity *mtls.Identity) error {
-		c := client.NewWith(client.Config{Servers: []string{r.RPCAddr()}, Token: secret, TLS: identity})
+		c := client.New(client.Config{Servers: []string{r.RPCAddr()}, Token: secret, TLS: identity})
 		defer c.Close()
 		_, err := c.RegisterNode(ctx, testutil.Auth(id), testutil.NodeSpec())
 		return err
@@ -234,7 +234,7 @@ func TestARequestIDIsItsOwnTokensAlone(t *testing.T) {
 		variable := structs.Variable{Items: map[string]string{"a": "b"}}
 		variable.Path = name
 		for range 2 { // The repeat would fail its check if it were applied.
-			info, err := holderOf(t, w.Server, token.Secret).PutVariable(ctx, variable, new(uint64))
+			info, err := holderOf(t, w.Server, token.Secret).PutVariable(ctx, variable, structs.WriteOptions{IfModifyIndex: new(uint64)})
 			must.NoError(t, err)
 			must.Eq(t, name, info.Path)
 		}

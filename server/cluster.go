@@ -45,9 +45,9 @@ func (s *Server) DeleteNodePool(ctx context.Context, name string) (structs.Recei
 
 // SetSchedulerConfig replaces the scheduler configuration. If an index is given
 // and is not the current one's ModifyIndex, it fails with [structs.ErrConflict].
-func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return write(ctx, s, rpc.SetSchedulerConfig.Bind(config, ifModifyIndex), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.SetSchedulerConfig(config, ifModifyIndex)
+func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, options structs.WriteOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.SetSchedulerConfig.Bind(config, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SetSchedulerConfig(config, options.IfModifyIndex)
 	})
 }
 

@@ -10,17 +10,24 @@ import (
 
 // PromoteDeployment lets some groups, or with none all, roll on past their
 // canaries. It fails with [structs.ErrConflict] unless those are all healthy.
-func (s *Server) PromoteDeployment(ctx context.Context, id string, groups []string) (structs.Receipt, error) {
-	return write(ctx, s, rpc.PromoteDeployment.Bind(id, groups), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.PromoteDeployment(id, groups)
+func (s *Server) PromoteDeployment(ctx context.Context, id string, options structs.PromoteOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.PromoteDeployment.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PromoteDeployment(id, options.Groups)
 	})
 }
 
-// PauseDeployment pauses or resumes a deployment. While paused it replaces
-// nothing, and its progress deadlines do not run.
-func (s *Server) PauseDeployment(ctx context.Context, id string, pause bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.PauseDeployment.Bind(id, pause), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.PauseDeployment(id, pause)
+// PauseDeployment pauses a deployment. Until it is resumed it replaces nothing,
+// and its progress deadlines do not run.
+func (s *Server) PauseDeployment(ctx context.Context, id string) (structs.Receipt, error) {
+	return write(ctx, s, rpc.PauseDeployment.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PauseDeployment(id, true)
+	})
+}
+
+// ResumeDeployment lets a paused deployment go on.
+func (s *Server) ResumeDeployment(ctx context.Context, id string) (structs.Receipt, error) {
+	return write(ctx, s, rpc.ResumeDeployment.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.PauseDeployment(id, false)
 	})
 }
 

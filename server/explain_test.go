@@ -17,7 +17,7 @@ import (
 func TestASuggestionFromAFollowerPlacesTheJob(t *testing.T) {
 	c := startCluster(t, 3, func(config *server.Config) { config.MinHeartbeatTTL = time.Hour })
 	follower := c.other(c.leader())
-	user := client.New(follower.address())
+	user := client.New(client.Config{Servers: []string{follower.address()}})
 	defer user.Close()
 	follower.join("n1")
 	job := testutil.Job("web", 1, testutil.Memory(testutil.NodeSpec().Capacity.MemoryMB+212))

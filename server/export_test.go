@@ -8,3 +8,6 @@ func (s *Server) RPCMethods() map[string]bool {
 	}
 	return declared
 }
+
+// Fault returns why the server cannot add to its log, which [Server.Health] gives only in words.
+func (s *Server) Fault() error { return s.replica.Fault() }

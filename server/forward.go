@@ -31,7 +31,7 @@ func ifLeading[T any](s *Server, here func(*term) (T, error)) (none T, _ error) 
 	if t := s.term.Load(); t != nil {
 		return here(t)
 	}
-	if fault := s.Fault(); fault != nil {
+	if fault := s.replica.Fault(); fault != nil {
 		return none, rpc.Elsewhere(structs.ErrUnavailable.Withf("the server cannot take writes: %v", fault))
 	}
 	return none, rpc.Elsewhere(structs.ErrUnavailable.Withf("the server cannot take writes now"))

@@ -36,10 +36,6 @@ func (s *Server) awaitOffice() (*replica.Office, error) {
 	}
 }
 
-// Fault returns why this server cannot add to its log, such as a full disk or a
-// damaged file, which it names. It is nil for a sound server, even one with no leader.
-func (s *Server) Fault() error { return s.replica.Fault() }
-
 // beginTerm builds an engine from the committed state.
 func (s *Server) beginTerm(office *replica.Office) *term {
 	c, committed := s.config, s.store.Current()

@@ -151,7 +151,7 @@ func TestAHeartbeatDoesNotQueueWithUsersWrites(t *testing.T) {
 func TestNoMoreWorkIsTakenWhileEvaluationsPileUp(t *testing.T) {
 	strain(t, Limits{MaxPendingEvals: 2}, func(t *testing.T, s strained) {
 		pause := func(paused bool) {
-			_, err := s.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{PauseEvals: paused}, nil)
+			_, err := s.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{PauseEvals: paused}, structs.WriteOptions{})
 			must.NoError(t, err)
 			synctest.Wait()
 		}

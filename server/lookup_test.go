@@ -52,7 +52,9 @@ func TestALookupWakesOnlyForItsAnswer(t *testing.T) {
 		}
 		put := func(path string) func() { return func() { r.putVariable(path) } }
 		serve := func(names ...string) func() { return func() { r.serve(alloc, names...) } }
-		purge := func() { r.accepted(r.DeleteVariable(t.Context(), structs.VariableKey{Path: "db"}, nil)) }
+		purge := func() {
+			r.accepted(r.DeleteVariable(t.Context(), structs.VariableKey{Path: "db"}, structs.WriteOptions{}))
+		}
 
 		must.Eq(t, variableAt("db").Items, across(structs.LookupVariable, put("other"), put("db")).Variable.Items)
 		must.Nil(t, across(structs.LookupVariable, put("other"), purge).Variable)

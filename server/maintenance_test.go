@@ -83,7 +83,7 @@ func TestAnswersSurviveAFailover(t *testing.T) {
 	rest.awaitMove(db)
 	rest.awaitMode(structs.MachineDown)
 
-	user := client.New(c.other(old, rest).address())
+	user := client.New(client.Config{Servers: []string{c.other(old, rest).address()}})
 	defer user.Close()
 	ofDB := structs.EventFilter{Topics: map[structs.EventTopic][]string{structs.TopicMaintenance: {"db"}}}
 	events, _, err := user.Events(t.Context(), ofDB, structs.Wait{After: began - 1})
@@ -136,7 +136,7 @@ func TestACallerSeesOnlyItsOwnOffers(t *testing.T) {
 	w := acltest.New(t)
 	operator := w.Grant("operator", `node { policy = "write" }`).Secret
 	as := func(secret string) *client.Client {
-		user := client.NewWith(client.Config{Servers: []string{w.RPCAddr()}, Token: secret})
+		user := client.New(client.Config{Servers: []string{w.RPCAddr()}, Token: secret})
 		t.Cleanup(func() { must.NoError(t, user.Close()) })
 		return user
 	}

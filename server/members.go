@@ -49,11 +49,11 @@ func (s *Server) AwaitLeader(ctx context.Context) error {
 }
 
 // Members returns the cluster's servers as the leader knows them or, if stale, as this one does.
-func (s *Server) Members(ctx context.Context, stale bool) (structs.Membership, error) {
-	if stale || s.replica.Lone() {
+func (s *Server) Members(ctx context.Context, options structs.ReadOptions) (structs.Membership, error) {
+	if options.Stale || s.replica.Lone() {
 		return s.replica.Members(), nil
 	}
-	return onLeader(ctx, s, rpc.Members.Bind(false), func(*term) (structs.Membership, error) { return s.replica.Members(), nil })
+	return onLeader(ctx, s, rpc.Members.Bind(options), func(*term) (structs.Membership, error) { return s.replica.Members(), nil })
 }
 
 // Join introduces this server to others, by their RPC addresses, and returns how many
@@ -95,7 +95,7 @@ func (s *Server) RemoveServer(ctx context.Context, server string) error {
 // or with "" to any other. It returns once the cluster takes writes again.
 func (s *Server) TransferLeadership(ctx context.Context, server string) error {
 	if server == "" { // The choice is made once, or a repeat would pass it on again.
-		members, err := s.Members(ctx, false)
+		members, err := s.Members(ctx, structs.ReadOptions{})
 		if err != nil {
 			return err
 		}

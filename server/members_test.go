@@ -42,7 +42,7 @@ func TestALoneServerGrowsAndHandsOnItsKeys(t *testing.T) {
 	must.NoError(t, founder.Leave(t.Context()))
 	must.NoError(t, founder.Close())
 	waiting.mustHave("secret", "kept")
-	members, err := waiting.Members(t.Context(), false)
+	members, err := waiting.Members(t.Context(), structs.ReadOptions{})
 	must.NoError(t, err)
 	for _, m := range members.Members {
 		must.Eq(t, m.ID != founder.ID(), m.Voter)

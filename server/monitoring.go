@@ -12,7 +12,7 @@ import (
 
 // Health returns why the server cannot do its work, or nil. It asks no other server.
 func (s *Server) Health() error {
-	switch cause := s.Fault(); {
+	switch cause := s.replica.Fault(); {
 	case s.closing.Err() != nil:
 		return structs.ErrUnavailable.Withf("the server is closed")
 	case cause != nil:

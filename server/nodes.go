@@ -86,9 +86,12 @@ func (s *Server) ReportAllocations(ctx context.Context, auth structs.NodeAuth, r
 }
 
 // SetNodeEligibility allows or forbids new placements on a node. What it runs stays.
-func (s *Server) SetNodeEligibility(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.SetNodeEligibility.Bind(id, eligible), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.SetNodeEligibility(id, eligible)
+func (s *Server) SetNodeEligibility(ctx context.Context, id string, eligibility structs.Eligibility) (structs.Receipt, error) {
+	if err := eligibility.Validate(); err != nil {
+		return structs.Receipt{}, err
+	}
+	return write(ctx, s, rpc.SetNodeEligibility.Bind(id, eligibility), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.SetNodeEligibility(id, eligibility == structs.NodeEligible)
 	})
 }
 
@@ -112,8 +115,8 @@ func (s *Server) DrainNode(ctx context.Context, id string, options structs.Drain
 }
 
 // CancelDrain ends a node's drain, and may make it eligible again. What has moved stays where it is.
-func (s *Server) CancelDrain(ctx context.Context, id string, eligible bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.CancelDrain.Bind(id, eligible), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.CancelDrain(id, eligible)
+func (s *Server) CancelDrain(ctx context.Context, id string, options structs.CancelDrainOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.CancelDrain.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.CancelDrain(id, options.MarkEligible)
 	})
 }

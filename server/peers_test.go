@@ -170,7 +170,7 @@ func (c *cluster) other(than ...*member) *member {
 func (c *cluster) untilVoters(asked *member, voters ...*member) {
 	c.t.Helper()
 	c.until(func() bool {
-		known, err := asked.Members(c.t.Context(), true)
+		known, err := asked.Members(c.t.Context(), structs.ReadOptions{Stale: true})
 		return err == nil && len(known.Members) == len(voters) && !slices.ContainsFunc(voters, func(m *member) bool {
 			return !slices.ContainsFunc(known.Members, func(k structs.Member) bool { return k.ID == m.ID() && k.Voter })
 		})
@@ -196,7 +196,7 @@ func (c *cluster) untilLevel(servers ...*member) {
 
 func (r *rig) put(path, value string) error {
 	_, err := r.PutVariable(r.t.Context(), structs.Variable{VariableInfo: structs.VariableInfo{VariableKey: structs.VariableKey{Path: path}},
-		Items: map[string]string{"value": value}}, nil)
+		Items: map[string]string{"value": value}}, structs.WriteOptions{})
 	return err
 }
 

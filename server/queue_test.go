@@ -59,7 +59,7 @@ func TestAMetDependencyOutlastsItsJobAndARestart(t *testing.T) {
 func TestAFollowerListsTheQueueAndRebalances(t *testing.T) {
 	c := startCluster(t, 3, func(config *server.Config) { config.MinHeartbeatTTL = time.Hour })
 	follower := c.other(c.leader())
-	user := client.New(follower.address())
+	user := client.New(client.Config{Servers: []string{follower.address()}})
 	defer user.Close()
 	follower.join("n1")
 	follower.run(testutil.Job("app", 1, dependsOn("db")))
@@ -94,7 +94,7 @@ func TestAFollowerListsTheQueueAndRebalances(t *testing.T) {
 
 func TestTheQueueShowsWhatItsCallerMayRead(t *testing.T) {
 	w := acltest.New(t)
-	_, err := w.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{ReserveAfter: time.Nanosecond}, nil)
+	_, err := w.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{ReserveAfter: time.Nanosecond}, structs.WriteOptions{})
 	must.NoError(t, err)
 	_, err = w.SubmitJob(t.Context(), testutil.Job("big", 1, testutil.Memory(testutil.NodeSpec().Capacity.MemoryMB)), structs.SubmitOptions{})
 	must.NoError(t, err)

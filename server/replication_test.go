@@ -77,11 +77,11 @@ func TestANewLeaderTakesUpTheWork(t *testing.T) {
 func TestAClientFindsTheOtherServers(t *testing.T) {
 	c := startCluster(t, 3)
 	first := c.leader()
-	user := client.New(first.address())
+	user := client.New(client.Config{Servers: []string{first.address()}})
 	defer user.Close()
 	c.untilVoters(first, c.servers...)
 	c.until(func() bool { // The answers to these name the others.
-		members, err := user.Members(t.Context(), false)
+		members, err := user.Members(t.Context(), structs.ReadOptions{})
 		return err == nil && members.FailureTolerance == 1
 	})
 	c.isolate(first)

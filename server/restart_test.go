@@ -99,7 +99,7 @@ func TestARestartResumesWhatWasWaiting(t *testing.T) {
 func TestTheFirstSchedulerConfigAppliesOnce(t *testing.T) {
 	r := start(t, server.Config{DataDir: t.TempDir(), SchedulerConfig: &structs.SchedulerConfig{PauseEvals: true}})
 	must.True(t, r.state().SchedulerConfig().PauseEvals)
-	r.accepted(r.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{}, nil))
+	r.accepted(r.SetSchedulerConfig(t.Context(), structs.SchedulerConfig{}, structs.WriteOptions{}))
 	must.False(t, r.restart().state().SchedulerConfig().PauseEvals)
 }
 

@@ -26,6 +26,7 @@ func (s *Server) rpcServer() *rpc.Server {
 
 	rpc.PromoteDeployment.Handle(r, s.PromoteDeployment)
 	rpc.PauseDeployment.Handle(r, s.PauseDeployment)
+	rpc.ResumeDeployment.Handle(r, s.ResumeDeployment)
 	rpc.FailDeployment.Handle(r, s.FailDeployment)
 	rpc.SetAllocationHealth.Handle(r, s.SetAllocationHealth)
 

@@ -14,8 +14,8 @@ import (
 )
 
 func (s *Server) handleSnapshots(r *rpc.Server) {
-	rpc.SaveSnapshot.Handle(r, func(ctx context.Context, stale bool) (net.Conn, error) {
-		file, err := s.backUp(ctx, stale)
+	rpc.SaveSnapshot.Handle(r, func(ctx context.Context, options structs.ReadOptions) (net.Conn, error) {
+		file, err := s.backUp(ctx, options)
 		if err != nil {
 			return nil, err
 		}
@@ -40,16 +40,16 @@ func (s *Server) handleSnapshots(r *rpc.Server) {
 // it is of this server's own copy, and needs no leader.
 //
 // The variables in it are encrypted, and their keys are not in it: see [Server.SaveKeyring].
-func (s *Server) SaveSnapshot(ctx context.Context, to io.Writer, stale bool) (structs.SnapshotInfo, error) {
-	file, err := s.backUp(ctx, stale)
+func (s *Server) SaveSnapshot(ctx context.Context, to io.Writer, options structs.ReadOptions) (structs.SnapshotInfo, error) {
+	file, err := s.backUp(ctx, options)
 	if err != nil {
 		return structs.SnapshotInfo{}, err
 	}
 	return file.SnapshotInfo, file.Save(to)
 }
 
-func (s *Server) backUp(ctx context.Context, stale bool) (*backup.File, error) {
-	st, _, err := s.Read(ctx, state.TopicAll(), structs.Wait{Stale: stale})
+func (s *Server) backUp(ctx context.Context, options structs.ReadOptions) (*backup.File, error) {
+	st, _, err := s.Read(ctx, state.TopicAll(), structs.Wait{Stale: options.Stale})
 	if err != nil {
 		return nil, err
 	}

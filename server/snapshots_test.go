@@ -24,7 +24,7 @@ import (
 
 func (r *rig) backUp() []byte {
 	var file bytes.Buffer
-	_, err := r.SaveSnapshot(r.t.Context(), &file, false)
+	_, err := r.SaveSnapshot(r.t.Context(), &file, structs.ReadOptions{})
 	must.NoError(r.t, err)
 	return file.Bytes()
 }
@@ -34,7 +34,7 @@ func (r *rig) restore(file []byte, options structs.RestoreOptions) (structs.Rece
 }
 
 func (r *rig) connect() *client.Client {
-	c := client.New(r.RPCAddr())
+	c := client.New(client.Config{Servers: []string{r.RPCAddr()}})
 	r.t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -45,7 +45,7 @@ func TestABackupIsRestoredOntoAFreshCluster(t *testing.T) {
 	must.NoError(t, old.put("db", "secret"))
 	old.run(testutil.Job("blocked", 1))
 	var file bytes.Buffer
-	info, err := old.connect().SaveSnapshot(t.Context(), &file, false)
+	info, err := old.connect().SaveSnapshot(t.Context(), &file, structs.ReadOptions{})
 	must.NoError(t, err)
 	keys, err := old.connect().SaveKeyring(t.Context())
 	must.NoError(t, err)
@@ -175,7 +175,7 @@ func TestOneSurvivorBecomesANewCluster(t *testing.T) {
 	must.NoError(t, former.put("missed", "value"))
 	seen := former.state().Index()
 	must.NoError(t, c.servers[2].Close())
-	_, err := former.SaveSnapshot(t.Context(), io.Discard, true)
+	_, err := former.SaveSnapshot(t.Context(), io.Discard, structs.ReadOptions{Stale: true})
 	must.NoError(t, err, must.Sprint("a stale backup needs no quorum"))
 
 	recoverIt := func() error {

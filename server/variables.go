@@ -21,24 +21,26 @@ func (s *Server) handleVariables(r *rpc.Server) {
 // PutVariable creates a variable or replaces all its items, and returns its new
 // times and indexes. If an index is given and is not the current one's
 // ModifyIndex, or 0 where there is none, it fails with [structs.ErrConflict].
-func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, ifModifyIndex *uint64) (structs.VariableInfo, error) {
+func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, options structs.WriteOptions) (structs.VariableInfo, error) {
 	variable.VariableKey = variable.OrDefault()
 	if err := variable.Validate(); err != nil {
 		return structs.VariableInfo{}, err
 	}
-	return asOneRequest(ctx, s, rpc.PutVariable.Bind(variable, ifModifyIndex), func(ctx context.Context, t *term) (structs.VariableInfo, error) {
+	return asOneRequest(ctx, s, rpc.PutVariable.Bind(variable, options), func(ctx context.Context, t *term) (structs.VariableInfo, error) {
 		sealed, err := s.seal(ctx, variable)
 		if err != nil {
 			return structs.VariableInfo{}, err
 		}
-		return applyOnce(ctx, t, func(e *engine.Engine) (structs.VariableInfo, error) { return e.PutVariable(sealed, ifModifyIndex) })
+		return applyOnce(ctx, t, func(e *engine.Engine) (structs.VariableInfo, error) {
+			return e.PutVariable(sealed, options.IfModifyIndex)
+		})
 	})
 }
 
 // DeleteVariable deletes a variable, if it exists. An index is checked as by [Server.PutVariable].
-func (s *Server) DeleteVariable(ctx context.Context, key structs.VariableKey, ifModifyIndex *uint64) (structs.Receipt, error) {
-	return write(ctx, s, rpc.DeleteVariable.Bind(key, ifModifyIndex), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.DeleteVariable(key.OrDefault(), ifModifyIndex)
+func (s *Server) DeleteVariable(ctx context.Context, key structs.VariableKey, options structs.WriteOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.DeleteVariable.Bind(key, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVariable(key.OrDefault(), options.IfModifyIndex)
 	})
 }
 

@@ -25,7 +25,7 @@ func variableAt(path string) structs.Variable {
 
 func (r *rig) putVariable(path string) structs.VariableInfo {
 	r.t.Helper()
-	info, err := r.PutVariable(r.t.Context(), variableAt(path), nil)
+	info, err := r.PutVariable(r.t.Context(), variableAt(path), structs.WriteOptions{})
 	must.NoError(r.t, err)
 	return info
 }
@@ -40,16 +40,16 @@ func (r *rig) mustReadVariable(path string) {
 func TestANamespaceAndItsVariables(t *testing.T) {
 	r, variable := start(t, server.Config{}), variableAt("db")
 	variable.Namespace = "team"
-	_, err := r.PutVariable(t.Context(), variable, nil)
+	_, err := r.PutVariable(t.Context(), variable, structs.WriteOptions{})
 	must.ErrorContains(t, err, `namespace "team" does not exist`)
 
 	r.accepted(r.PutNamespace(t.Context(), structs.Namespace{Name: "team"}))
-	_, err = r.PutVariable(t.Context(), variable, nil)
+	_, err = r.PutVariable(t.Context(), variable, structs.WriteOptions{})
 	must.NoError(t, err)
 	_, err = r.DeleteNamespace(t.Context(), "team")
 	must.ErrorContains(t, err, `has the variable "db"`)
 
-	r.accepted(r.DeleteVariable(t.Context(), variable.VariableKey, nil))
+	r.accepted(r.DeleteVariable(t.Context(), variable.VariableKey, structs.WriteOptions{}))
 	r.accepted(r.DeleteNamespace(t.Context(), "team"))
 }
 
@@ -98,7 +98,7 @@ func TestALostKeyringIsNamedAndNotReplaced(t *testing.T) {
 	r = r.restart()
 	_, _, err := r.Variable(t.Context(), info.VariableKey, structs.Wait{})
 	must.ErrorContains(t, err, path+" lacks key")
-	_, err = r.PutVariable(t.Context(), variableAt("other"), nil)
+	_, err = r.PutVariable(t.Context(), variableAt("other"), structs.WriteOptions{})
 	must.ErrorContains(t, err, path+" lacks key")
 	must.FileNotExists(t, path)
 	must.NoError(t, r.Close())
@@ -110,7 +110,7 @@ func TestALostKeyringIsNamedAndNotReplaced(t *testing.T) {
 
 	must.NoError(t, os.Remove(path)) // It is lost for good, and the operator starts over.
 	r = r.restart()
-	r.accepted(r.DeleteVariable(t.Context(), info.VariableKey, nil))
+	r.accepted(r.DeleteVariable(t.Context(), info.VariableKey, structs.WriteOptions{}))
 	r.putVariable("db")
 	r.mustReadVariable("db")
 }

@@ -24,9 +24,9 @@ func (s *Server) PutVolume(ctx context.Context, spec structs.VolumeSpec) (*struc
 // DeleteVolume has a volume's node delete it and its data, but not its snapshots.
 // A registered volume is only forgotten, and with force so is one whose node is
 // down, disconnected or purged. One that is in use is refused.
-func (s *Server) DeleteVolume(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.DeleteVolume.Bind(id, force), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.DeleteVolume(id, force)
+func (s *Server) DeleteVolume(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.DeleteVolume.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVolume(id, options.Force)
 	})
 }
 
@@ -46,9 +46,9 @@ func (s *Server) SnapshotVolume(ctx context.Context, volumeID, name string) (*st
 }
 
 // DeleteVolumeSnapshot is [Server.DeleteVolume] for a snapshot.
-func (s *Server) DeleteVolumeSnapshot(ctx context.Context, id string, force bool) (structs.Receipt, error) {
-	return write(ctx, s, rpc.DeleteVolumeSnapshot.Bind(id, force), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.DeleteVolumeSnapshot(id, force)
+func (s *Server) DeleteVolumeSnapshot(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.DeleteVolumeSnapshot.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.DeleteVolumeSnapshot(id, options.Force)
 	})
 }
 

@@ -4,13 +4,12 @@
 //
 // Each instance of an app has a namespace of its own, so its jobs, services,
 // variables and volumes keep the names that their files give them.
-// docs/app-driver.md describes the folder.
+// Start with [New] and [Driver]; docs/app-driver.md describes the folder.
 package appdriver
 
 import (
 	"context"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
 	"github.com/drover-sched/drover/client/remote"
 	"github.com/drover-sched/drover/structs"
 )
@@ -19,13 +18,16 @@ import (
 //
 // A call that waits does so on blocking queries, until its context ends. Each
 // error is an [*Error] or, from Schedule, several joined. A node is given by its name or its whole ID.
+//
+// [New] returns the one implementation. Methods may be added, so a type that wraps a Driver should embed it.
 type Driver interface {
 	// Schedule makes the volumes and submits the jobs of one instance of some apps, and does
 	// not wait for them. It returns an App for each, even if some failed, so that all can be
 	// destroyed. With bad arguments it returns none, and has changed nothing.
 	Schedule(ctx context.Context, instance string, options ScheduleOptions) ([]*App, error)
-	// WaitForRunning waits until all the app's jobs are [diagnose.Running] at once.
-	// It gives up early if one cannot get there unaided.
+	// WaitForRunning waits until, in all the app's jobs at once, each group has its count of
+	// healthy allocations of the current version, and nothing is rolling out or stopping.
+	// Batch work need only have started. It gives up early if a job cannot get there unaided.
 	WaitForRunning(ctx context.Context, app *App) error
 	// GetNodesForApp returns the nodes on which the app has live allocations, by name.
 	GetNodesForApp(ctx context.Context, app *App) ([]*structs.Node, error)
@@ -68,28 +70,38 @@ type Driver interface {
 	WaitForNode(ctx context.Context, node string, status structs.NodeStatus) error
 }
 
-// Cluster is the calls that a driver makes. An RPC client and an embedded server both offer them.
+// Cluster is the calls that a driver makes: pass a *client.Client or a *server.Server,
+// which document them. Methods may be added to it, so a type that stands in for one should embed one.
 type Cluster interface {
-	diagnose.Cluster
-	Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error)
 	UpdateNamespace(ctx context.Context, update structs.NamespaceUpdate) (structs.Receipt, error)
 	DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error)
 
-	Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error)
 	SubmitJob(ctx context.Context, job *structs.Job, options structs.SubmitOptions) (structs.Receipt, error)
 	StopJob(ctx context.Context, key structs.JobKey, options structs.StopOptions) (structs.Receipt, error)
+	Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error)
+	Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error)
+	JobAllocations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Allocation, uint64, error)
+	JobEvaluations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Evaluation, uint64, error)
+	JobDeployments(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Deployment, uint64, error)
 	Allocation(ctx context.Context, id string, wait structs.Wait) (*structs.Allocation, uint64, error)
 	StopAllocation(ctx context.Context, id string) (structs.Receipt, error)
+	Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error)
+
+	remote.Dialer
+	Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error)
+	Node(ctx context.Context, id string, wait structs.Wait) (*structs.Node, uint64, error)
 
 	PutVolume(ctx context.Context, spec structs.VolumeSpec) (*structs.DynamicVolume, error)
-	DeleteVolume(ctx context.Context, id string, force bool) (structs.Receipt, error)
-	VolumeSnapshots(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeSnapshot, uint64, error)
+	DeleteVolume(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error)
+	Volumes(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.DynamicVolume, uint64, error)
 	SnapshotVolume(ctx context.Context, volumeID, name string) (*structs.VolumeSnapshot, error)
-	DeleteVolumeSnapshot(ctx context.Context, id string, force bool) (structs.Receipt, error)
+	DeleteVolumeSnapshot(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error)
+	VolumeSnapshots(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeSnapshot, uint64, error)
 }
 
 // Config describes a driver.
 type Config struct {
+	// Cluster is where the apps run. It is required.
 	Cluster Cluster
 	// Dir is the folder of app specs.
 	Dir string

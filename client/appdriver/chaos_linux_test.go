@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) != 5 || os.Args[1] != asNode {
 		os.Exit(m.Run())
 	}
-	node := ok(agent.Start(nodeConfig(client.New(os.Args[2]), os.Args[3], os.Args[4])))
+	node := ok(agent.Start(nodeConfig(client.New(client.Config{Servers: []string{os.Args[2]}}), os.Args[3], os.Args[4])))
 	ok(io.Copy(io.Discard, os.Stdin))
 	check(node.Close())
 }

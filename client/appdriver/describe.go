@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
 // Bundle is what a person needs in order to find out what became of an app. It encodes as JSON.
 type Bundle struct {
-	App, Instance, Namespace string
-	Jobs                     []*diagnose.Report // by ID, children too
+	App, Instance, Namespace string              // as [App] gives them
+	Jobs                     []*diagnosis.Report // by ID, children too
 	// Notes tells the rest: why scheduling failed, the jobs that are missing, and each volume and snapshot.
 	Notes []string
 }

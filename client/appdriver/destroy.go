@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -38,9 +39,9 @@ func (d *driver) WaitForDestroy(ctx context.Context, app *App) error {
 func (d *driver) awaitExit(ctx context.Context, app *App) error {
 	var keys []structs.JobKey
 	// Even this first read must outlast a change of leader.
-	_, err := diagnose.Await(ctx, func(ctx context.Context, _ structs.Wait) (_ diagnose.Verdict, _ uint64, err error) {
+	_, err := diagnose.Await(ctx, func(ctx context.Context, _ structs.Wait) (_ diagnosis.Verdict, _ uint64, err error) {
 		keys, err = d.everyJob(ctx, app)
-		return diagnose.Verdict{}, 0, err
+		return diagnosis.Verdict{}, 0, err
 	})
 	if err != nil {
 		return err

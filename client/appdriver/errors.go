@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -12,11 +13,12 @@ import (
 type Error struct {
 	Op       string // the name of the method
 	App      string // its key; empty if the call was about no one app
-	Instance string
+	Instance string // the app's instance ID, if it has one
 	Node     string // as it was given, if the call was about a node
-	Err      error
+	Err      error  // the cause
 }
 
+// Error names the call, the app and the node, and then gives the cause.
 func (e *Error) Error() string {
 	text := e.Op
 	if e.App != "" {
@@ -35,7 +37,7 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // Obstacles returns what was in the way of a wait, or nil if the cause is another.
-func (e *Error) Obstacles() []diagnose.Obstacle {
+func (e *Error) Obstacles() []diagnosis.Obstacle {
 	if unmet, ok := errors.AsType[*diagnose.Unmet](e.Err); ok {
 		return unmet.Obstacles
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // The life of two apps, on a server and a node in this process. To drive a real
-// cluster, give client.New("10.0.0.1:4647") in place of the server.
+// cluster, give client.New(client.Config{Servers: []string{"10.0.0.1:4647"}}) in place of the server.
 func Example() {
 	s, err := server.New(server.Config{})
 	check(err)

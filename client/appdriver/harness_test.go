@@ -18,7 +18,7 @@ import (
 	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/client"
 	"github.com/drover-sched/drover/client/appdriver"
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
@@ -70,7 +70,7 @@ func (w *world) drive(cluster appdriver.Cluster, dir string) {
 }
 
 func (w *world) dial(token string) *client.Client {
-	c := client.NewWith(client.Config{Servers: []string{w.server.RPCAddr()}, Token: token})
+	c := client.New(client.Config{Servers: []string{w.server.RPCAddr()}, Token: token})
 	w.Cleanup(func() { c.Close() })
 	return c
 }
@@ -164,7 +164,7 @@ func (w *world) mustFail(err, kind error, words ...string) {
 	_ = w.failure(err, kind, words...)
 }
 
-func (w *world) obstacle(err *appdriver.Error, kind diagnose.Kind) diagnose.Obstacle {
+func (w *world) obstacle(err *appdriver.Error, kind diagnosis.Kind) diagnosis.Obstacle {
 	w.Helper()
 	for _, o := range err.Obstacles() {
 		if o.Kind == kind {
@@ -172,7 +172,7 @@ func (w *world) obstacle(err *appdriver.Error, kind diagnose.Kind) diagnose.Obst
 		}
 	}
 	w.Fatalf("no obstacle of kind %s in: %v", kind, err)
-	return diagnose.Obstacle{}
+	return diagnosis.Obstacle{}
 }
 
 const forever = "exec sleep 86400"

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -66,8 +67,8 @@ func unreadiness(node *structs.Node) string {
 	return ""
 }
 
-func nodeObstacle(name, what string) diagnose.Obstacle {
-	return diagnose.Obstacle{Kind: diagnose.KindNode, Node: name, Message: fmt.Sprintf("node %s %s", name, what)}
+func nodeObstacle(name, what string) diagnosis.Obstacle {
+	return diagnosis.Obstacle{Kind: diagnosis.KindNode, Node: name, Message: fmt.Sprintf("node %s %s", name, what)}
 }
 
 func (d *driver) IsNodeReady(ctx context.Context, text string) error {
@@ -90,7 +91,7 @@ func (d *driver) WaitForNode(ctx context.Context, text string, status structs.No
 	if !slices.Contains(statuses, status) {
 		return &Error{Op: "WaitForNode", Node: text, Err: structs.ErrInvalid.Withf("%.40q is not one of the statuses %v", status, statuses)}
 	}
-	_, err := diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (v diagnose.Verdict, _ uint64, _ error) {
+	_, err := diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (v diagnosis.Verdict, _ uint64, _ error) {
 		all, index, err := d.cluster.Nodes(ctx, wait)
 		if err != nil {
 			return v, 0, err
@@ -143,7 +144,7 @@ func (d *driver) blameSurroundings(ctx context.Context, app *App, err error) err
 	// A failure of either query only costs this detail.
 	volumes, _ := d.volumes(ctx, app)
 	nodes, _, _ := d.cluster.Nodes(ctx, structs.Wait{})
-	if !slices.ContainsFunc(unmet.Obstacles, func(o diagnose.Obstacle) bool { return o.Kind == diagnose.KindVolume }) {
+	if !slices.ContainsFunc(unmet.Obstacles, func(o diagnosis.Obstacle) bool { return o.Kind == diagnosis.KindVolume }) {
 		unmet.Obstacles = append(unmet.Obstacles, unreadyVolumes(volumes)...)
 	}
 	for _, node := range nodes {

@@ -13,7 +13,7 @@ import (
 // Group names a group of one of an app's jobs.
 type Group struct {
 	Job  string // its ID
-	Name string
+	Name string // the group's
 }
 
 // currentJobs returns the app's jobs as the server has them, in the order of their files.

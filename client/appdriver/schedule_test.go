@@ -13,7 +13,8 @@ import (
 
 	"github.com/drover-sched/drover/client"
 	"github.com/drover-sched/drover/client/appdriver"
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -36,7 +37,7 @@ func TestNewRefusesABadFolder(t *testing.T) {
 		"remove id and snapshot_id":          {"db/a.nomad": job, "db/a.volume.hcl": "name = \"data\"\nid = \"x\""},
 		`"my--app" is not an app's key; use`: {"my--app.nomad.hcl": job},
 	} {
-		_, err := appdriver.New(appdriver.Config{Cluster: client.New(), Dir: folderOf(t, folder)})
+		_, err := appdriver.New(appdriver.Config{Cluster: client.New(client.Config{}), Dir: folderOf(t, folder)})
 		must.ErrorIs(t, err, structs.ErrInvalid)
 		must.RegexMatch(t, regexp.MustCompile(want), err.Error())
 	}
@@ -139,9 +140,9 @@ func TestVolumesGoWhereTheirAllocationsCanRun(t *testing.T) {
 	must.NoError(t, w.Destroy(w.ctx, app))
 	must.NoError(t, w.WaitForDestroy(w.ctx, app))
 	must.NoError(t, w.InspectVolumes(w.ctx, app))
-	ok(w.server.DeleteVolume(w.ctx, volumes[1].ID, false))
+	ok(w.server.DeleteVolume(w.ctx, volumes[1].ID, structs.DeleteVolumeOptions{}))
 	missing := w.failure(w.InspectVolumes(w.ctx, app), structs.ErrConflict)
-	must.Eq(t, `volume "rows[1]" does not exist`, w.obstacle(missing, diagnose.KindVolume).Message)
+	must.Eq(t, `volume "rows[1]" does not exist`, w.obstacle(missing, diagnosis.KindVolume).Message)
 }
 
 func TestScalingIsCheckedFirst(t *testing.T) {

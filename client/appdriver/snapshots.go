@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -25,7 +26,7 @@ func (d *driver) GetSnapshots(ctx context.Context, app *App) ([]*structs.VolumeS
 func (d *driver) SnapshotVolumes(ctx context.Context, app *App, name string) ([]*structs.VolumeSnapshot, error) {
 	return get("SnapshotVolumes", app, func() ([]*structs.VolumeSnapshot, error) {
 		var volumes []*structs.DynamicVolume
-		err := d.awaitVolumes(ctx, app, func(found []*structs.DynamicVolume) []diagnose.Obstacle {
+		err := d.awaitVolumes(ctx, app, func(found []*structs.DynamicVolume) []diagnosis.Obstacle {
 			volumes = found
 			return unreadyVolumes(found)
 		})
@@ -49,13 +50,13 @@ func (d *driver) SnapshotVolumes(ctx context.Context, app *App, name string) ([]
 	})
 }
 
-func snapshotObstacle(snapshot *structs.VolumeSnapshot) diagnose.Obstacle {
+func snapshotObstacle(snapshot *structs.VolumeSnapshot) diagnosis.Obstacle {
 	return storageObstacle(fmt.Sprintf("snapshot %.8s of volume %q", snapshot.ID, snapshot.VolumeName), snapshot.VolumeProgress)
 }
 
 // awaitSnapshots returns the app's snapshots once none is in the way, and gives up when no node has work on those that are.
 func (d *driver) awaitSnapshots(ctx context.Context, app *App, inTheWay func(*structs.VolumeSnapshot) bool) (all []*structs.VolumeSnapshot, err error) {
-	_, err = diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (v diagnose.Verdict, index uint64, err error) {
+	_, err = diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (v diagnosis.Verdict, index uint64, err error) {
 		all, index, err = d.cluster.VolumeSnapshots(ctx, app.volumeFilter(), wait)
 		slices.SortFunc(all, oldestFirst)
 		v.Final = true
@@ -75,7 +76,7 @@ func (d *driver) deleteSnapshots(ctx context.Context, app *App, force bool) erro
 		return err
 	}
 	for _, snapshot := range snapshots {
-		if err := unlessGone(d.cluster.DeleteVolumeSnapshot(ctx, snapshot.ID, force)); err != nil {
+		if err := unlessGone(d.cluster.DeleteVolumeSnapshot(ctx, snapshot.ID, structs.DeleteVolumeOptions{Force: force})); err != nil {
 			return fmt.Errorf("deleting snapshot %s: %w", snapshot.ID, err)
 		}
 	}

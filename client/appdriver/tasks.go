@@ -7,7 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -69,7 +70,7 @@ func (d *driver) kill(ctx context.Context, victims []*structs.Allocation) error 
 
 // deathOf looks for the server to have heard that the runs which an allocation had are over.
 func (d *driver) deathOf(before *structs.Allocation) diagnose.Look {
-	return func(ctx context.Context, wait structs.Wait) (v diagnose.Verdict, _ uint64, _ error) {
+	return func(ctx context.Context, wait structs.Wait) (v diagnosis.Verdict, _ uint64, _ error) {
 		now, index, err := d.cluster.Allocation(ctx, before.ID, wait)
 		if errors.Is(err, structs.ErrNotFound) || err == nil && now.Finished() {
 			return v, index, nil
@@ -79,8 +80,8 @@ func (d *driver) deathOf(before *structs.Allocation) diagnose.Look {
 		}
 		for _, task := range runningTasks(now) {
 			if was := before.Tasks[task]; was.Phase == structs.TaskRunning && was.Restarts == now.Tasks[task].Restarts {
-				v.Obstacles = append(v.Obstacles, diagnose.Obstacle{
-					Kind: diagnose.KindTask, Job: now.Job.ID, Group: now.Group, AllocID: now.ID, Task: task, Node: now.NodeName,
+				v.Obstacles = append(v.Obstacles, diagnosis.Obstacle{
+					Kind: diagnosis.KindTask, Job: now.Job.ID, Group: now.Group, AllocID: now.ID, Task: task, Node: now.NodeName,
 					Message: fmt.Sprintf("task %q of %s was killed, and its node has yet to report that", task, now.Name()),
 				})
 			}

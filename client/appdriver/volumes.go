@@ -8,7 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -42,19 +43,19 @@ func (d *driver) GetVolumeParameters(ctx context.Context, app *App) (map[string]
 	})
 }
 
-func volumeObstacle(volume *structs.DynamicVolume) diagnose.Obstacle {
+func volumeObstacle(volume *structs.DynamicVolume) diagnosis.Obstacle {
 	return storageObstacle(fmt.Sprintf("volume %q (%.8s)", volume.Name, volume.ID), volume.VolumeProgress)
 }
 
-func storageObstacle(what string, progress structs.VolumeProgress) diagnose.Obstacle {
-	o := diagnose.Obstacle{Kind: diagnose.KindVolume, Message: fmt.Sprintf("%s is %s", what, progress.State)}
+func storageObstacle(what string, progress structs.VolumeProgress) diagnosis.Obstacle {
+	o := diagnosis.Obstacle{Kind: diagnosis.KindVolume, Message: fmt.Sprintf("%s is %s", what, progress.State)}
 	if progress.Cause != "" {
 		o.Message += ": " + progress.Cause
 	}
 	return o
 }
 
-func unreadyVolumes(volumes []*structs.DynamicVolume) (obstacles []diagnose.Obstacle) {
+func unreadyVolumes(volumes []*structs.DynamicVolume) (obstacles []diagnosis.Obstacle) {
 	for _, volume := range volumes {
 		if volume.State != structs.VolumeReady {
 			obstacles = append(obstacles, volumeObstacle(volume))
@@ -64,12 +65,12 @@ func unreadyVolumes(volumes []*structs.DynamicVolume) (obstacles []diagnose.Obst
 }
 
 // awaitVolumes waits until the nodes have no work left on the app's volumes, and then wants judge to find nothing wrong.
-func (d *driver) awaitVolumes(ctx context.Context, app *App, judge func([]*structs.DynamicVolume) []diagnose.Obstacle) error {
-	_, err := diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (diagnose.Verdict, uint64, error) {
+func (d *driver) awaitVolumes(ctx context.Context, app *App, judge func([]*structs.DynamicVolume) []diagnosis.Obstacle) error {
+	_, err := diagnose.Await(ctx, func(ctx context.Context, wait structs.Wait) (diagnosis.Verdict, uint64, error) {
 		volumes, index, err := d.cluster.Volumes(ctx, app.volumeFilter(), wait)
 		slices.SortStableFunc(volumes, byName)
 		busy := slices.ContainsFunc(volumes, func(v *structs.DynamicVolume) bool { return v.State.Busy() })
-		return diagnose.Verdict{Obstacles: judge(volumes), Final: !busy}, index, err
+		return diagnosis.Verdict{Obstacles: judge(volumes), Final: !busy}, index, err
 	})
 	return d.blameSurroundings(ctx, app, err)
 }
@@ -84,7 +85,7 @@ func (d *driver) InspectVolumes(ctx context.Context, app *App) error {
 			return err
 		}
 		var volumes []*structs.DynamicVolume
-		err = d.awaitVolumes(ctx, app, func(found []*structs.DynamicVolume) []diagnose.Obstacle {
+		err = d.awaitVolumes(ctx, app, func(found []*structs.DynamicVolume) []diagnosis.Obstacle {
 			volumes = found
 			return append(missingVolumes(app.volumeSets(jobs), found), unreadyVolumes(found)...)
 		})
@@ -95,7 +96,7 @@ func (d *driver) InspectVolumes(ctx context.Context, app *App) error {
 	})
 }
 
-func missingVolumes(sets []volumeSet, found []*structs.DynamicVolume) (obstacles []diagnose.Obstacle) {
+func missingVolumes(sets []volumeSet, found []*structs.DynamicVolume) (obstacles []diagnosis.Obstacle) {
 	accounted := map[string]bool{}
 	for _, volume := range found {
 		accounted[volume.Name] = true
@@ -103,7 +104,7 @@ func missingVolumes(sets []volumeSet, found []*structs.DynamicVolume) (obstacles
 	for _, set := range sets {
 		for _, spec := range set.specs {
 			if !accounted[spec.Name] {
-				obstacles = append(obstacles, diagnose.Obstacle{Kind: diagnose.KindVolume, Message: fmt.Sprintf("volume %q does not exist", spec.Name)})
+				obstacles = append(obstacles, diagnosis.Obstacle{Kind: diagnosis.KindVolume, Message: fmt.Sprintf("volume %q does not exist", spec.Name)})
 			}
 			accounted[spec.Name] = true
 		}
@@ -153,11 +154,11 @@ func (d *driver) deleteVolumes(ctx context.Context, app *App, force bool) error 
 		return err
 	}
 	for _, volume := range volumes {
-		if err := unlessGone(d.cluster.DeleteVolume(ctx, volume.ID, force)); err != nil {
+		if err := unlessGone(d.cluster.DeleteVolume(ctx, volume.ID, structs.DeleteVolumeOptions{Force: force})); err != nil {
 			return fmt.Errorf("deleting volume %q: %w", volume.Name, err)
 		}
 	}
-	return d.awaitVolumes(ctx, app, func(left []*structs.DynamicVolume) (obstacles []diagnose.Obstacle) {
+	return d.awaitVolumes(ctx, app, func(left []*structs.DynamicVolume) (obstacles []diagnosis.Obstacle) {
 		for _, volume := range left {
 			obstacles = append(obstacles, volumeObstacle(volume))
 		}

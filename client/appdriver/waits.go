@@ -3,7 +3,8 @@ package appdriver
 import (
 	"context"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -27,7 +28,7 @@ func (d *driver) awaitJobs(ctx context.Context, keys []structs.JobKey, goal diag
 // each, so it serves one wait, and of what it is asked heeds only whether to block.
 func allOf(looks []diagnose.Look) diagnose.Look {
 	seen := make([]uint64, len(looks))
-	return func(ctx context.Context, wait structs.Wait) (all diagnose.Verdict, latest uint64, _ error) {
+	return func(ctx context.Context, wait structs.Wait) (all diagnosis.Verdict, latest uint64, _ error) {
 		if wait.After > 0 {
 			if err := awaitAny(ctx, looks, seen); err != nil {
 				return all, 0, err

@@ -11,7 +11,8 @@ import (
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/client/appdriver"
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
@@ -24,10 +25,10 @@ func TestAWaitNamesWhatCannotBePlaced(t *testing.T) {
 			app := w.schedule("a")
 			err := w.notRunning(app, "1 node ruled out by: ${node.unique.name} = n2")
 			must.Eq(t, [3]string{"WaitForRunning", "app", "a"}, [3]string{err.Op, err.App, err.Instance})
-			placement := w.obstacle(err, diagnose.KindPlacement)
+			placement := w.obstacle(err, diagnosis.KindPlacement)
 			must.Eq(t, "web/g", placement.Job+"/"+placement.Group)
 			if kind == "" {
-				must.StrContains(t, w.obstacle(err, diagnose.KindEvaluation).Message, "is blocked: "+structs.DescBlockedEvalFailedPlacements)
+				must.StrContains(t, w.obstacle(err, diagnosis.KindEvaluation).Message, "is blocked: "+structs.DescBlockedEvalFailedPlacements)
 			}
 			w.startNode("n2")
 			w.running(app)
@@ -39,7 +40,7 @@ func TestAWaitNamesAFailingTask(t *testing.T) {
 	const slowToJudge = "update { min_healthy_time = \"1m\" }\n"
 	t.Run("restarting", func(t *testing.T) {
 		w := withApps(t, oneJob("", slowToJudge+`restart { delay = "5m" }`, "exit 3"), "n1")
-		task := w.obstacle(w.notRunning(w.schedule("a"), "last event: Restarting"), diagnose.KindTask)
+		task := w.obstacle(w.notRunning(w.schedule("a"), "last event: Restarting"), diagnosis.KindTask)
 		must.Eq(t, "t on n1", task.Task+" on "+task.Node)
 		must.StrContains(t, task.Message, "before that: Terminated: Exit Code: 3")
 	})
@@ -50,13 +51,13 @@ func TestAWaitNamesAFailingTask(t *testing.T) {
 			_, err := diagnose.Await(ctx, diagnose.Judge(w.server, job, diagnose.Complete))
 			return &appdriver.Error{Err: err}
 		}, structs.DescReschedulingFollowupEval)
-		must.StrContains(t, w.obstacle(err, diagnose.KindTask).Message, "has failed")
+		must.StrContains(t, w.obstacle(err, diagnosis.KindTask).Message, "has failed")
 	})
 	t.Run("for good", func(t *testing.T) {
 		const once = "update {\nmin_healthy_time = \"1m\"\nprogress_deadline = 0\n}\nrestart { attempts = 0 }"
 		w := withApps(t, oneJob("", once, "exit 3"), "n1")
 		err := w.failure(w.WaitForRunning(w.ctx, w.schedule("a")), structs.ErrConflict, "waiting will not help", "Exit Code: 3")
-		must.StrContains(t, w.obstacle(err, diagnose.KindDeployment).Message, "Failed due to unhealthy allocations")
+		must.StrContains(t, w.obstacle(err, diagnosis.KindDeployment).Message, "Failed due to unhealthy allocations")
 	})
 }
 
@@ -69,7 +70,7 @@ func TestAWaitNamesADeploymentThatAwaitsPromotion(t *testing.T) {
 	ok(w.server.SubmitJob(w.ctx, next, structs.SubmitOptions{}))
 	must.ErrorContains(t, w.notRunning(app, `of version 1 awaits promotion: the canaries of "g" are healthy`), "still runs version 0")
 
-	ok(w.server.PromoteDeployment(w.ctx, read(w.server.JobDeployments(w.ctx, next.Key(), structs.Wait{}))[1].ID, nil))
+	ok(w.server.PromoteDeployment(w.ctx, read(w.server.JobDeployments(w.ctx, next.Key(), structs.Wait{}))[1].ID, structs.PromoteOptions{}))
 	w.running(app)
 	allocs := read(w.server.JobAllocations(w.ctx, next.Key(), structs.Wait{}))
 	must.True(t, allocs[0].Finished() && allocs[1].Available())
@@ -81,7 +82,7 @@ func TestWaitForDestroyNamesWhatHasYetToExit(t *testing.T) {
 	app := w.schedule("a")
 	destroyed := func(ctx context.Context) error { return w.WaitForDestroy(ctx, app) }
 	_ = w.stuck(destroyed, `job "web" has not been stopped`)
-	alloc := w.obstacle(w.notRunning(app, "has yet to be started by its node"), diagnose.KindAllocation).AllocID
+	alloc := w.obstacle(w.notRunning(app, "has yet to be started by its node"), diagnosis.KindAllocation).AllocID
 	must.NoError(t, w.Destroy(w.ctx, app))
 	_ = w.stuck(destroyed, "on node n1 has yet to exit")
 	must.StrContains(t, ok(w.Describe(w.ctx, app)).String(), `Job "web" in namespace "app--a" was purged`)
@@ -185,7 +186,7 @@ func TestWaitsNameANodeThatIsDown(t *testing.T) {
 	inVirtualTime(t, apps, func(w *world, _ *watched, auth structs.NodeAuth) {
 		app := w.schedule("a")
 		pending := w.failure(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded)
-		must.StrContains(w, w.obstacle(pending, diagnose.KindVolume).Message, "is pending")
+		must.StrContains(w, w.obstacle(pending, diagnosis.KindVolume).Message, "is pending")
 		volume := ok(w.GetVolumes(w.ctx, app))[0]
 		ok(w.server.ReportVolume(w.ctx, auth, structs.VolumeReport{ID: volume.ID, RequestIndex: volume.RequestIndex, Path: "/data"}))
 		w.report(auth, app.Jobs()[0], healthy)
@@ -224,11 +225,11 @@ func TestALargeJobIsCutDownToWhatTellsMost(t *testing.T) {
 		app := w.schedule("a")
 		w.report(auth, app.Jobs()[0], structs.AllocReport{Status: structs.ClientFailed, Tasks: map[string]structs.TaskState{"t": {Phase: structs.TaskDead, Failed: true}}})
 		err := w.failure(w.WaitForRunning(w.withinAMinute(), app), context.DeadlineExceeded, "has 0 of 300 allocations running", "and 290 more allocations")
-		failed := w.obstacle(err, diagnose.KindTask).AllocID
+		failed := w.obstacle(err, diagnosis.KindTask).AllocID
 
 		report := ok(w.Describe(w.ctx, app)).Jobs[0]
 		must.Len(w, 50, report.Allocations)
-		must.SliceContainsFunc(w, report.Allocations, failed, func(a diagnose.Allocation, id string) bool { return a.ID == id })
+		must.SliceContainsFunc(w, report.Allocations, failed, func(a diagnosis.Allocation, id string) bool { return a.ID == id })
 		must.Len(w, 200, report.Events)
 		must.StrContains(w, report.String(), "* 250 allocations, beyond the 50 that tell most")
 		must.StrContains(w, report.String(), "* logs of web.g[0]") // as the node has no link

@@ -25,7 +25,7 @@ func ExampleLoad() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	c := client.NewWith(client.Config{Servers: []string{"10.0.0.1:4647"}, TLS: id})
+	c := client.New(client.Config{Servers: []string{"10.0.0.1:4647"}, TLS: id})
 	defer c.Close()
 }
 

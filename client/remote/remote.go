@@ -2,7 +2,7 @@
 // commands, signals, usage and metadata. It works the same through an embedded
 // server, an RPC client or a node's own agent:
 //
-//	nodes := remote.New(client.New("127.0.0.1:4647"))
+//	nodes := remote.New(client.New(client.Config{Servers: []string{"127.0.0.1:4647"}}))
 //	err := nodes.Signal(ctx, allocID, "web", "SIGHUP")
 //
 // IDs are given in full. Errors have the kinds of [structs.ErrorKind]. A node

@@ -52,7 +52,7 @@ func newServer(t *testing.T, address string) *server.Server {
 }
 
 func newClient(t *testing.T, s *server.Server) *client.Client {
-	c := client.New(s.RPCAddr())
+	c := client.New(client.Config{Servers: []string{s.RPCAddr()}})
 	t.Cleanup(func() { must.NoError(t, c.Close()) })
 	return c
 }

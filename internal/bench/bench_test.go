@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/shoenig/test/must"
+
+	"github.com/drover-sched/drover/structs"
 )
 
 // tiny returns options whose folder must be empty again when the test ends.
@@ -97,7 +99,7 @@ func TestTheAuditOfAFailoverFindsALostWrite(t *testing.T) {
 		f := &failoverRun{cluster: c}
 		must.NoError(t, f.write(c.user))
 		must.NoError(t, f.audit(new(atomic.Int64)))
-		_, err := c.user.DeleteVariable(c.ctx, f.acknowledged[0], nil)
+		_, err := c.user.DeleteVariable(c.ctx, f.acknowledged[0], structs.WriteOptions{})
 		must.NoError(t, err)
 		return f.audit(new(atomic.Int64))
 	})

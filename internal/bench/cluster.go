@@ -64,9 +64,9 @@ func (c *cluster) startServer(done *atomic.Int64) error {
 }
 
 func (c *cluster) connect(to *server) {
-	c.server, c.user = to, client.New(to.rpc)
+	c.server, c.user = to, client.New(client.Config{Servers: []string{to.rpc}})
 	for i := range c.links {
-		c.links[i] = client.New(to.rpc)
+		c.links[i] = client.New(client.Config{Servers: []string{to.rpc}})
 	}
 }
 

@@ -75,7 +75,7 @@ func (f *failoverRun) measure(column string, count int, strike outage) error {
 
 // timeOutage returns the time from its start until a write through a survivor is acknowledged.
 func (f *failoverRun) timeOutage(strike outage, survivor *server) (time.Duration, error) {
-	user := client.New(survivor.rpc)
+	user := client.New(client.Config{Servers: []string{survivor.rpc}})
 	defer user.Close()
 	if err := f.write(user); err != nil {
 		return 0, err
@@ -101,7 +101,7 @@ func (f *failoverRun) write(user *client.Client) error {
 	variable := structs.Variable{VariableInfo: structs.VariableInfo{VariableKey: key}, Items: map[string]string{"path": key.Path}}
 	f.acknowledged = append(f.acknowledged, key)
 	return f.until(func() (bool, error) {
-		_, err := user.PutVariable(f.ctx, variable, nil)
+		_, err := user.PutVariable(f.ctx, variable, structs.WriteOptions{})
 		if errors.Is(err, structs.ErrUnavailable) {
 			return false, nil
 		}

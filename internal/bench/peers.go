@@ -44,7 +44,7 @@ func (c *cluster) startPeer(folder string) error {
 	if c.peers = append(c.peers, started); len(others) == 0 {
 		return nil
 	}
-	user := client.New(started.rpc)
+	user := client.New(client.Config{Servers: []string{started.rpc}})
 	defer user.Close()
 	_, err = user.Join(c.ctx, others)
 	return err
@@ -59,10 +59,10 @@ func (p peers) addresses() (addresses []string) {
 
 // awaitPeers returns once the leader finds all healthy, and puts it first.
 func (c *cluster) awaitPeers() error {
-	user := client.New(c.peers.addresses()...)
+	user := client.New(client.Config{Servers: c.peers.addresses()})
 	defer user.Close()
 	return c.until(func() (bool, error) {
-		known, err := user.Members(c.ctx, false)
+		known, err := user.Members(c.ctx, structs.ReadOptions{})
 		if err != nil || !known.Healthy || known.FailureTolerance == 0 {
 			return false, nil //nolint:nilerr // Having no leader is what it waits out.
 		}

@@ -73,11 +73,11 @@ func (t *trial) queries(ctx context.Context) error {
 func (c *cluster) leavePending(jobs []*structs.Job) error {
 	config := structs.DefaultSchedulerConfig()
 	config.PauseEvals = true
-	if _, err := c.user.SetSchedulerConfig(c.ctx, config, nil); err != nil {
+	if _, err := c.user.SetSchedulerConfig(c.ctx, config, structs.WriteOptions{}); err != nil {
 		return err
 	}
 	return c.inParallel(len(jobs), submitters, func(ctx context.Context, i int) error {
-		_, err := c.user.EvaluateJob(ctx, jobs[i].Key(), false)
+		_, err := c.user.EvaluateJob(ctx, jobs[i].Key(), structs.EvaluateOptions{})
 		return err
 	})
 }

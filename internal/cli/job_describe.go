@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 )
 
 func (a *app) jobDescribe() *cobra.Command {
@@ -23,7 +24,7 @@ The job's specification is not included. Its logs are, so read them before you s
 	asJSON := jsonFlag(cmd)
 	logBytes := cmd.Flags().Int("log-bytes", diagnose.DefaultLogBytes, "include this many `BYTES` from the end of each log (default 4096)")
 	return a.onJob(cmd, func(s *session, id string, _ []string) error {
-		var report diagnose.Report
+		var report diagnosis.Report
 		if _, err := s.client.Raw().Query(fmt.Sprintf("/v1/job/%s/describe?log_bytes=%d", url.PathEscape(id), *logBytes), &report, s.query()); err != nil {
 			return err
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -115,8 +116,8 @@ func (w jobWait) explain(s *session, id string, unmet *diagnose.Unmet) error {
 // lookAt has the server judge a job. An agent that has answered once is given time to come back.
 func (s *session) lookAt(id string, goal diagnose.Goal) diagnose.Look {
 	answered := false
-	return func(ctx context.Context, wait structs.Wait) (diagnose.Verdict, uint64, error) {
-		verdicts := watch(s.until(ctx), func(q *api.QueryOptions) (v diagnose.Verdict, meta *api.QueryMeta, err error) {
+	return func(ctx context.Context, wait structs.Wait) (diagnosis.Verdict, uint64, error) {
+		verdicts := watch(s.until(ctx), func(q *api.QueryOptions) (v diagnosis.Verdict, meta *api.QueryMeta, err error) {
 			meta, err = s.client.Raw().Query("/v1/job/"+url.PathEscape(id)+"/verdict?goal="+string(goal), &v, q)
 			return v, meta, err
 		})

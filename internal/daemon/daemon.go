@@ -128,7 +128,7 @@ func (d *Daemon) nodeServer() agent.Server {
 	if d.Server != nil {
 		return d.Server
 	}
-	remote := client.NewWith(client.Config{Servers: d.config.Servers, Token: d.config.ACL.NodeToken, TLS: d.rpcIdentity()})
+	remote := client.New(client.Config{Servers: d.config.Servers, Token: d.config.ACL.NodeToken, TLS: d.rpcIdentity()})
 	d.closers = append(d.closers, remote.Close)
 	return remote
 }

@@ -17,7 +17,7 @@ import (
 func TestAnImpatientCallerLeavesAServerThatCannotReachTheLeader(t *testing.T) {
 	c := startCluster(t, 3, 0)
 	cutOff := c.ranked()[follower]
-	user := client.New(cutOff.address)
+	user := client.New(client.Config{Servers: []string{cutOff.address}})
 	defer user.Close()
 	put := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)

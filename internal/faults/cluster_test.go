@@ -126,7 +126,7 @@ func (c *cluster) addresses() (addresses []string) {
 }
 
 func (c *cluster) newClient() *client.Client {
-	made := client.New(c.addresses()...)
+	made := client.New(client.Config{Servers: c.addresses()})
 	c.t.Cleanup(func() { _ = made.Close() })
 	return made
 }
@@ -228,7 +228,7 @@ func (c *cluster) ranked() []*agent {
 	c.t.Helper()
 	var first int
 	c.eventually("a server leads", func(ctx context.Context) error {
-		known, err := c.admin.Members(ctx, false)
+		known, err := c.admin.Members(ctx, structs.ReadOptions{})
 		for _, m := range known.Members {
 			if m.Leader {
 				first = slices.Index(c.addresses(), m.Address)

@@ -30,7 +30,7 @@ func overRPC(c *client.Client) sender {
 			}
 			return o, nil
 		case remove:
-			_, err := c.DeleteVariable(ctx, key, nil)
+			_, err := c.DeleteVariable(ctx, key, structs.WriteOptions{})
 			return o, err
 		}
 		var check *uint64
@@ -39,7 +39,7 @@ func overRPC(c *client.Client) sender {
 		}
 		info, err := c.PutVariable(ctx, structs.Variable{
 			VariableInfo: structs.VariableInfo{VariableKey: key}, Items: map[string]string{"value": r.value},
-		}, check)
+		}, structs.WriteOptions{IfModifyIndex: check})
 		if errors.Is(err, structs.ErrConflict) {
 			return outcome{refused: true}, nil
 		}

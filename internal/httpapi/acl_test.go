@@ -63,7 +63,7 @@ func newClusterWithoutACL(t *testing.T) *cluster {
 func TestAClientOnlyAgentHasItsServerJudge(t *testing.T) {
 	t.Parallel()
 	w, ctx := acltest.New(t), t.Context()
-	link := client.NewWith(client.Config{Servers: []string{w.RPCAddr()}, Token: w.Grant("join", `node { policy = "write" }`).Secret})
+	link := client.New(client.Config{Servers: []string{w.RPCAddr()}, Token: w.Grant("join", `node { policy = "write" }`).Secret})
 	node, err := agent.Start(agent.Config{Server: link, Datacenter: "far", EnableRawExec: true, CPU: 1000, Env: []string{"PATH=/bin:/usr/bin"}})
 	must.NoError(t, err)
 	t.Cleanup(func() { must.NoError(t, errors.Join(node.Close(), link.Close())) })

@@ -19,7 +19,7 @@ type selfConfig struct {
 }
 
 func readSelf(c *call) error {
-	known, err := c.Server.Members(c.ctx, true)
+	known, err := c.Server.Members(c.ctx, structs.ReadOptions{Stale: true})
 	if err != nil {
 		return err
 	}

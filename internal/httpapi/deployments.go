@@ -92,7 +92,7 @@ func promoteDeployment(c *call) error {
 	case len(req.Groups) == 0:
 		return structs.ErrInvalid.Withf(`Groups: missing; name the groups to promote, or send "All": true`)
 	}
-	receipt, err := c.Server.PromoteDeployment(c.ctx, c.id, req.Groups)
+	receipt, err := c.Server.PromoteDeployment(c.ctx, c.id, structs.PromoteOptions{Groups: req.Groups})
 	return replyReceipt(c, receipt, err, wire.FromDeploymentReceipt)
 }
 
@@ -102,7 +102,11 @@ func pauseDeployment(c *call) error {
 	if err := cmp.Or(badBody, c.checkID("DeploymentID", req.DeploymentID)); err != nil {
 		return err
 	}
-	receipt, err := c.Server.PauseDeployment(c.ctx, c.id, req.Pause)
+	steer := c.Server.ResumeDeployment
+	if req.Pause {
+		steer = c.Server.PauseDeployment
+	}
+	receipt, err := steer(c.ctx, c.id)
 	return replyReceipt(c, receipt, err, wire.FromDeploymentReceipt)
 }
 

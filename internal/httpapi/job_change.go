@@ -47,7 +47,7 @@ func evaluateJob(c *call) error {
 	if err := cmp.Or(badKey, badBody, c.checkID("JobID", req.JobID)); err != nil {
 		return err
 	}
-	receipt, err := c.Server.EvaluateJob(c.ctx, key, req.EvalOptions.ForceReschedule)
+	receipt, err := c.Server.EvaluateJob(c.ctx, key, structs.EvaluateOptions{RetryFailed: req.EvalOptions.ForceReschedule})
 	return replyReceipt(c, receipt, err, wire.FromJobReceipt)
 }
 

@@ -6,9 +6,9 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
 	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/acl/gate"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )

@@ -28,7 +28,7 @@ var memberRoutes = []route{
 func readLeader(c *call) error { return c.reply(c.Server.Leader()) }
 
 func listPeers(c *call) error {
-	known, err := c.Server.Members(c.ctx, true)
+	known, err := c.Server.Members(c.ctx, structs.ReadOptions{Stale: true})
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func listPeers(c *call) error {
 }
 
 func listMembers(c *call) error {
-	known, err := c.Server.Members(c.ctx, true)
+	known, err := c.Server.Members(c.ctx, structs.ReadOptions{Stale: true})
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func readRaftConfig(c *call) error {
 	if err != nil {
 		return err
 	}
-	known, err := c.Server.Members(c.ctx, stale)
+	known, err := c.Server.Members(c.ctx, structs.ReadOptions{Stale: stale})
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func readRaftConfig(c *call) error {
 
 // readAutopilotHealth has Nomad's status for an unhealthy cluster, which monitors look for.
 func readAutopilotHealth(c *call) error {
-	known, err := c.Server.Members(c.ctx, false)
+	known, err := c.Server.Members(c.ctx, structs.ReadOptions{})
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ import (
 // returns once the script has.
 func newRemoteTask(t *testing.T, script string) (*cluster, *agent.Agent, *api.Allocation) {
 	s := newServer(t)
-	link := client.New(s.RPCAddr())
+	link := client.New(client.Config{Servers: []string{s.RPCAddr()}})
 	node, err := agent.Start(agent.Config{Server: link, EnableRawExec: true, CPU: 1000, Env: []string{"PATH=/bin:/usr/bin"}})
 	must.NoError(t, err)
 	t.Cleanup(func() {

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/acl"
-	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -64,11 +63,7 @@ func setNodeEligibility(c *call) error {
 	if err := cmp.Or(badBody, c.checkID("NodeID", req.NodeID)); err != nil {
 		return err
 	}
-	eligible := req.Eligibility == api.NodeSchedulingEligible
-	if !eligible && req.Eligibility != api.NodeSchedulingIneligible {
-		return structs.ErrInvalid.Withf(`Eligibility: %s is not "eligible" or "ineligible"`, fieldpath.Quote(req.Eligibility))
-	}
-	receipt, err := c.Server.SetNodeEligibility(c.ctx, c.id, eligible)
+	receipt, err := c.Server.SetNodeEligibility(c.ctx, c.id, structs.Eligibility(req.Eligibility))
 	return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
 }
 
@@ -80,7 +75,7 @@ func drainNode(c *call) error {
 		return err
 	}
 	if req.DrainSpec == nil {
-		receipt, err := c.Server.CancelDrain(c.ctx, c.id, req.MarkEligible)
+		receipt, err := c.Server.CancelDrain(c.ctx, c.id, structs.CancelDrainOptions{MarkEligible: req.MarkEligible})
 		return replyReceipt(c, receipt, err, wire.FromNodeReceipt)
 	}
 	receipt, err := c.Server.DrainNode(c.ctx, c.id, wire.ToDrainOptions(&req))

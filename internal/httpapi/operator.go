@@ -45,7 +45,7 @@ func (c *call) updateSchedulerConfig(req *wire.SchedulerConfig, cas *uint64) (st
 			return structs.Receipt{}, err
 		}
 		current := st.SchedulerConfig()
-		receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(req, current), cmp.Or(cas, &current.ModifyIndex))
+		receipt, err := c.Server.SetSchedulerConfig(c.ctx, wire.ToSchedulerConfig(req, current), structs.WriteOptions{IfModifyIndex: cmp.Or(cas, &current.ModifyIndex)})
 		if cas != nil || !errors.Is(err, structs.ErrConflict) {
 			return receipt, err
 		}

@@ -86,7 +86,7 @@ func putVariable(c *call) error {
 	if err := cmp.Or(badBody, badCAS, c.require(acl.OnVariable(variable.VariableKey, acl.Write))); err != nil {
 		return err
 	}
-	info, err := c.Server.PutVariable(c.ctx, variable, cas)
+	info, err := c.Server.PutVariable(c.ctx, variable, structs.WriteOptions{IfModifyIndex: cas})
 	if err != nil {
 		return c.refuseVariable(variable.VariableKey, err)
 	}
@@ -116,7 +116,7 @@ func deleteVariable(c *call) error {
 		return err
 	}
 	key := c.variableKey(c.id)
-	if err := c.acknowledge(c.Server.DeleteVariable(c.ctx, key, cas)); err != nil {
+	if err := c.acknowledge(c.Server.DeleteVariable(c.ctx, key, structs.WriteOptions{IfModifyIndex: cas})); err != nil {
 		return c.refuseVariable(key, err)
 	}
 	c.w.WriteHeader(http.StatusNoContent)

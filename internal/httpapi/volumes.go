@@ -174,7 +174,7 @@ func deleteVolume(c *call) error {
 
 // deleteOnNode succeeds only once the record is gone, and so the data.
 func (c *call) deleteOnNode(
-	kind string, ask func(context.Context, string, bool) (structs.Receipt, error), await func(context.Context),
+	kind string, ask func(context.Context, string, structs.DeleteVolumeOptions) (structs.Receipt, error), await func(context.Context),
 	find func(*state.Snapshot) (nodeID string, _ *structs.VolumeProgress),
 ) error {
 	force, badForce := c.flag("force", false)
@@ -183,7 +183,7 @@ func (c *call) deleteOnNode(
 		return err
 	}
 	nodeID, _ := find(st)
-	if _, err := ask(c.ctx, c.id, force); err != nil {
+	if _, err := ask(c.ctx, c.id, structs.DeleteVolumeOptions{Force: force}); err != nil {
 		return err
 	}
 	if st, err = c.awaitNode(nodeID, await); err != nil {

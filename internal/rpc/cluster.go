@@ -7,10 +7,10 @@ type None = struct{}
 
 // The methods on the cluster's servers. Package server documents each under the same name.
 const (
-	Members            Method[bool, structs.Membership] = "Server.Members"
-	Join               Method[[]string, int]            = "Server.Join"
-	RemoveServer       Method[string, None]             = "Server.Remove"
-	TransferLeadership Method[string, None]             = "Server.TransferLeadership"
+	Members            Method[structs.ReadOptions, structs.Membership] = "Server.Members"
+	Join               Method[[]string, int]                           = "Server.Join"
+	RemoveServer       Method[string, None]                            = "Server.Remove"
+	TransferLeadership Method[string, None]                            = "Server.TransferLeadership"
 )
 
 // PeerPrefix begins the methods that only a peer may call.

@@ -13,8 +13,8 @@ import (
 
 // The methods on backups. Package server documents each under the same name.
 const (
-	// SaveSnapshot's connection carries the file. Its request is whether that may be stale.
-	SaveSnapshot Tunnel[bool] = "Snapshot.Save"
+	// SaveSnapshot's connection carries the file.
+	SaveSnapshot Tunnel[structs.ReadOptions] = "Snapshot.Save"
 	// RestoreSnapshot's connection carries an [Upload].
 	RestoreSnapshot Tunnel[structs.RestoreOptions] = "Snapshot.Restore"
 	SaveKeyring     Method[None, []byte]           = "Snapshot.Keyring"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )

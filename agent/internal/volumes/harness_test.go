@@ -39,7 +39,7 @@ func newRig(t *testing.T, static map[string]structs.HostVolume) *rig {
 func (r *rig) newServer() {
 	s, err := server.New(server.Config{RPCAddr: "127.0.0.1:0"})
 	must.NoError(r.t, err)
-	c := client.New(s.RPCAddr())
+	c := client.New(client.Config{Servers: []string{s.RPCAddr()}})
 	r.t.Cleanup(func() { c.Close(); s.Close() })
 	r.Client = c
 }
@@ -94,7 +94,7 @@ func (r *rig) put(spec structs.VolumeSpec) *structs.DynamicVolume {
 
 func (r *rig) delete(id string) {
 	r.t.Helper()
-	_, err := r.DeleteVolume(r.t.Context(), id, false)
+	_, err := r.DeleteVolume(r.t.Context(), id, structs.DeleteVolumeOptions{})
 	must.NoError(r.t, err)
 	must.Nil(r.t, r.await(id))
 }

@@ -42,7 +42,7 @@ func TestAVolumeIsCreatedFoundAndDeleted(t *testing.T) {
 	must.NoError(t, err)
 	must.Eq(t, volume.Path, found.Path)
 
-	_, err = r.DeleteVolume(t.Context(), volume.ID, false)
+	_, err = r.DeleteVolume(t.Context(), volume.ID, structs.DeleteVolumeOptions{})
 	must.NoError(t, err)
 	must.FileContains(t, file, "kept")
 	r.start()
@@ -129,7 +129,7 @@ func TestSnapshotsRestoreAndFillVolumes(t *testing.T) {
 	r.delete(volume.ID)
 	must.FileContains(t, filepath.Join(r.put(structs.VolumeSpec{Name: "copy", SnapshotID: snapshot.ID}).Path, "deep/file"), "before")
 
-	_, err := r.DeleteVolumeSnapshot(t.Context(), snapshot.ID, false)
+	_, err := r.DeleteVolumeSnapshot(t.Context(), snapshot.ID, structs.DeleteVolumeOptions{})
 	must.NoError(t, err)
 	snapshot, err = r.AwaitVolumeSnapshot(t.Context(), snapshot.ID)
 	must.NoError(t, err)

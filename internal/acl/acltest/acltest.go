@@ -112,7 +112,7 @@ func (w *World) addStorage() {
 
 	variable := structs.Variable{Items: map[string]string{"key": "hush"}}
 	variable.Path = Name
-	w.ok(w.PutVariable(ctx, variable, nil))
+	w.ok(w.PutVariable(ctx, variable, structs.WriteOptions{}))
 }
 
 func (w *World) addJob() {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover-sched/drover/client/appdriver/diagnose"
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -13,7 +15,7 @@ type census struct {
 	reached   map[string]int // by group: those that are at the goal
 	placed    int            // those that are live or have succeeded
 	succeeded int
-	obstacles []Obstacle
+	obstacles []diagnosis.Obstacle
 	moving    bool // some may yet come right by themselves
 	givenUp   bool // some have ended badly, and have no successor
 }
@@ -70,9 +72,9 @@ func (c *census) countLive(alloc *structs.Allocation, current bool, goal Goal) {
 	case found:
 		c.moving = c.moving || current && alloc.Health != structs.Unhealthy
 	case !current:
-		o = about(KindAllocation, alloc, "still runs version %d", alloc.Job.Version)
+		o = about(diagnosis.KindAllocation, alloc, "still runs version %d", alloc.Job.Version)
 	case goal == Complete:
-		o, c.moving = about(KindAllocation, alloc, "is still running"), true
+		o, c.moving = about(diagnosis.KindAllocation, alloc, "is still running"), true
 	default:
 		c.reached[alloc.Group]++
 		return
@@ -97,34 +99,34 @@ func hasSucceeded(alloc *structs.Allocation) bool {
 }
 
 // trouble says what keeps a live allocation from counting as running, if anything does.
-func trouble(alloc *structs.Allocation) (Obstacle, bool) {
+func trouble(alloc *structs.Allocation) (diagnosis.Obstacle, bool) {
 	switch task, check := stalledTask(alloc), failingCheck(alloc); {
 	case alloc.Client == structs.ClientUnknown:
-		return about(KindNode, alloc, "is unknown, as its node is disconnected"), true
+		return about(diagnosis.KindNode, alloc, "is unknown, as its node is disconnected"), true
 	case alloc.Wish != structs.WishNone:
-		return about(KindAllocation, alloc, "is about to be replaced"), true
+		return about(diagnosis.KindAllocation, alloc, "is about to be replaced"), true
 	case alloc.FellBack():
 		status := alloc.Fallback.FallbackStatus
-		return about(KindTask, alloc, "fell back to version %d, as version %d was not ready: %s",
-			status.RunningVersion, status.FailedVersion, described(status.Reason, status.Message)), true
+		return about(diagnosis.KindTask, alloc, "fell back to version %d, as version %d was not ready: %s",
+			status.RunningVersion, status.FailedVersion, words.Aside(status.Reason, status.Message)), true
 	case task != "" && (alloc.Tasks[task].Failed || alloc.Tasks[task].Restarts > 0):
 		return aboutTask(alloc, task, "is not running"), true
 	case task != "":
 		return aboutTask(alloc, task, "has yet to start"), true
 	case alloc.Client != structs.ClientRunning:
-		return about(KindAllocation, alloc, "has yet to be started by its node"), true
+		return about(diagnosis.KindAllocation, alloc, "has yet to be started by its node"), true
 	case alloc.Job.Type.RunsOnce():
 	case alloc.Health == structs.Unhealthy:
 		return aboutTask(alloc, shakiestTask(alloc), "is unhealthy"), true
 	case check != "":
-		return about(KindTask, alloc, "is not healthy: %s", check), true
+		return about(diagnosis.KindTask, alloc, "is not healthy: %s", check), true
 	case alloc.Health == structs.HealthUnset:
 		if task := shakiestTask(alloc); alloc.Tasks[task].Restarts > 0 {
 			return aboutTask(alloc, task, "has yet to prove healthy"), true
 		}
-		return about(KindAllocation, alloc, "has yet to prove healthy"), true
+		return about(diagnosis.KindAllocation, alloc, "has yet to prove healthy"), true
 	}
-	return Obstacle{}, false
+	return diagnosis.Obstacle{}, false
 }
 
 // stalledTask names the task that should be running and is not, or the one that holds it up.
@@ -165,45 +167,45 @@ func failingCheck(alloc *structs.Allocation) string {
 	return ""
 }
 
-func stopping(alloc *structs.Allocation) Obstacle {
+func stopping(alloc *structs.Allocation) diagnosis.Obstacle {
 	if alloc.Client == structs.ClientUnknown {
-		return about(KindNode, alloc, "may still be running, as its node is disconnected")
+		return about(diagnosis.KindNode, alloc, "may still be running, as its node is disconnected")
 	}
 	for _, task := range alloc.Job.Group(alloc.Group).Tasks {
 		if alloc.Tasks[task.Name].Phase == structs.TaskRunning {
 			o := aboutTask(alloc, task.Name, "has yet to exit")
-			o.Kind = KindAllocation
+			o.Kind = diagnosis.KindAllocation
 			return o
 		}
 	}
-	return about(KindAllocation, alloc, "has yet to exit")
+	return about(diagnosis.KindAllocation, alloc, "has yet to exit")
 }
 
 // ending tells how an allocation that is missed came to its end.
-func ending(alloc *structs.Allocation) Obstacle {
+func ending(alloc *structs.Allocation) diagnosis.Obstacle {
 	switch task := shakiestTask(alloc); {
 	case alloc.DesiredDescription == structs.StatusAllocLost:
-		return about(KindNode, alloc, "was lost when its node went down, and has no replacement")
+		return about(diagnosis.KindNode, alloc, "was lost when its node went down, and has no replacement")
 	case alloc.Tasks[task].Failed:
 		return aboutTask(alloc, task, "has failed")
 	}
 	why := cmp.Or(alloc.DesiredDescription, alloc.ClientDescription, "no reason is known")
-	return about(KindAllocation, alloc, "is %s, and has no replacement: %s", alloc.Client, why)
+	return about(diagnosis.KindAllocation, alloc, "is %s, and has no replacement: %s", alloc.Client, why)
 }
 
-func about(kind Kind, alloc *structs.Allocation, format string, args ...any) Obstacle {
-	o := Obstacle{Kind: kind, Group: alloc.Group, AllocID: alloc.ID, Node: alloc.NodeName}
-	return o.saying("%s (%s) on node %s %s", alloc.Name(), short(alloc.ID), alloc.NodeName, fmt.Sprintf(format, args...))
+func about(kind diagnosis.Kind, alloc *structs.Allocation, format string, args ...any) diagnosis.Obstacle {
+	o := diagnosis.Obstacle{Kind: kind, Group: alloc.Group, AllocID: alloc.ID, Node: alloc.NodeName}
+	return saying(o, "%s (%s) on node %s %s", alloc.Name(), words.ShortID(alloc.ID), alloc.NodeName, fmt.Sprintf(format, args...))
 }
 
-func aboutTask(alloc *structs.Allocation, task, what string) Obstacle {
+func aboutTask(alloc *structs.Allocation, task, what string) diagnosis.Obstacle {
 	state := alloc.Tasks[task]
 	if state.Restarts > 0 {
-		what += " after " + plural(state.Restarts, "restart")
+		what += " after " + words.Count(state.Restarts, "restart")
 	}
-	o := about(KindTask, alloc, "%s%s", what, latestEvents(state.Events))
+	o := about(diagnosis.KindTask, alloc, "%s%s", what, latestEvents(state.Events))
 	o.Task = task
-	return o.saying("task %q of %s", task, o.Message)
+	return saying(o, "task %q of %s", task, o.Message)
 }
 
 // latestEvents gives a task's last event and, as that is often only what the
@@ -212,10 +214,11 @@ func latestEvents(events []structs.TaskEvent) string {
 	if len(events) == 0 {
 		return ""
 	}
-	text := "; last event: " + eventText(events[len(events)-1])
+	last := events[len(events)-1]
+	text := "; last event: " + words.Detail(last.Type, last.Message)
 	for i, event := range slices.Backward(events) {
 		if fault := slices.Contains(faultEvents, event.Type); fault && i < len(events)-1 {
-			return text + "; before that: " + eventText(event)
+			return text + "; before that: " + words.Detail(event.Type, event.Message)
 		} else if fault {
 			break
 		}
@@ -224,10 +227,3 @@ func latestEvents(events []structs.TaskEvent) string {
 }
 
 var faultEvents = []string{"Terminated", "Driver Failure", "Setup Failure", "Failed Validation", "Failed Artifact Download"}
-
-func eventText(event structs.TaskEvent) string {
-	if event.Message == "" {
-		return event.Type
-	}
-	return event.Type + ": " + event.Message
-}

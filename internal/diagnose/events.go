@@ -4,19 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
 // addEvents reads the job's part of the event stream from an index up to the present.
-func (r *Report) addEvents(ctx context.Context, cluster Cluster, after uint64) {
+func (r *reporter) addEvents(ctx context.Context, cluster Cluster, after uint64) {
 	id := []string{r.Job.ID}
 	filter := structs.EventFilter{Namespace: r.Job.Namespace, Topics: map[structs.EventTopic][]string{
 		structs.TopicJob: id, structs.TopicAllocation: id, structs.TopicDeployment: id, structs.TopicService: id,
 	}}
-	var all []Event
+	var all []diagnosis.Event
 	var skipped uint64
 	_, now, err := cluster.Events(ctx, filter, structs.Wait{})
 	for after = max(1, after); err == nil && after < now; {
@@ -29,7 +30,7 @@ func (r *Report) addEvents(ctx context.Context, cluster Cluster, after uint64) {
 			skipped = next
 		}
 		for _, event := range events {
-			all = append(all, Event{event.Index, event.Type, summaryOf(event)})
+			all = append(all, diagnosis.Event{Index: event.Index, Type: event.Type, Summary: summaryOf(event)})
 		}
 		after = next
 	}
@@ -49,24 +50,9 @@ func summaryOf(event structs.Event) string {
 	case event.Deployment != nil:
 		return rollout(event.Deployment).Message
 	case event.Service != nil:
-		return fmt.Sprintf("service %q of %s: %s", event.Service.Name, short(event.Service.AllocID), event.Service.Status())
+		return fmt.Sprintf("service %q of %s: %s", event.Service.Name, words.ShortID(event.Service.AllocID), event.Service.Status())
 	case event.Allocation != nil:
-		return allocationOf(event.Allocation).headline()
+		return allocationOf(event.Allocation).String()
 	}
 	return ""
-}
-
-func (a Allocation) headline() string {
-	status := strings.TrimSuffix(fmt.Sprintf("%s, %s", a.Status, a.Health), ", ")
-	if a.Desired != structs.DesiredRun {
-		status += ", told to " + string(a.Desired)
-	}
-	return described(fmt.Sprintf("%s (%s) on node %s, version %d: %s", a.Name, short(a.ID), a.Node, a.Version, status), a.Description)
-}
-
-func described(text, description string) string {
-	if description == "" {
-		return text
-	}
-	return text + " (" + description + ")"
 }

@@ -6,31 +6,33 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
 	"github.com/drover-sched/drover/client/remote"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
 // logPatience is all the time that nodes have to send their logs. A report is most wanted when one hangs.
 const logPatience = 5 * time.Second
 
-func (r *Report) addLogs(ctx context.Context, nodes *remote.Nodes, size int) {
+func (r *reporter) addLogs(ctx context.Context, nodes *remote.Nodes, size int) {
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	failures := make([]error, len(r.Allocations))
 	var reads sync.WaitGroup
 	for i := range r.Allocations {
-		reads.Go(func() { failures[i] = r.Allocations[i].readLogs(ctx, nodes, int64(size)) })
+		reads.Go(func() { failures[i] = readLogs(ctx, nodes, &r.Allocations[i], int64(size)) })
 	}
 	reads.Wait()
 	for i, alloc := range r.Allocations {
 		if failures[i] != nil {
-			r.gapf("logs of %s (%s) on node %s: %v", alloc.Name, short(alloc.ID), alloc.Node, failures[i])
+			r.gapf("logs of %s (%s) on node %s: %v", alloc.Name, words.ShortID(alloc.ID), alloc.Node, failures[i])
 		}
 	}
 }
 
 // readLogs returns the first failure, and goes on to the other tasks.
-func (a *Allocation) readLogs(ctx context.Context, nodes *remote.Nodes, size int64) (failure error) {
+func readLogs(ctx context.Context, nodes *remote.Nodes, a *diagnosis.Allocation, size int64) (failure error) {
 	tail := func(task string, stream structs.LogStream) string {
 		var text []byte
 		log, err := nodes.Logs(ctx, a.ID, structs.LogRequest{Task: task, Stream: stream, Offset: size, FromEnd: true})

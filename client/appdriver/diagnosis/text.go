@@ -1,4 +1,4 @@
-package diagnose
+package diagnosis
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -27,12 +28,12 @@ func (r *Report) String() string {
 	}
 	section(&p, "In the way", r.Verdict.Obstacles, func(o Obstacle) { p.linef(1, "* %s", o.Message) })
 	section(&p, "Deployments", r.Deployments, func(d Deployment) {
-		p.linef(1, "%s  version %d  %s", short(d.ID), d.Version, described(string(d.Status), d.Description))
+		p.linef(1, "%s  version %d  %s", words.ShortID(d.ID), d.Version, words.Aside(string(d.Status), d.Description))
 	})
 	section(&p, "Evaluations", r.Evaluations, p.evaluation)
 	section(&p, "Nodes", r.Nodes, p.node)
 	section(&p, "Volumes", r.Volumes, func(v Volume) {
-		p.linef(1, "%s  %s on node %s: %s", short(v.ID), v.Name, short(v.NodeID), described(string(v.State), v.Cause))
+		p.linef(1, "%s  %s on node %s: %s", words.ShortID(v.ID), v.Name, words.ShortID(v.NodeID), words.Aside(string(v.State), v.Cause))
 	})
 	section(&p, "Allocations", r.Allocations, p.allocation)
 	section(&p, "Events", r.Events, func(e Event) { p.linef(1, "%d  %s  %s", e.Index, e.Type, e.Summary) })
@@ -43,7 +44,7 @@ func (r *Report) String() string {
 type page struct{ strings.Builder }
 
 func (p *page) linef(depth int, format string, args ...any) {
-	p.WriteString(strings.Repeat("  ", depth) + oneLine(fmt.Sprintf(format, args...)) + "\n")
+	p.WriteString(strings.Repeat("  ", depth) + words.OneLine(fmt.Sprintf(format, args...)) + "\n")
 }
 
 func section[T any](p *page, title string, entries []T, write func(T)) {
@@ -56,14 +57,14 @@ func section[T any](p *page, title string, entries []T, write func(T)) {
 }
 
 func (p *page) evaluation(e Evaluation) {
-	p.linef(1, "%s  %s  %s  %s", short(e.ID), stamp(e.Time), e.Trigger, described(string(e.Status), e.Description))
+	p.linef(1, "%s  %s  %s  %s", words.ShortID(e.ID), stamp(e.Time), e.Trigger, words.Aside(string(e.Status), e.Description))
 	for _, failure := range e.Failures {
 		p.linef(2, "%s", failure)
 	}
 }
 
 func (p *page) node(n Node) {
-	text := fmt.Sprintf("%s  %s: %s since %s", short(n.ID), n.Name, n.Status, stamp(n.Since))
+	text := fmt.Sprintf("%s  %s: %s since %s", words.ShortID(n.ID), n.Name, n.Status, stamp(n.Since))
 	if n.Ineligible {
 		text += ", ineligible"
 	}
@@ -71,7 +72,7 @@ func (p *page) node(n Node) {
 }
 
 func (p *page) allocation(a Allocation) {
-	p.linef(1, "%s", a.headline())
+	p.linef(1, "%s", a.String())
 	for _, e := range a.Endpoints {
 		address := strings.TrimSuffix(net.JoinHostPort(e.Address, strconv.Itoa(e.Port)), ":0")
 		p.linef(2, "service %q at %s: %s", e.Name, address, e.Status())
@@ -81,9 +82,9 @@ func (p *page) allocation(a Allocation) {
 		if task.Failed {
 			phase = "failed"
 		}
-		p.linef(2, "task %q: %s, %s", task.Name, phase, plural(task.Restarts, "restart"))
+		p.linef(2, "task %q: %s, %s", task.Name, phase, words.Count(task.Restarts, "restart"))
 		for _, event := range task.Events {
-			p.linef(3, "%s  %s", stamp(event.Time), eventText(event))
+			p.linef(3, "%s  %s", stamp(event.Time), words.Detail(event.Type, event.Message))
 		}
 		p.log(structs.Stdout, task.Stdout)
 		p.log(structs.Stderr, task.Stderr)
@@ -97,3 +98,12 @@ func (p *page) log(stream structs.LogStream, text string) {
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// String sums the allocation up on one line.
+func (a Allocation) String() string {
+	status := strings.TrimSuffix(fmt.Sprintf("%s, %s", a.Status, a.Health), ", ")
+	if a.Desired != structs.DesiredRun {
+		status += ", told to " + string(a.Desired)
+	}
+	return words.Aside(fmt.Sprintf("%s (%s) on node %s, version %d: %s", a.Name, words.ShortID(a.ID), a.Node, a.Version, status), a.Description)
+}

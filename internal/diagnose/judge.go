@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -38,21 +40,21 @@ const maxAllocsNamed = 10
 
 // Judge is a blocking query for how a job stands against a goal. Give it to [Await].
 func Judge(jobs Jobs, key structs.JobKey, goal Goal) Look {
-	return func(ctx context.Context, wait structs.Wait) (Verdict, uint64, error) {
+	return func(ctx context.Context, wait structs.Wait) (diagnosis.Verdict, uint64, error) {
 		if err := goal.Validate(); err != nil {
-			return Verdict{}, 0, err
+			return diagnosis.Verdict{}, 0, err
 		}
 		s, err := readStanding(ctx, jobs, key, wait)
 		if err != nil {
-			return Verdict{}, 0, err
+			return diagnosis.Verdict{}, 0, err
 		}
 		return s.judge(goal), s.index, nil
 	}
 }
 
-func (s *standing) judge(goal Goal) (v Verdict) {
-	never := func(why string) Verdict {
-		return Verdict{Final: true, Obstacles: []Obstacle{obstaclef(KindJob, "job %q %s", s.key.ID, why)}}
+func (s *standing) judge(goal Goal) (v diagnosis.Verdict) {
+	never := func(why string) diagnosis.Verdict {
+		return diagnosis.Verdict{Final: true, Obstacles: []diagnosis.Obstacle{obstaclef(diagnosis.KindJob, "job %q %s", s.key.ID, why)}}
 	}
 	switch {
 	case goal == Stopped:
@@ -76,11 +78,11 @@ func (s *standing) judge(goal Goal) (v Verdict) {
 	return v
 }
 
-func (s *standing) judgeStop() Verdict {
+func (s *standing) judgeStop() diagnosis.Verdict {
 	if s.job != nil && !s.job.Stop {
-		return Verdict{Obstacles: []Obstacle{obstaclef(KindJob, "job %q has not been stopped", s.key.ID)}}
+		return diagnosis.Verdict{Obstacles: []diagnosis.Obstacle{obstaclef(diagnosis.KindJob, "job %q has not been stopped", s.key.ID)}}
 	}
-	var left []Obstacle
+	var left []diagnosis.Obstacle
 	for _, alloc := range s.allocs {
 		if !alloc.Finished() {
 			left = append(left, stopping(alloc))
@@ -88,16 +90,16 @@ func (s *standing) judgeStop() Verdict {
 	}
 	switch {
 	case len(left) > 0:
-		return Verdict{Obstacles: firstFew(left)}
+		return diagnosis.Verdict{Obstacles: firstFew(left)}
 	case s.job == nil:
-		return Verdict{Summary: "does not exist, and runs nothing"}
+		return diagnosis.Verdict{Summary: "does not exist, and runs nothing"}
 	}
-	return Verdict{Summary: "is stopped"}
+	return diagnosis.Verdict{Summary: "is stopped"}
 }
 
-func (s *standing) judgeWork(goal Goal) Verdict {
+func (s *standing) judgeWork(goal Goal) diagnosis.Verdict {
 	c, deployment := s.takeCensus(goal), s.deploymentOf(s.job.Version)
-	v := Verdict{Obstacles: slices.Concat(s.miscounts(c, goal), firstFew(c.obstacles)), RolledBack: s.rolledBack()}
+	v := diagnosis.Verdict{Obstacles: slices.Concat(s.miscounts(c, goal), firstFew(c.obstacles)), RolledBack: s.rolledBack()}
 	// A job that has all it asks for is not held up by what is blocked, delayed or failed besides.
 	if failures := s.placementFailures(c.placed == 0); len(v.Obstacles) > 0 || s.job.Type.PerNode() && len(failures) > 0 {
 		v.Obstacles = slices.Concat(v.Obstacles, failures, s.waitingEvals())
@@ -107,48 +109,48 @@ func (s *standing) judgeWork(goal Goal) Verdict {
 		v.Obstacles = append(v.Obstacles, rollout(deployment))
 	}
 	if i := slices.IndexFunc(s.evals, isDue); i >= 0 {
-		v.Obstacles = append(v.Obstacles, obstaclef(KindEvaluation, "evaluation %s (%s) has yet to be scheduled", short(s.evals[i].ID), s.evals[i].TriggeredBy))
+		v.Obstacles = append(v.Obstacles, obstaclef(diagnosis.KindEvaluation, "evaluation %s (%s) has yet to be scheduled", words.ShortID(s.evals[i].ID), s.evals[i].TriggeredBy))
 	}
 	switch {
 	case len(v.Obstacles) > 0:
 		atRest := !s.torn && !c.moving && !deployment.Active() && !slices.ContainsFunc(s.evals, (*structs.Evaluation).Open)
 		v.Final = atRest && (failed || c.givenUp) || s.timedOut()
 	case s.torn:
-		v.Obstacles = []Obstacle{obstaclef(KindJob, "job %q is still changing", s.key.ID)}
+		v.Obstacles = []diagnosis.Obstacle{obstaclef(diagnosis.KindJob, "job %q is still changing", s.key.ID)}
 	case c.placed > 0 && c.succeeded == c.placed:
-		v.Summary = fmt.Sprintf("has completed version %d: %s", s.job.Version, plural(c.placed, "allocation"))
+		v.Summary = fmt.Sprintf("has completed version %d: %s", s.job.Version, words.Count(c.placed, "allocation"))
 	default:
-		v.Summary = fmt.Sprintf("is running version %d: %s", s.job.Version, plural(c.placed, "allocation"))
+		v.Summary = fmt.Sprintf("is running version %d: %s", s.job.Version, words.Count(c.placed, "allocation"))
 	}
 	return v
 }
 
 // miscounts leaves a per-node job's number to the scheduler, but wants it to run somewhere.
-func (s *standing) miscounts(c census, goal Goal) (obstacles []Obstacle) {
+func (s *standing) miscounts(c census, goal Goal) (obstacles []diagnosis.Obstacle) {
 	for _, group := range s.job.Groups {
-		about := Obstacle{Kind: KindJob, Group: group.Name}
+		about := diagnosis.Obstacle{Kind: diagnosis.KindJob, Group: group.Name}
 		switch have := c.reached[group.Name]; {
 		case !s.job.Type.PerNode() && have != group.Count:
-			obstacles = append(obstacles, about.saying("group %q of job %q has %d of %s %s", group.Name, s.key.ID, have, plural(group.Count, "allocation"), goal))
+			obstacles = append(obstacles, saying(about, "group %q of job %q has %d of %s %s", group.Name, s.key.ID, have, words.Count(group.Count, "allocation"), goal))
 		case s.job.Type.PerNode() && c.placed == 0 && group.Count > 0:
-			obstacles = append(obstacles, about.saying("group %q of job %q runs on no node", group.Name, s.key.ID))
+			obstacles = append(obstacles, saying(about, "group %q of job %q runs on no node", group.Name, s.key.ID))
 		}
 	}
 	return obstacles
 }
 
-func rollout(d *structs.Deployment) Obstacle {
+func rollout(d *structs.Deployment) diagnosis.Obstacle {
 	var awaited []string
 	for _, group := range d.Groups {
 		if d.Status == structs.DeploymentRunning && group.Unpromoted() && group.Satisfied() {
 			awaited = append(awaited, fmt.Sprintf("%q", group.Name))
 		}
 	}
-	which := fmt.Sprintf("deployment %s of version %d", short(d.ID), d.JobVersion)
+	which := fmt.Sprintf("deployment %s of version %d", words.ShortID(d.ID), d.JobVersion)
 	if len(awaited) > 0 && !d.PromotesItself() {
-		return obstaclef(KindDeployment, "%s awaits promotion: the canaries of %s are healthy", which, strings.Join(awaited, ", "))
+		return obstaclef(diagnosis.KindDeployment, "%s awaits promotion: the canaries of %s are healthy", which, strings.Join(awaited, ", "))
 	}
-	return obstaclef(KindDeployment, "%s: %s", which, d.Description())
+	return obstaclef(diagnosis.KindDeployment, "%s: %s", which, d.Description())
 }
 
 func (s *standing) rolledBack() string {
@@ -163,14 +165,14 @@ func (s *standing) rolledBack() string {
 	return rollout(d).Message
 }
 
-func firstFew(obstacles []Obstacle) []Obstacle {
+func firstFew(obstacles []diagnosis.Obstacle) []diagnosis.Obstacle {
 	more := len(obstacles) - maxAllocsNamed
 	if more <= 0 {
 		return obstacles
 	}
 	// A fault says more than an allocation that is only on its way.
-	isRoutine := func(o Obstacle) bool { return o.Kind == KindAllocation }
+	isRoutine := func(o diagnosis.Obstacle) bool { return o.Kind == diagnosis.KindAllocation }
 	faults := slices.DeleteFunc(slices.Clone(obstacles), isRoutine)
-	routine := slices.DeleteFunc(obstacles, func(o Obstacle) bool { return !isRoutine(o) })
-	return append(slices.Concat(faults, routine)[:maxAllocsNamed], obstaclef(KindAllocation, "and %s", plural(more, "more allocation")))
+	routine := slices.DeleteFunc(obstacles, func(o diagnosis.Obstacle) bool { return !isRoutine(o) })
+	return append(slices.Concat(faults, routine)[:maxAllocsNamed], obstaclef(diagnosis.KindAllocation, "and %s", words.Count(more, "more allocation")))
 }
