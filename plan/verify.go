@@ -11,9 +11,9 @@ import (
 
 // Verdict is what may be committed of a plan.
 type Verdict struct {
-	Accepted *structs.Plan
-	Rejected int    // how many changes were left out
-	Cause    string // of the first of those
+	Accepted *structs.Plan // never nil, though it may be empty
+	Rejected int           // how many changes were left out
+	Cause    string        // of the first of those
 }
 
 // Whole reports whether the plan stands as it was made. Otherwise the job

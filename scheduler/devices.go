@@ -28,7 +28,7 @@ type device struct {
 }
 
 func (d device) resolve(text string) (string, bool) {
-	name, isReference := structs.ReferenceName(text)
+	name, isReference := match.ReferenceName(text)
 	if !isReference {
 		return text, true
 	}
@@ -59,7 +59,7 @@ func newDeviceRequest(task string, wanted structs.DeviceRequest) deviceRequest {
 
 func compileForDevices(c structs.Constraint) func(device) bool {
 	// A set of IDs names the instances to choose from, and each is tested alone.
-	if name, _ := structs.ReferenceName(c.Attribute); name == "device.ids" && strings.HasPrefix(c.Operator, "set_contains") {
+	if name, _ := match.ReferenceName(c.Attribute); name == "device.ids" && strings.HasPrefix(c.Operator, "set_contains") {
 		c.Operator = "set_contains_any"
 	}
 	return compile(c, match.CompileWithUnits, device.resolve)

@@ -82,7 +82,7 @@ func compile[Subject any](
 	operator func(operator, right string) (match.Test, error),
 	resolve func(Subject, string) (string, bool),
 ) func(Subject) bool {
-	if _, varies := structs.ReferenceName(c.Value); !varies {
+	if _, varies := match.ReferenceName(c.Value); !varies {
 		test, err := operator(c.Operator, c.Value)
 		return func(s Subject) bool { return err == nil && test(resolve(s, c.Attribute)) }
 	}

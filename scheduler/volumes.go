@@ -27,7 +27,7 @@ func volumeRule(namespace string, request structs.Volume, index int) rule {
 		return ""
 	}
 	return rule{
-		key:     ruleKey("volume", namespace, source, fmt.Sprint(request.ReadOnly), request.AccessMode, request.AttachmentMode),
+		key:     ruleKey("volume", namespace, source, fmt.Sprint(request.ReadOnly), string(request.AccessMode), request.AttachmentMode),
 		holds:   func(node *structs.Node) bool { return explain(node) == "" },
 		explain: explain,
 	}
@@ -39,7 +39,7 @@ func unfit(request structs.Volume, volume structs.OfferedVolume) string {
 	case volume.State != structs.VolumeReady:
 		return "is " + string(volume.State)
 	case mode == "" && request.AccessMode != "":
-		return "does not offer " + request.AccessMode
+		return "does not offer " + string(request.AccessMode)
 	case mode == "" || volume.ReadOnly && !request.ReadOnly:
 		return "is read-only"
 	case volume.ID != "" && request.AttachmentMode == "block-device":

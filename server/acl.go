@@ -105,7 +105,7 @@ func (s *Server) BootstrapACL(ctx context.Context, secret string) (structs.Issue
 }
 
 func (s *Server) bootstrap(ctx context.Context, secret string) (*structs.ACLToken, error) {
-	if err := cmp.Or(s.needACL(), structs.ValidateTokenSecret(secret)); err != nil {
+	if err := cmp.Or(s.needACL(), acl.CheckTokenSecret(secret)); err != nil {
 		return nil, err
 	}
 	return asOneRequest(ctx, s, rpc.BootstrapACL.Bind(secret), func(ctx context.Context, t *term) (*structs.ACLToken, error) {
@@ -137,7 +137,7 @@ func (s *Server) resetIndex() (uint64, error) {
 	}
 	index, err := strconv.ParseUint(strings.Trim(string(text), "\uFEFF \t\r\n"), 10, 64)
 	if err != nil {
-		return 0, structs.ErrInvalid.Withf("the leader's %s must hold just a number (reset index: %d)", bootstrapResetFile, s.store.Current().Bootstrapped())
+		return 0, structs.ErrInvalid.Withf("the leader's %s must hold just a number (reset index: %d)", bootstrapResetFile, s.store.Current().BootstrapIndex())
 	}
 	return index, nil
 }
@@ -161,7 +161,7 @@ func (s *Server) CreateToken(ctx context.Context, token structs.ACLToken, secret
 }
 
 func (s *Server) createToken(ctx context.Context, token structs.ACLToken, secret string) (*structs.ACLToken, error) {
-	invalid := cmp.Or(token.Validate(), structs.ValidateTokenSecret(secret))
+	invalid := cmp.Or(token.Validate(), acl.CheckTokenSecret(secret))
 	return writeACL(ctx, s, invalid, rpc.CreateToken.Bind(token, secret), func(e *engine.Engine) (*structs.ACLToken, error) {
 		return e.CreateToken(token, secret, s.config.ACL.lives())
 	})

@@ -94,7 +94,7 @@ func TestBootstrapIsOnceAndSecretsAreNotStored(t *testing.T) {
 	loaded, err := state.Load(&saved)
 	must.NoError(t, err)
 	must.Eq(t, first.AccessorID, loaded.TokenBySecret(chosen).AccessorID)
-	must.Eq(t, second.CreateIndex, loaded.Bootstrapped())
+	must.Eq(t, second.CreateIndex, loaded.BootstrapIndex())
 
 	var disk []byte
 	must.NoError(t, filepath.WalkDir(r.config.DataDir, func(path string, _ fs.DirEntry, err error) error {

@@ -47,7 +47,7 @@ func (s *Server) restore(ctx context.Context, from io.Reader, options structs.Re
 	if err != nil {
 		return receipt, err
 	}
-	header := state.Restore{LeastIndex: state.IndexAfter(index, time.Since(meta.CreateTime)), LostKeys: lost}.Header()
+	header := state.Restore{LeastIndex: backup.IndexAfter(index, time.Since(meta.CreateTime)), LostKeys: lost}.Header()
 	err = s.betweenTerms(ctx, func(office *replica.Office) error {
 		_, err := backup.Read(file(), func(meta backup.Meta, saved io.Reader) error {
 			return office.CommitFrom(io.MultiReader(bytes.NewReader(header), saved), int64(len(header))+meta.Size)

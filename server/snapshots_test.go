@@ -112,7 +112,7 @@ func TestWritesDoNotSlipIntoARestoreOfManyParts(t *testing.T) {
 	var failure error
 	restoring.Go(func() { restored, failure = r.restore(file.Bytes(), structs.RestoreOptions{}) })
 	written := map[string]uint64{}
-	for i := 0; i < 1e6 && r.state().Floor == 0; i++ {
+	for i := 0; i < 1e6 && r.state().RestoreIndex() == 0; i++ {
 		if receipt, err := r.PutNamespace(t.Context(), structs.Namespace{Name: fmt.Sprint("n", i%100)}); err == nil {
 			written[fmt.Sprint("n", i%100)] = receipt.Index
 		}

@@ -23,7 +23,7 @@ import (
 
 // Config describes a simulated cluster. The zero value is a good one.
 type Config struct {
-	Seed  uint64
+	Seed  uint64    // for the IDs of records
 	Start time.Time // the default is the start of 2030, UTC
 	Trace io.Writer // receives each decision as a line
 

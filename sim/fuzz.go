@@ -14,14 +14,14 @@ import (
 
 // FuzzConfig describes a series of generated runs.
 type FuzzConfig struct {
-	Seed  uint64 // of the first run; each one after has the next
-	Runs  int
+	Seed  uint64    // of the first run; each one after has the next
+	Runs  int       // how many
 	Trace io.Writer // receives each line and each decision, in the order of the seeds
 }
 
 // FuzzResult is what the runs that held came across.
 type FuzzResult struct {
-	Runs     int
+	Runs     int            // how many held
 	Coverage map[string]int // its keys are for people, and may change
 }
 

@@ -16,13 +16,14 @@ import (
 
 // Violation is the error of a run in which the engine broke an invariant.
 type Violation struct {
-	Invariant int // as docs/simulator.md numbers them; 0 for a panic, or an engine that does not come to rest
-	Detail    string
-	Line      string // the command that showed it, which may be one that heals the cluster
-	Seed      uint64
+	Invariant int      // as docs/simulator.md numbers them; 0 for a panic, or an engine that does not come to rest
+	Detail    string   // what was wrong, for people
+	Line      string   // the command that showed it, which may be one that heals the cluster
+	Seed      uint64   // of the run
 	Script    []string // replays it, with that seed
 }
 
+// Error names the invariant, the line that broke it and how.
 func (v *Violation) Error() string {
 	what := fmt.Sprintf("invariant %d is broken", v.Invariant)
 	if v.Invariant == 0 {

@@ -23,7 +23,7 @@ func parseVolumeRequest(parts []string) structs.Volume {
 		case "sticky":
 			request.Sticky = true
 		default:
-			request.AccessMode = modePrefix + word
+			request.AccessMode = structs.AccessMode(modePrefix + word)
 		}
 	}
 	return request

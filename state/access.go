@@ -45,7 +45,7 @@ func (v *View) Token(accessorID string) *structs.ACLToken {
 	return v.access.tokens.get(accessorID).current()
 }
 
-// TokenBySecret is Token, for whoever holds one.
+// TokenBySecret returns the ACL token that has a secret. It may have expired.
 func (v *View) TokenBySecret(secret string) *structs.ACLToken {
 	if id := v.access.secrets.get(string(HashSecret(secret))); id != nil {
 		return v.Token(*id)
@@ -53,8 +53,8 @@ func (v *View) TokenBySecret(secret string) *structs.ACLToken {
 	return nil
 }
 
-// Bootstrapped returns the index of the last ACL bootstrap, or 0.
-func (v *View) Bootstrapped() uint64 { return v.BootstrapIndex }
+// BootstrapIndex returns the index of the last ACL bootstrap, or 0.
+func (v *View) BootstrapIndex() uint64 { return v.counters.BootstrapIndex }
 
 // Policies yields the ACL policies in name order, starting at a name.
 func (s *Snapshot) Policies(from string) iter.Seq[*structs.ACLPolicy] {

@@ -4,7 +4,7 @@ import "github.com/drover-sched/drover/structs"
 
 // PutPolicy creates or replaces an ACL policy.
 type PutPolicy struct {
-	Policy structs.ACLPolicy
+	Policy structs.ACLPolicy // its indexes are set as it is stored
 }
 
 func (c PutPolicy) apply(w *Writer) {
@@ -19,7 +19,7 @@ func (c PutPolicy) apply(w *Writer) {
 
 // DeletePolicy forgets an ACL policy. What names it goes on doing so.
 type DeletePolicy struct {
-	Name string
+	Name string // of the policy
 }
 
 func (c DeletePolicy) apply(w *Writer) {
@@ -29,7 +29,7 @@ func (c DeletePolicy) apply(w *Writer) {
 
 // PutRole creates or replaces an ACL role.
 type PutRole struct {
-	Role structs.ACLRole
+	Role structs.ACLRole // with its ID set
 }
 
 func (c PutRole) apply(w *Writer) {
@@ -44,7 +44,7 @@ func (c PutRole) apply(w *Writer) {
 
 // DeleteRole forgets an ACL role.
 type DeleteRole struct {
-	ID string
+	ID string // of the role
 }
 
 func (c DeleteRole) apply(w *Writer) {
@@ -54,9 +54,9 @@ func (c DeleteRole) apply(w *Writer) {
 
 // PutToken creates an ACL token, or replaces all of one but its secret.
 type PutToken struct {
-	Token      structs.ACLToken
-	SecretHash []byte // of a new one
-	Bootstrap  bool   // it is made by a bootstrap
+	Token      structs.ACLToken // with its AccessorID set
+	SecretHash []byte           // of a new one
+	Bootstrap  bool             // it is made by a bootstrap
 }
 
 func (c PutToken) apply(w *Writer) {
@@ -66,7 +66,7 @@ func (c PutToken) apply(w *Writer) {
 		token.CreateTime, token.CreateIndex, hash = old.token.CreateTime, old.token.CreateIndex, old.secretHash
 	}
 	if c.Bootstrap {
-		w.BootstrapIndex = w.Index()
+		w.counters.BootstrapIndex = w.Index()
 	}
 	w.access.putToken(tokenRow{&token, hash})
 	w.touchList(listAccess)
@@ -74,7 +74,7 @@ func (c PutToken) apply(w *Writer) {
 
 // DeleteTokens forgets ACL tokens.
 type DeleteTokens struct {
-	AccessorIDs []string
+	AccessorIDs []string // unknown ones are skipped
 }
 
 func (c DeleteTokens) apply(w *Writer) {

@@ -4,7 +4,7 @@ import "github.com/drover-sched/drover/structs"
 
 // ReportAllocs stores what nodes say of their allocations.
 type ReportAllocs struct {
-	Reports []structs.AllocReport
+	Reports []structs.AllocReport // with the stale ones left out, as none may revive a finished allocation
 }
 
 func (c ReportAllocs) apply(w *Writer) {
@@ -22,7 +22,7 @@ func (c ReportAllocs) apply(w *Writer) {
 				a.Health = report.Health
 			}
 			if report.Fallback != nil {
-				setVerdict(a, *report.Fallback)
+				setFallbackVerdict(a, *report.Fallback)
 			}
 			if a.Client == structs.ClientLost && a.Desired == structs.DesiredRun {
 				markStopped(a, structs.StatusAllocMissing, structs.SlotVacated)
@@ -31,8 +31,8 @@ func (c ReportAllocs) apply(w *Writer) {
 	}
 }
 
-// setVerdict gives up the room of whichever version the node has done with.
-func setVerdict(a *structs.Allocation, status structs.FallbackStatus) {
+// setFallbackVerdict gives up the room of whichever version the node has done with.
+func setFallbackVerdict(a *structs.Allocation, status structs.FallbackStatus) {
 	fallback := orZero(a.Fallback)
 	fallback.FallbackStatus = status
 	if fallback.Reserved && status.Verdict != structs.FallbackProbing {
@@ -49,8 +49,8 @@ func setVerdict(a *structs.Allocation, status structs.FallbackStatus) {
 
 // WishAllocs leaves a request on allocations for their jobs' next evaluations.
 type WishAllocs struct {
-	IDs  []string
-	Wish structs.Wish
+	IDs  []string     // of the allocations
+	Wish structs.Wish // replaces any that they had
 }
 
 func (c WishAllocs) apply(w *Writer) {
@@ -59,8 +59,8 @@ func (c WishAllocs) apply(w *Writer) {
 
 // SetHealth stores an operator's verdict on some allocations.
 type SetHealth struct {
-	IDs    []string
-	Health structs.Health
+	IDs    []string       // of the allocations
+	Health structs.Health // the verdict
 }
 
 func (c SetHealth) apply(w *Writer) {
@@ -69,7 +69,7 @@ func (c SetHealth) apply(w *Writer) {
 
 // MarkUnknown opens the disconnect windows of some allocations.
 type MarkUnknown struct {
-	IDs []string
+	IDs []string // of the allocations
 }
 
 func (c MarkUnknown) apply(w *Writer) {
@@ -80,13 +80,13 @@ func (c MarkUnknown) apply(w *Writer) {
 
 // SetFollowup names the evaluation that will reschedule some failed allocations.
 type SetFollowup struct {
-	IDs    []string
-	EvalID string
+	IDs    []string // of the allocations
+	EvalID string   // of the delayed evaluation
 }
 
 func (c SetFollowup) apply(w *Writer) {
 	w.updateAllocs(c.IDs, func(a *structs.Allocation) {
-		note(a, func(n *structs.AllocNotes) { n.FollowupEvalID = c.EvalID })
+		editNotes(a, func(n *structs.AllocNotes) { n.FollowupEvalID = c.EvalID })
 	})
 }
 
@@ -102,11 +102,11 @@ func (c SetMoves) apply(w *Writer) {
 }
 
 func setMove(a *structs.Allocation, nodeID string) {
-	note(a, func(n *structs.AllocNotes) { n.MoveTo = nodeID })
+	editNotes(a, func(n *structs.AllocNotes) { n.MoveTo = nodeID })
 }
 
-// note edits a copy of an allocation's notes, which its earlier copies share.
-func note(a *structs.Allocation, edit func(*structs.AllocNotes)) {
+// editNotes edits a copy of an allocation's notes, which its earlier copies share.
+func editNotes(a *structs.Allocation, edit func(*structs.AllocNotes)) {
 	notes := a.Noted()
 	if edit(&notes); notes != a.Noted() {
 		a.Notes = &notes

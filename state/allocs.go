@@ -11,7 +11,7 @@ func (w *Writer) addAlloc(job *jobRow, node *nodeRow, alloc *structs.Allocation)
 	job.count(alloc, 1)
 	node.allocs.add(at)
 	node.tenure.count(alloc, 1)
-	w.hold(alloc, 1)
+	w.countHoldings(alloc, 1)
 	if !alloc.Finished() {
 		node.usage = node.usage.With(alloc.Size, alloc.Claims)
 	}
@@ -38,8 +38,8 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 	node.tenure.count(old, -1)
 	node.tenure.count(&alloc, 1)
 	if old.Live() != alloc.Live() || old.Size != alloc.Size || old.Claims != alloc.Claims {
-		w.hold(&alloc, 1)
-		w.hold(old, -1)
+		w.countHoldings(&alloc, 1)
+		w.countHoldings(old, -1)
 	}
 	w.countMember(old, &alloc)
 	w.emit(event, &alloc)
@@ -49,20 +49,20 @@ func (w *Writer) updateAlloc(id string, event structs.EventType, edit func(*stru
 		w.effects.Opened = append(w.effects.Opened, node.id)
 	}
 	if !old.Finished() && (old.Size != alloc.Size || old.Claims != alloc.Claims) {
-		w.setUsage(node, node.usage.Without(old.Size, old.Claims).With(alloc.Size, alloc.Claims))
+		w.releaseUsage(node, node.usage.Without(old.Size, old.Claims).With(alloc.Size, alloc.Claims))
 	}
 	if old.Finished() || !alloc.Finished() {
 		return
 	}
 	alloc.FinishTime, alloc.FinishIndex = w.time, w.Index()
-	w.setUsage(node, node.usage.Without(alloc.Size, alloc.Claims))
+	w.releaseUsage(node, node.usage.Without(alloc.Size, alloc.Claims))
 	if !job.owns(&alloc) {
 		w.removeAlloc(at, &alloc)
 	}
 }
 
-// setUsage is for a node that has gained room.
-func (w *Writer) setUsage(node *nodeRow, usage structs.Usage) {
+// releaseUsage sets the usage of a node that may have gained room.
+func (w *Writer) releaseUsage(node *nodeRow, usage structs.Usage) {
 	node.usage = usage
 	w.effects.Nodes, w.effects.Opened = append(w.effects.Nodes, node.id), append(w.effects.Opened, node.id)
 }
@@ -74,7 +74,7 @@ func (w *Writer) removeAlloc(at Position, alloc *structs.Allocation) {
 	job.count(alloc, -1)
 	w.allocs.noteRemoval(&job.allocs)
 	w.allocs.noteRemoval(&node.allocs)
-	w.dropIfUnused(node)
+	w.dropNodeIfUnused(node)
 }
 
 func (w *Writer) touchAlloc(alloc *structs.Allocation) (*jobRow, *nodeRow) {

@@ -10,16 +10,16 @@ import (
 // Answer is what a write was answered with, kept so that a repeat of its request
 // changes nothing. A caller has one request at a time in a slot, and numbers them.
 type Answer struct {
-	Slot    string
-	Seq     uint64
-	Encoded []byte
+	Slot    string         // names the caller, and one of its concurrent requests
+	Seq     uint64         // numbers the requests in that slot
+	Encoded []byte         // the result, in MessagePack
 	Refusal *structs.Error // nil unless it was refused
-	Time    time.Time
+	Time    time.Time      // when it was stored
 }
 
 // PutAnswer replaces the answer in a slot.
 type PutAnswer struct {
-	Answer Answer
+	Answer Answer // its Time is set as it is stored
 }
 
 func (c PutAnswer) apply(w *Writer) {
@@ -29,7 +29,7 @@ func (c PutAnswer) apply(w *Writer) {
 
 // ForgetAnswers empties slots.
 type ForgetAnswers struct {
-	Slots []string
+	Slots []string // see [Answer]
 }
 
 func (c ForgetAnswers) apply(w *Writer) {

@@ -4,7 +4,7 @@ import "github.com/drover-sched/drover/structs"
 
 // PutNamespace creates or replaces a namespace.
 type PutNamespace struct {
-	Namespace *structs.Namespace
+	Namespace *structs.Namespace // its indexes are set as it is stored
 }
 
 func (c PutNamespace) apply(w *Writer) {
@@ -19,7 +19,7 @@ func (c PutNamespace) apply(w *Writer) {
 
 // DeleteNamespace forgets a namespace.
 type DeleteNamespace struct {
-	Name string
+	Name string // of the namespace
 }
 
 func (c DeleteNamespace) apply(w *Writer) {
@@ -30,7 +30,7 @@ func (c DeleteNamespace) apply(w *Writer) {
 
 // PutNodePool creates or replaces a node pool.
 type PutNodePool struct {
-	Pool *structs.NodePool
+	Pool *structs.NodePool // its indexes are set as it is stored
 }
 
 func (c PutNodePool) apply(w *Writer) {
@@ -46,7 +46,7 @@ func (c PutNodePool) apply(w *Writer) {
 
 // DeleteNodePool forgets a node pool.
 type DeleteNodePool struct {
-	Name string
+	Name string // of the pool
 }
 
 func (c DeleteNodePool) apply(w *Writer) {
@@ -59,11 +59,11 @@ func (c DeleteNodePool) apply(w *Writer) {
 
 // SetSchedulerConfig replaces the scheduler configuration.
 type SetSchedulerConfig struct {
-	Config structs.SchedulerConfig
+	Config structs.SchedulerConfig // its ModifyIndex is set as it is stored
 }
 
 func (c SetSchedulerConfig) apply(w *Writer) {
-	w.Config = c.Config
-	w.Config.ModifyIndex = w.Index()
+	w.counters.Config = c.Config
+	w.counters.Config.ModifyIndex = w.Index()
 	w.touchList(listCluster)
 }

@@ -9,9 +9,9 @@ import (
 // SetDeploymentStatus pauses, resumes or ends a deployment. Resuming starts its
 // progress deadlines afresh, and success makes its version stable.
 type SetDeploymentStatus struct {
-	ID      string
-	Status  structs.DeploymentStatus
-	Outcome string
+	ID      string                   // of the deployment
+	Status  structs.DeploymentStatus // the new one
+	Outcome string                   // why it ended, if it has
 }
 
 func (c SetDeploymentStatus) apply(w *Writer) {
@@ -32,7 +32,7 @@ func (c SetDeploymentStatus) apply(w *Writer) {
 
 // PromoteDeployment makes ordinary allocations of some groups' canaries.
 type PromoteDeployment struct {
-	ID     string
+	ID     string   // of the deployment
 	Groups []string // in order
 }
 

@@ -14,8 +14,8 @@ import (
 // release writes, and the newest that it reads.
 const FormatVersion = 1
 
-// Command is one decision about the state. The types of this package that
-// have it are the only commands.
+// Command is one decision about the state, for [Writer.Apply]. Only the types
+// of this package implement it. Their fields are part of the stored format.
 type Command interface {
 	apply(w *Writer)
 }

@@ -9,7 +9,7 @@ import (
 // PutEvals creates or replaces evaluations, and sets their times and indexes.
 // One that has ended is never opened again.
 type PutEvals struct {
-	Evals []structs.Evaluation
+	Evals []structs.Evaluation // with their IDs set
 }
 
 func (c PutEvals) apply(w *Writer) {

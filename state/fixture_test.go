@@ -91,13 +91,13 @@ func holdings(t *testing.T, s *state.Snapshot) (decoded any) {
 	}
 	_, badSecret := s.Authenticate(structs.NodeAuth{ID: "early", Secret: "secret of early"})
 	text, err := json.Marshal(map[string]any{
-		"Index": s.Index(), "Floor": s.Floor, "SchedulerConfig": s.SchedulerConfig(), "Jobs": jobs, "Services": services,
+		"Index": s.Index(), "Floor": s.RestoreIndex(), "SchedulerConfig": s.SchedulerConfig(), "Jobs": jobs, "Services": services,
 		"Namespaces": slices.Collect(s.Namespaces("")), "NodePools": slices.Collect(s.NodePools("")), "Nodes": slices.Collect(s.Nodes("")),
 		"Allocations": records(s.Allocations("", 0)), "Evaluations": records(s.Evaluations("", 0)), "Deployments": records(s.Deployments("", 0)),
 		"Variables": slices.Collect(s.Variables(structs.VariableKey{Namespace: "*"})), "Answers": slices.Collect(s.Answers()),
 		"Volumes": slices.Collect(s.Volumes("")), "VolumeSnapshots": slices.Collect(s.VolumeSnapshots("")), "Claims": slices.Collect(s.VolumeClaims()),
 		"Policies": slices.Collect(s.Policies("")), "Roles": slices.Collect(s.Roles("")), "Tokens": slices.Collect(s.Tokens("")),
-		"Windows": slices.Collect(s.Windows()), "Bootstrapped": s.Bootstrapped(), "KnowsTheToken": s.TokenBySecret("early") != nil, "KnowsTheNode": badSecret == nil,
+		"Windows": slices.Collect(s.Windows()), "Bootstrapped": s.BootstrapIndex(), "KnowsTheToken": s.TokenBySecret("early") != nil, "KnowsTheNode": badSecret == nil,
 	})
 	must.NoError(t, errors.Join(err, json.Unmarshal(text, &decoded)))
 	return decoded

@@ -4,10 +4,10 @@ import "github.com/drover-sched/drover/structs"
 
 // Forget removes some of a job's records, all of which have ended.
 type Forget struct {
-	Job         structs.JobKey
-	Allocs      []string
-	Evals       []string
-	Deployments []string
+	Job         structs.JobKey // that they belong to
+	Allocs      []string       // by ID
+	Evals       []string       // by ID
+	Deployments []string       // by ID
 }
 
 func (c Forget) apply(w *Writer) {

@@ -4,8 +4,8 @@ import "github.com/drover-sched/drover/structs"
 
 // What namespaces hold and what the cluster has are counted as records change, and are not stored.
 
-// hold adds an allocation to its namespace's holdings (by 1) or takes it out (by -1).
-func (w *Writer) hold(alloc *structs.Allocation, by int) {
+// countHoldings adds an allocation to its namespace's holdings (by 1) or takes it out (by -1).
+func (w *Writer) countHoldings(alloc *structs.Allocation, by int) {
 	if !alloc.Live() {
 		return
 	}
@@ -35,14 +35,15 @@ func (v *View) Allowance(namespace string) structs.Holdings {
 	return orZero(v.Namespace(namespace)).Quota.Left(v.Holdings(namespace))
 }
 
-// Share returns a namespace's; see [structs.NamespaceUsage].
+// Share returns the largest fraction that a namespace holds of the ready nodes'
+// CPU, memory or devices, divided by its weight.
 func (v *View) Share(namespace string) float64 {
 	held, all := v.Holdings(namespace), v.capacity
 	part := func(held, all int) float64 { return float64(held) / float64(max(1, all)) }
 	return max(part(held.CPU, all.CPU), part(held.MemoryMB, all.MemoryMB), part(held.Devices, all.Devices)) / v.weight(namespace)
 }
 
-// Headroom returns what a namespace can take before its share passes another.
+// Headroom returns how much more a namespace can hold before its [View.Share] exceeds a given one.
 func (v *View) Headroom(namespace string, share float64) structs.Holdings {
 	due := func(all int) int { return int(min(1, share*v.weight(namespace)) * float64(all)) }
 	return structs.Holdings{

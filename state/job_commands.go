@@ -9,10 +9,10 @@ import (
 
 // PutJob stores a new version of a job, whose revision is already set.
 type PutJob struct {
-	Job    *structs.Job
-	Source *structs.JobSource
-	Stable bool
-	Keep   int // how many versions to keep, this one included; the latest stable one is kept besides
+	Job    *structs.Job       // valid, and with its defaults
+	Source *structs.JobSource // nil if it came with none
+	Stable bool               // see [structs.JobVersion]
+	Keep   int                // how many versions to keep, this one included; the latest stable one is kept besides
 }
 
 func (c PutJob) apply(w *Writer) {
@@ -34,9 +34,9 @@ func (c PutJob) apply(w *Writer) {
 
 // SetStable says whether a version of a job is stable.
 type SetStable struct {
-	Job     structs.JobKey
-	Version uint64
-	Stable  bool
+	Job     structs.JobKey // that has the version
+	Version uint64         // nothing happens if it is no longer kept
+	Stable  bool           // see [structs.JobVersion]
 }
 
 func (c SetStable) apply(w *Writer) {
@@ -51,8 +51,8 @@ func (c SetStable) apply(w *Writer) {
 
 // SetLaunched records the time up to which a periodic job's schedule has been served.
 type SetLaunched struct {
-	Job  structs.JobKey
-	Time time.Time
+	Job  structs.JobKey // the periodic job
+	Time time.Time      // no launch up to this is still owed
 }
 
 func (c SetLaunched) apply(w *Writer) { w.editJob(c.Job).launched = c.Time }
@@ -60,7 +60,7 @@ func (c SetLaunched) apply(w *Writer) { w.editJob(c.Job).launched = c.Time }
 // PurgeJob forgets a job, its deployments and its claims, with the allocations and
 // evaluations that have ended. Each of its other allocations is forgotten as it finishes.
 type PurgeJob struct {
-	Job structs.JobKey
+	Job structs.JobKey // to forget
 }
 
 func (c PurgeJob) apply(w *Writer) {
@@ -93,16 +93,16 @@ func (c PurgeJob) apply(w *Writer) {
 
 // SetQueued records how many allocations of each group wait for a node.
 type SetQueued struct {
-	Job    structs.JobKey
-	Queued map[string]int
+	Job    structs.JobKey // that waits
+	Queued map[string]int // by group; replaces all of the counts
 }
 
 func (c SetQueued) apply(w *Writer) { w.editJob(c.Job).queued = c.Queued }
 
 // SetGate records what stands between a job and its start.
 type SetGate struct {
-	Job  structs.JobKey
-	Gate structs.Gate
+	Job  structs.JobKey // that is held back, or no longer is
+	Gate structs.Gate   // replaces the one that it had
 }
 
 func (c SetGate) apply(w *Writer) { w.editJob(c.Job).gate = &c.Gate }

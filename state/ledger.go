@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// A Position is a record's place in the order of creation. It lets a listing
-// resume where it left off.
+// Position is a cursor into a listing of allocations, evaluations or
+// deployments, which lets it resume where it left off. 0 is the start. Positions
+// rise in order of creation, are never reused, and survive a save and a load.
 type Position uint64
 
 // ledger holds records that come in great numbers: allocations and evaluations.

@@ -9,7 +9,7 @@ import (
 
 // PutWindow creates or replaces a maintenance window.
 type PutWindow struct {
-	Window *structs.Window
+	Window *structs.Window // with its nodes in order of ID
 }
 
 func (c PutWindow) apply(w *Writer) {
@@ -24,7 +24,7 @@ func (c PutWindow) apply(w *Writer) {
 
 // DeleteWindow forgets a window, and its offers.
 type DeleteWindow struct {
-	Name string
+	Name string // of the window
 }
 
 func (c DeleteWindow) apply(w *Writer) {
@@ -37,8 +37,8 @@ func (c DeleteWindow) apply(w *Writer) {
 
 // SetMachines replaces some of a window's machines.
 type SetMachines struct {
-	Window   string
-	Machines []structs.Machine
+	Window   string            // its name; it must exist
+	Machines []structs.Machine // each of a node that is in it
 }
 
 func (c SetMachines) apply(w *Writer) {
@@ -53,7 +53,7 @@ func (c SetMachines) apply(w *Writer) {
 
 // PutOffers makes or replaces some of a window's offers, and sets their times.
 type PutOffers struct {
-	Window string
+	Window string          // its name; it must exist
 	Offers []structs.Offer // to different jobs
 }
 
@@ -79,8 +79,8 @@ func (c PutOffers) apply(w *Writer) {
 
 // SetNodeMaintenance tells a node which window comes first for it.
 type SetNodeMaintenance struct {
-	ID          string
-	Maintenance structs.NodeMaintenance
+	ID          string                  // of the node, which must exist
+	Maintenance structs.NodeMaintenance // zero if it has no window
 }
 
 func (c SetNodeMaintenance) apply(w *Writer) {

@@ -5,9 +5,9 @@ import "github.com/drover-sched/drover/structs"
 // PutNode registers a node. A new one is initializing; a known one takes the
 // spec, and keeps the rest.
 type PutNode struct {
-	ID         string
-	Spec       structs.NodeSpec
-	SecretHash []byte
+	ID         string           // of the node
+	Spec       structs.NodeSpec // valid, and with its defaults
+	SecretHash []byte           // from [HashSecret]; kept only for a new node
 }
 
 func (c PutNode) apply(w *Writer) {
@@ -25,9 +25,9 @@ func (c PutNode) apply(w *Writer) {
 
 // SetNodeState changes what the server and its operators say of a node.
 type SetNodeState struct {
-	ID         string
-	Status     structs.NodeStatus
-	Ineligible bool
+	ID         string             // of the node
+	Status     structs.NodeStatus // the new one, or the same
+	Ineligible bool               // likewise
 }
 
 func (c SetNodeState) apply(w *Writer) {
@@ -46,9 +46,9 @@ func (c SetNodeState) apply(w *Writer) {
 
 // SetDrain starts, changes or ends a node's drain.
 type SetDrain struct {
-	ID         string
-	Drain      structs.Drain
-	Ineligible bool
+	ID         string        // of the node
+	Drain      structs.Drain // replaces its last
+	Ineligible bool          // as the node is to be
 }
 
 func (c SetDrain) apply(w *Writer) {
@@ -65,7 +65,7 @@ func (c SetDrain) apply(w *Writer) {
 
 // PurgeNode forgets a node. Its allocations are left for their jobs' evaluations.
 type PurgeNode struct {
-	ID string
+	ID string // of the node
 }
 
 func (c PurgeNode) apply(w *Writer) {
@@ -75,7 +75,7 @@ func (c PurgeNode) apply(w *Writer) {
 	w.setNode(c.ID, nil)
 	r := w.editNodeAllocs(c.ID)
 	r.secretHash = nil
-	w.dropIfUnused(r)
+	w.dropNodeIfUnused(r)
 }
 
 func (w *Writer) setNode(id string, node *structs.Node) {
@@ -97,7 +97,7 @@ func (w *Writer) setNode(id string, node *structs.Node) {
 	}
 }
 
-func (w *Writer) dropIfUnused(r *nodeRow) {
+func (w *Writer) dropNodeIfUnused(r *nodeRow) {
 	if r.node == nil && r.allocs.len() == 0 {
 		w.nodes.delete(r.id)
 		w.touchList(listNodes)

@@ -8,7 +8,7 @@ import (
 
 // ApplyPlan carries out a plan that has been verified against the state.
 type ApplyPlan struct {
-	Plan *structs.Plan
+	Plan *structs.Plan // as it was accepted
 }
 
 func (c ApplyPlan) apply(w *Writer) {
@@ -58,7 +58,7 @@ func (p *planWriter) update(id string, edit func(*structs.Allocation)) {
 
 func (p *planWriter) stop(alloc *structs.Allocation, reason string, slot structs.SlotFate) {
 	if alloc.Desired == structs.DesiredRun {
-		note(alloc, func(n *structs.AllocNotes) { n.Stop = p.stopNote(alloc, reason) })
+		editNotes(alloc, func(n *structs.AllocNotes) { n.Stop = p.stopNote(alloc, reason) })
 	}
 	markStopped(alloc, reason, slot)
 	alloc.Override = cmp.Or(p.overrides[alloc.ID], alloc.Override)

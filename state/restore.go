@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/structs"
@@ -14,7 +13,7 @@ import (
 // Restore is a log entry that puts a backup in place of the whole state. It goes
 // through the log like any other, so every server takes it at the same point or none does.
 type Restore struct {
-	LeastIndex uint64   // see [IndexAfter]
+	LeastIndex uint64   // the restored state starts here or higher, above any index that a reader may hold
 	LostKeys   []string // the variables that these sealed are left out
 }
 
@@ -64,19 +63,7 @@ func restored(present *Snapshot, entry []byte) (*Snapshot, error) {
 // their own. Every topic has changed at that index.
 func (s *Snapshot) SkipTo(index uint64) *Snapshot {
 	skipped := *s
-	skipped.LastIndex = max(index, s.LastIndex+1)
-	skipped.Floor = skipped.LastIndex
+	skipped.counters.LastIndex = max(index, s.counters.LastIndex+1)
+	skipped.counters.Floor = skipped.counters.LastIndex
 	return &skipped
-}
-
-const (
-	indexSpan  = 10 * time.Microsecond // No cluster keeps up a change in each.
-	longestGap = 20 * 365 * 24 * time.Hour
-)
-
-// IndexAfter returns an index that a cluster cannot have reached some time after it
-// was at another. Nodes and watchers may have seen changes that a backup lacks, and
-// would take no notice of the state until it had passed them.
-func IndexAfter(index uint64, gap time.Duration) uint64 {
-	return index + 1 + uint64(min(max(gap, 0), longestGap)/indexSpan)
 }

@@ -72,7 +72,7 @@ func (r *jobRow) count(alloc *structs.Allocation, by int) {
 	if alloc.Live() {
 		r.live += by
 	}
-	if r.exitedUnasked(alloc) {
+	if r.owesReplacement(alloc) {
 		r.exited += by
 	}
 	if r.groups == nil {
@@ -83,10 +83,10 @@ func (r *jobRow) count(alloc *structs.Allocation, by int) {
 	r.groups[alloc.Group] = summary
 }
 
-// exitedUnasked leaves out a canary and what ran before a stop, which may be owed nothing.
-func (r *jobRow) exitedUnasked(alloc *structs.Allocation) bool {
-	return alloc.Client == structs.ClientComplete && alloc.Desired == structs.DesiredRun && alloc.Next == "" &&
-		alloc.Job.Type == structs.JobTypeService && !alloc.Canary && alloc.Job.Version >= r.current().StartVersion
+// owesReplacement reports whether an allocation that exited keeps its service from
+// being dead. A canary, or one that ran before the job was last stopped, may be owed nothing.
+func (r *jobRow) owesReplacement(alloc *structs.Allocation) bool {
+	return alloc.ExitedUnasked() && alloc.Job.Type == structs.JobTypeService && !alloc.Canary && alloc.Job.Version >= r.current().StartVersion
 }
 
 func counterFor(summary *structs.GroupSummary, status structs.ClientStatus) *int {

@@ -33,14 +33,14 @@ func (v *View) variablesIndex(topic Topic) uint64 {
 	if variable := v.Variable(structs.VariableKey{Namespace: topic.key.Namespace, Path: topic.key.ID}); variable != nil {
 		return variable.ModifyIndex
 	}
-	return cmp.Or(orZero(v.scopes.get(topic.key.Namespace)).VariablesIndex, v.ListIndex[listVariables], firstIndex)
+	return cmp.Or(orZero(v.scopes.get(topic.key.Namespace)).VariablesIndex, v.counters.ListIndex[listVariables], firstIndex)
 }
 
 func (v *View) servicesIndex(topic Topic) uint64 {
 	if r := v.catalog.services.get(structs.ServiceKey{Namespace: topic.key.Namespace, Name: topic.key.ID}); r != nil {
 		return r.index
 	}
-	return cmp.Or(orZero(v.scopes.get(topic.key.Namespace)).ServicesIndex, v.ListIndex[listServices], firstIndex)
+	return cmp.Or(orZero(v.scopes.get(topic.key.Namespace)).ServicesIndex, v.counters.ListIndex[listServices], firstIndex)
 }
 
 func (w *Writer) touchVariable(key structs.VariableKey) {
@@ -59,12 +59,4 @@ func (w *Writer) editScope(namespace string) *scope {
 	r := w.scopes.edit(namespace)
 	r.Namespace = namespace
 	return r
-}
-
-// touch moves a topic's index up to the change, and notes the topic once in a batch.
-func (w *Writer) touch(topic Topic, index *uint64) {
-	if *index <= w.base {
-		w.topics = append(w.topics, topic)
-	}
-	*index = w.Index()
 }

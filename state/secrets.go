@@ -1,6 +1,8 @@
 package state
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"slices"
 
 	"github.com/drover-sched/drover/structs"
@@ -42,4 +44,22 @@ func (w *Writer) setNodeSecrets(of *Snapshot, hash []byte) {
 	for node := range of.Nodes("") {
 		w.nodes.edit(node.ID).secretHash = hash
 	}
+}
+
+// HashSecret returns the form in which a node's or a token's secret is stored.
+func HashSecret(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+// Authenticate returns the node that a request comes from.
+func (v *View) Authenticate(auth structs.NodeAuth) (*structs.Node, error) {
+	r := v.nodes.get(auth.ID)
+	if r == nil || r.node == nil {
+		return nil, structs.ErrNotFound.Withf("node %q is not registered", auth.ID)
+	}
+	if subtle.ConstantTimeCompare(r.secretHash, HashSecret(auth.Secret)) != 1 {
+		return nil, structs.ErrDenied.Withf("node %q was registered with another secret", auth.ID)
+	}
+	return r.node, nil
 }

@@ -37,7 +37,7 @@ func blankWriter() *Writer {
 		schema.Tables[table.Name] = table
 	}
 	db, err := memdb.NewMemDB(schema)
-	check(err)
+	mustSucceed(err)
 	return NewWriter(&Snapshot{View: view, db: db})
 }
 

@@ -2,7 +2,6 @@ package state
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -15,8 +14,19 @@ import (
 // one it follows in the log, as after a failed commit. It changes nothing.
 var ErrOutOfOrder = errors.New("the log entry does not follow the committed state")
 
-// Store holds the committed state. Any goroutine may read it and wait on it.
-// Entries are committed by one at a time, normally raft's.
+// Store holds the committed state, and is raft's state machine.
+//
+//  1. Readers see only committed state, and whole entries: a commit swaps one
+//     immutable [Snapshot] for the next.
+//  2. An entry names the index of the state that it was built on, and changes
+//     nothing if it follows any other. So nothing that a deposed leader
+//     decided can be applied later.
+//  3. An entry that cannot be read stops the store for good; see [Store.Err].
+//  4. No reader can hold up a commit. Waiters are woken by closing a channel,
+//     and events are pulled from a bounded log.
+//
+// Any goroutine may read it and wait on it. [Store.Commit] and [Store.Replace]
+// must be called by one goroutine at a time, normally raft's through [Store.FSM].
 type Store struct {
 	current  atomic.Pointer[Snapshot]
 	expected atomic.Pointer[Batch]
@@ -29,11 +39,6 @@ type Store struct {
 	failure error
 }
 
-type watch struct {
-	changed chan struct{}
-	waiters int
-}
-
 // NewStore returns the store of a new cluster.
 func NewStore() *Store {
 	s := &Store{watches: map[Topic]*watch{}}
@@ -44,60 +49,9 @@ func NewStore() *Store {
 // Current returns the committed state.
 func (s *Store) Current() *Snapshot { return s.current.Load() }
 
-// Wait returns the committed state once a topic has changed after an index, or
-// as it is when the context ends.
-func (s *Store) Wait(ctx context.Context, topic Topic, after uint64) *Snapshot {
-	for {
-		snapshot := s.Current()
-		if snapshot.IndexOf(topic) > after || ctx.Err() != nil {
-			return snapshot
-		}
-		w := s.join(topic)
-		if s.Current() == snapshot { // Otherwise the change may have come before the join.
-			select {
-			case <-w.changed:
-			case <-ctx.Done():
-			}
-		}
-		s.leave(topic, w)
-	}
-}
-
-func (s *Store) join(topic Topic) *watch {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w := s.watches[topic]
-	if w == nil {
-		w = &watch{changed: make(chan struct{})}
-		s.watches[topic] = w
-	}
-	w.waiters++
-	return w
-}
-
-func (s *Store) leave(topic Topic, w *watch) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if w.waiters--; w.waiters == 0 && s.watches[topic] == w {
-		delete(s.watches, topic)
-	}
-}
-
-func (s *Store) publish(snapshot *Snapshot, topics []Topic) {
-	s.current.Store(snapshot)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, topic := range topics {
-		if w := s.watches[topic]; w != nil {
-			close(w.changed)
-			delete(s.watches, topic)
-		}
-	}
-}
-
-// Expect announces a batch that is about to be proposed. If its entry is the
-// next to commit, the store adopts the state that its writer has already
-// built, so a leader applies each command once.
+// Expect is an optimisation for a leader, which calls it with a batch that it is
+// about to propose. If that entry is the next to commit, the store adopts the
+// state that the writer has already built instead of applying it a second time.
 func (s *Store) Expect(batch *Batch) { s.expected.Store(batch) }
 
 // Commit applies a log entry, and wakes those who wait on what it changed.

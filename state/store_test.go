@@ -52,7 +52,7 @@ func TestSaveAndLoad(t *testing.T) {
 	sameBytes(t, before, after)
 	checkRecount(t, after)
 	for _, id := range jobIDs {
-		must.Eq(t, before.JobVersions(key(id)), after.JobVersions(key(id)))
+		must.Eq(t, before.JobHistory(key(id)), after.JobHistory(key(id)))
 		must.Eq(t, before.JobSummary(key(id)), after.JobSummary(key(id)))
 		must.Eq(t, before.JobEvaluations(key(id)), after.JobEvaluations(key(id)))
 	}

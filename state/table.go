@@ -83,7 +83,7 @@ func (t *table[K, V]) find(key K) *row[V] {
 		return r
 	}
 	object, err := t.txn.First(t.name, keyIndex, t.encode(key))
-	check(err)
+	mustSucceed(err)
 	r, _ := object.(*row[V])
 	if r != nil && t.cache != nil {
 		t.cache[key] = r
@@ -130,12 +130,12 @@ func (t *table[K, V]) delete(key K) { t.cache[key], t.edited[key] = nil, nil }
 func (t *table[K, V]) flush(txn *memdb.Txn) {
 	for key, r := range t.edited { // A radix tree is the same in any order of insertion.
 		if r != nil {
-			check(txn.Insert(t.name, r))
+			mustSucceed(txn.Insert(t.name, r))
 			continue
 		}
 		delete(t.cache, key)
 		if old := t.find(key); old != nil {
-			check(txn.Delete(t.name, old))
+			mustSucceed(txn.Delete(t.name, old))
 			delete(t.cache, key)
 		}
 	}
@@ -153,7 +153,7 @@ func (t *table[K, V]) downFrom(key K) iter.Seq[*V] { return t.walk(t.txn.Reverse
 func (t *table[K, V]) walk(seek func(table, index string, args ...any) (memdb.ResultIterator, error), key K) iter.Seq[*V] {
 	return func(yield func(*V) bool) {
 		rows, err := seek(t.name, keyIndex, t.encode(key))
-		check(err)
+		mustSucceed(err)
 		for object := rows.Next(); object != nil && yield(&object.(*row[V]).value); {
 			object = rows.Next()
 		}
@@ -165,8 +165,8 @@ func (t *table[K, V]) all() iter.Seq[*V] {
 	return t.from(lowest)
 }
 
-// check panics on an error from memdb, which reports only faults of the schema.
-func check(err error) {
+// mustSucceed panics on an error from memdb, which reports only faults of the schema.
+func mustSucceed(err error) {
 	if err != nil {
 		panic("state: " + err.Error())
 	}

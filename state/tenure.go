@@ -24,7 +24,7 @@ func (t *Tenure) count(alloc *structs.Allocation, by int) {
 	}
 }
 
-// NodeLoad is NodeUsage, with the tenure of that usage.
+// NodeLoad is [View.NodeUsage], and also says how much of that usage will end by itself.
 func (v *View) NodeLoad(id string) (*structs.Node, structs.Usage, Tenure) {
 	if r := v.nodes.get(id); r != nil {
 		return r.node, r.usage, r.tenure

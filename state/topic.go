@@ -2,7 +2,8 @@ package state
 
 import "github.com/drover-sched/drover/structs"
 
-// Topic is a part of the state that a reader can wait on.
+// Topic is a part of the state that a reader can wait on. Make one with the
+// functions whose names begin with Topic.
 type Topic struct {
 	kind topicKind
 	key  structs.JobKey // other records use only the ID
@@ -102,7 +103,7 @@ func TopicService(key structs.ServiceKey) Topic {
 
 // IndexOf returns the index of a topic's last change. For a record that does
 // not exist it is that of its list, so that a deletion counts as a change.
-func (v *View) IndexOf(topic Topic) uint64 { return max(v.Floor, v.lastChange(topic)) }
+func (v *View) IndexOf(topic Topic) uint64 { return max(v.counters.Floor, v.lastChange(topic)) }
 
 func (v *View) lastChange(topic Topic) uint64 {
 	list := topic.kind
@@ -148,5 +149,11 @@ func (v *View) lastChange(topic Topic) uint64 {
 		return v.servicesIndex(topic)
 	default:
 	}
-	return max(firstIndex, v.ListIndex[list])
+	return max(firstIndex, v.counters.ListIndex[list])
 }
+
+// TopicVolumes changes with any dynamic volume, snapshot or claim.
+func TopicVolumes() Topic { return Topic{kind: listVolumes} }
+
+// TopicNodeVolumes changes with the volumes and snapshots of one node.
+func TopicNodeVolumes(id string) Topic { return Topic{topicNodeVolumes, structs.JobKey{ID: id}} }

@@ -10,7 +10,7 @@ import (
 
 // PutVariable creates or replaces a variable.
 type PutVariable struct {
-	Variable *structs.SealedVariable
+	Variable *structs.SealedVariable // its times and indexes are set as it is stored
 }
 
 func (c PutVariable) apply(w *Writer) {
@@ -26,7 +26,7 @@ func (c PutVariable) apply(w *Writer) {
 
 // DeleteVariable forgets a variable.
 type DeleteVariable struct {
-	Key structs.VariableKey
+	Key structs.VariableKey // of the variable
 }
 
 func (c DeleteVariable) apply(w *Writer) {

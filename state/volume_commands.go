@@ -9,7 +9,7 @@ import (
 // PutVolume creates or replaces a dynamic volume. In a busy state, it is a new
 // request to the volume's node.
 type PutVolume struct {
-	Volume structs.DynamicVolume
+	Volume structs.DynamicVolume // with its ID and its node set
 }
 
 func (c PutVolume) apply(w *Writer) {
@@ -23,7 +23,7 @@ func (c PutVolume) apply(w *Writer) {
 
 // ForgetVolume removes a dynamic volume's record.
 type ForgetVolume struct {
-	ID string
+	ID string // of the volume
 }
 
 func (c ForgetVolume) apply(w *Writer) {
@@ -38,7 +38,7 @@ func (c ForgetVolume) apply(w *Writer) {
 
 // PutVolumeSnapshot is [PutVolume] for a snapshot.
 type PutVolumeSnapshot struct {
-	Snapshot structs.VolumeSnapshot
+	Snapshot structs.VolumeSnapshot // with its ID and its node set
 }
 
 func (c PutVolumeSnapshot) apply(w *Writer) {
@@ -51,7 +51,7 @@ func (c PutVolumeSnapshot) apply(w *Writer) {
 
 // ForgetVolumeSnapshot removes a snapshot's record.
 type ForgetVolumeSnapshot struct {
-	ID string
+	ID string // of the snapshot
 }
 
 func (c ForgetVolumeSnapshot) apply(w *Writer) {
@@ -65,9 +65,9 @@ func (c ForgetVolumeSnapshot) apply(w *Writer) {
 
 // SetVolumeClaims creates or replaces some of a job's claims, and removes others by ID.
 type SetVolumeClaims struct {
-	Job    structs.JobKey
-	Put    []structs.VolumeClaim
-	Remove []string
+	Job    structs.JobKey        // that has them
+	Put    []structs.VolumeClaim // with their IDs set
+	Remove []string              // by ID
 }
 
 func (c SetVolumeClaims) apply(w *Writer) {

@@ -40,12 +40,6 @@ func (t *volumeTables) load(r storageRow) {
 	}
 }
 
-// TopicVolumes changes with any dynamic volume, snapshot or claim.
-func TopicVolumes() Topic { return Topic{kind: listVolumes} }
-
-// TopicNodeVolumes changes with the volumes and snapshots of one node.
-func TopicNodeVolumes(id string) Topic { return Topic{topicNodeVolumes, structs.JobKey{ID: id}} }
-
 // Volume returns a dynamic volume.
 func (v *View) Volume(id string) *structs.DynamicVolume { return orZero(v.storage.volumes.get(id)) }
 

@@ -11,6 +11,12 @@ import (
 // Writer applies commands to a private fork of a snapshot. Its [View] sees
 // them at once; nobody else does until the [Store] commits their batch.
 //
+//  1. Each call of [Writer.Apply] is one change, at the next index.
+//  2. No record is edited once it is stored, so snapshots and other writers
+//     share records freely.
+//  3. All that is derived (summaries, nodes' usage, namespaces' holdings, the
+//     service catalog) equals a recount of the records after every change.
+//
 // It is not safe for concurrent use.
 type Writer struct {
 	View
@@ -39,7 +45,7 @@ type Effects struct {
 
 // AllocChange is an allocation before and after one edit.
 type AllocChange struct {
-	Old, New *structs.Allocation
+	Old, New *structs.Allocation // neither is nil
 }
 
 // Batch is the changes of one raft entry.
@@ -70,7 +76,7 @@ func (w *Writer) Apply(now time.Time, commands ...Command) *Effects {
 }
 
 func (w *Writer) apply(now time.Time, commands []Command) *Effects {
-	w.LastIndex++
+	w.counters.LastIndex++
 	w.touchList(listAll)
 	w.time = now
 	e := &w.effects
@@ -105,21 +111,22 @@ func (w *Writer) Snapshot() *Snapshot {
 	return snapshot
 }
 
-// touchList notes that the change concerns a list.
-func (w *Writer) touchList(list topicKind) {
-	if w.ListIndex[list] <= w.base {
-		w.topics = append(w.topics, Topic{kind: list})
+// touch moves a topic's index up to the change, and notes the topic once in a batch.
+func (w *Writer) touch(topic Topic, index *uint64) {
+	if *index <= w.base {
+		w.topics = append(w.topics, topic)
 	}
-	w.ListIndex[list] = w.Index()
+	*index = w.Index()
 }
+
+// touchList notes that the change concerns a list.
+func (w *Writer) touchList(list topicKind) { w.touch(Topic{kind: list}, &w.counters.ListIndex[list]) }
 
 // editJob returns a job's row, and notes that the change concerns it.
 func (w *Writer) editJob(key structs.JobKey) *jobRow {
 	r := w.jobs.edit(key)
-	if r.index <= w.base {
-		w.topics = append(w.topics, TopicJob(key))
-	}
-	r.key, r.index = key, w.Index()
+	r.key = key
+	w.touch(TopicJob(key), &r.index)
 	w.touchList(listJobs)
 	return r
 }
@@ -127,9 +134,6 @@ func (w *Writer) editJob(key structs.JobKey) *jobRow {
 // editNodeAllocs returns a node's row, and notes that the change concerns its allocations.
 func (w *Writer) editNodeAllocs(id string) *nodeRow {
 	r := w.nodes.edit(id)
-	if r.index <= w.base {
-		w.topics = append(w.topics, TopicNodeAllocations(id))
-	}
-	r.index = w.Index()
+	w.touch(TopicNodeAllocations(id), &r.index)
 	return r
 }

@@ -7,46 +7,31 @@ const AnonymousPolicy = "anonymous"
 
 // ACLPolicy is a named set of rights.
 type ACLPolicy struct {
-	Name        string
-	Description string
+	Name        string // 1 to 128 letters, digits and dashes
+	Description string // for people
 	Rules       string // in Nomad's policy language, as HCL or JSON
 	// Workloads, unless zero, also gives the policy to the tasks that it covers.
 	Workloads Workload
 
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateIndex uint64 // of the change that created it
+	ModifyIndex uint64 // of the last change to it
 }
 
 // Workload names a task or, with its last fields left empty, all those of a
 // group, a job or a namespace. The children of a job go by their parent's ID.
 type Workload struct {
-	Namespace, Job, Group, Task string
-}
-
-// WorkloadOf names a task of an allocation.
-func WorkloadOf(alloc *Allocation, task string) Workload {
-	w := Workload{alloc.Job.Namespace, alloc.Job.ID, alloc.Group, task}
-	if origin := alloc.Job.Origin; origin != nil {
-		w.Job = origin.ParentID
-	}
-	return w
-}
-
-// Covers reports whether a task is among those named.
-func (w Workload) Covers(task Workload) bool {
-	within := func(scope, name string) bool { return scope == "" || scope == name }
-	return w.Namespace == task.Namespace && within(w.Job, task.Job) && within(w.Group, task.Group) && within(w.Task, task.Task)
+	Namespace, Job, Group, Task string // each needs those before it
 }
 
 // ACLRole is a named set of policies.
 type ACLRole struct {
-	ID          string // empty for a new role
-	Name        string
-	Description string
-	Policies    []string
+	ID          string   // empty for a new role
+	Name        string   // unique; 1 to 128 letters, digits and dashes
+	Description string   // for people
+	Policies    []string // by name; at least one
 
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateIndex uint64 // of the change that created it
+	ModifyIndex uint64 // of the last change to it
 }
 
 // TokenType says where a token's rights come from.
@@ -60,20 +45,20 @@ const (
 
 // ACLToken is all of a token but its secret, of which a cluster keeps only a hash.
 type ACLToken struct {
-	AccessorID string // names it, and gives no rights
-	Name       string
-	Type       TokenType
-	Policies   []string // by name; they need not exist yet
-	Roles      []string // by ID; a request may also give names
-	Global     bool     // has no effect, as a cluster is one region
+	AccessorID string    // names it, and gives no rights
+	Name       string    // for people; it need not be unique
+	Type       TokenType // required
+	Policies   []string  // by name; they need not exist yet
+	Roles      []string  // by ID; a request may also give names
+	Global     bool      // has no effect, as a cluster is one region
 
 	// A new token may be given one of these, and then expires. Neither can be changed.
 	TTL     time.Duration
 	Expires time.Time
 
-	CreateTime  time.Time
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateTime  time.Time // when it was created
+	CreateIndex uint64    // of the change that created it
+	ModifyIndex uint64    // of the last change to it
 }
 
 // Expired reports whether the token's time is over.
@@ -82,26 +67,26 @@ func (t *ACLToken) Expired(now time.Time) bool { return !t.Expires.IsZero() && !
 // IssuedToken is a new token. Its secret is never shown again.
 type IssuedToken struct {
 	ACLToken
-	Secret string
+	Secret string // what its holder sends with each request
 }
 
-// Bearer is whom a secret stands for: a token, a task, or with neither, nobody.
+// Bearer is the identity behind a secret: an ACL token or a task. With neither, the caller is anonymous.
 type Bearer struct {
-	Token    *ACLToken
-	Task     *TaskRef
+	Token    *ACLToken    // nil unless the secret is an ACL token's
+	Task     *TaskRef     // nil unless it is a workload token
 	Policies []*ACLPolicy // all that apply, however they were given
 }
 
 // TaskRef names a task of an allocation.
 type TaskRef struct {
-	AllocID, Task string
+	AllocID, Task string // the allocation's ID in full, and the task's name
 }
 
-// AgentRequest is something that is asked of a node's own process, which its
-// server is to judge. It is a Call or, without one, about the process itself.
+// AgentRequest describes a request that reached a node's own HTTP API, so that
+// the node's server can say whether its token allows it.
 type AgentRequest struct {
-	Token string
-	Call  NodeCall
-	Debug bool // it would profile the process, and not just read its metrics
-	Hold  bool // it is being answered already, and the node waits to hear when that must stop
+	Token string   // the caller's secret
+	Call  NodeCall // what is asked; zero for a request about the node's process itself
+	Debug bool     // it would profile the process, and not just read its metrics
+	Hold  bool     // it is being answered already, and the node waits to hear when that must stop
 }

@@ -4,10 +4,10 @@ import "time"
 
 // SnapshotInfo describes a backup of the cluster's state.
 type SnapshotInfo struct {
-	FormatVersion int
-	Index         uint64
-	CreateTime    time.Time
-	KeyIDs        []string // of the keys that its variables need, which it does not hold
+	FormatVersion int       // of the state in it
+	Index         uint64    // of the last change that it holds
+	CreateTime    time.Time // when it was taken
+	KeyIDs        []string  // of the keys that its variables need, which it does not hold
 }
 
 // RestoreOptions says what to do about a backup whose variables need keys that the cluster lacks.

@@ -7,8 +7,8 @@ import (
 
 // ServiceKey names a service. An empty Namespace means the default one.
 type ServiceKey struct {
-	Namespace string
-	Name      string
+	Namespace string // that it is in
+	Name      string // as registered, after interpolation
 }
 
 // OrDefault returns the key with its namespace filled in.
@@ -19,20 +19,20 @@ func (k ServiceKey) OrDefault() ServiceKey {
 // Endpoint is what a node says of one [Service] of an allocation. Its text is
 // interpolated, and its tags and meta are those of a canary while it is one.
 type Endpoint struct {
-	Name    string
-	Task    string // empty for a service of the group
-	Label   string // of its port, as the job gives it
-	Address string
-	Port    int
-	Tags    []string
-	Meta    map[string]string
-	Checks  []CheckState
+	Name    string            // of the service
+	Task    string            // empty for a service of the group
+	Label   string            // of its port, as the job gives it
+	Address string            // at which it is reached
+	Port    int               // 0 if it has none
+	Tags    []string          // for routers and templates to choose by
+	Meta    map[string]string // free-form labels
+	Checks  []CheckState      // how each stands
 }
 
 // CheckState is how one check of an [Endpoint] stands.
 type CheckState struct {
-	Name   string
-	Status CheckStatus
+	Name   string      // as the job gives it
+	Status CheckStatus // its latest verdict
 }
 
 // CheckStatus is the verdict of a check.
@@ -41,9 +41,9 @@ type CheckStatus string
 // The statuses of a check. Only a script check, or a limit on failures, gives a warning.
 const (
 	CheckPending CheckStatus = "pending" // it has no verdict yet
-	CheckPassing CheckStatus = "success"
-	CheckWarning CheckStatus = "warning"
-	CheckFailing CheckStatus = "failure"
+	CheckPassing CheckStatus = "success" // it passed
+	CheckWarning CheckStatus = "warning" // it still gets traffic
+	CheckFailing CheckStatus = "failure" // it failed
 )
 
 // Status returns the worst status of the checks. With none, it is passing.
@@ -69,13 +69,13 @@ func (e *Endpoint) Healthy() bool {
 type ServiceInstance struct {
 	ID string // the same for as long as the allocation lasts
 	Endpoint
-	Job         JobKey
-	AllocID     string
-	NodeID      string
-	NodeName    string
-	Datacenter  string
-	CreateIndex uint64
-	ModifyIndex uint64
+	Job         JobKey // that declares the service
+	AllocID     string // that serves it
+	NodeID      string // where that runs
+	NodeName    string // likewise
+	Datacenter  string // of that node
+	CreateIndex uint64 // of the change that created it
+	ModifyIndex uint64 // of the last change to it
 }
 
 // Service returns the service that it is an instance of.
@@ -85,19 +85,19 @@ func (i *ServiceInstance) Service() ServiceKey { return ServiceKey{i.Job.Namespa
 type ServiceSummary struct {
 	ServiceKey
 	Tags      []string // of all its instances, sorted
-	Instances int
-	Healthy   int // those whose checks pass or only warn
+	Instances int      // how many, healthy or not
+	Healthy   int      // those whose checks pass or only warn
 }
 
 // CheckResult is the latest run of a check, which only its node knows.
 type CheckResult struct {
-	ID         string // the same for as long as the allocation lasts
-	Name       string
-	Service    string
-	Task       string // empty for a service of the group
-	Readiness  bool   // on_update = "ignore": it does not count for deployments
-	Status     CheckStatus
-	StatusCode int    // of an HTTP reply
-	Output     string // the start of what it answered, or why it failed
-	Time       time.Time
+	ID         string      // the same for as long as the allocation lasts
+	Name       string      // of the check
+	Service    string      // the name of its service
+	Task       string      // empty for a service of the group
+	Readiness  bool        // on_update = "ignore": it does not count for deployments
+	Status     CheckStatus // its verdict
+	StatusCode int         // of an HTTP reply
+	Output     string      // the start of what it answered, or why it failed
+	Time       time.Time   // when it ran
 }

@@ -9,17 +9,17 @@ import (
 
 // Periodic launches a copy of a batch job on a schedule.
 type Periodic struct {
-	Disabled        bool
-	Crons           []string
-	TimeZone        string // an IANA name; empty means UTC
-	ProhibitOverlap bool
+	Disabled        bool     // launch nothing
+	Crons           []string // cron expressions; a child is launched at any of them
+	TimeZone        string   // an IANA name; empty means UTC
+	ProhibitOverlap bool     // skip a launch while an earlier child has yet to end
 }
 
 // Parameterized makes a batch job a template, of which each dispatch runs a copy.
 type Parameterized struct {
-	Payload      string // "optional", "required" or "forbidden"
-	MetaRequired []string
-	MetaOptional []string
+	Payload      string   // "optional", "required" or "forbidden"
+	MetaRequired []string // the meta keys that a dispatch must give
+	MetaOptional []string // those that it may
 }
 
 // IsParent reports whether the job runs nothing itself, and only starts children.
@@ -27,12 +27,12 @@ func (j *Job) IsParent() bool { return j.Periodic != nil || j.Parameterized != n
 
 // Origin says how a child job came to be.
 type Origin struct {
-	ParentID         string
-	ParentIndex      uint64 // its CreateIndex, which tells it from a later job of the same ID
-	Dispatched       bool   // rather than launched on a schedule
-	Payload          []byte
+	ParentID         string   // in the same namespace
+	ParentIndex      uint64   // its CreateIndex, which tells it from a later job of the same ID
+	Dispatched       bool     // rather than launched on a schedule
+	Payload          []byte   // that the dispatch gave
 	MetaKeys         []string // those that the dispatch gave, whose values are never interpolated
-	IdempotencyToken string
+	IdempotencyToken string   // likewise
 }
 
 // MaxPayloadBytes bounds the payload of a dispatch.
@@ -40,9 +40,9 @@ const MaxPayloadBytes = 16 << 10
 
 // DispatchRequest starts a child of a parameterized job.
 type DispatchRequest struct {
-	Job     JobKey
-	Meta    map[string]string
-	Payload []byte
+	Job     JobKey            // the parameterized job
+	Meta    map[string]string // overrides the job's, key by key
+	Payload []byte            // at most MaxPayloadBytes; see [Task.PayloadFile]
 	// IdempotencyToken, if given, makes a repeat of the request return the same
 	// child, for as long as that exists.
 	IdempotencyToken string
@@ -97,5 +97,5 @@ func (c *checker) dispatchMeta(meta map[string]string, p *Parameterized) {
 
 // ChildCounts counts a parent's children by status.
 type ChildCounts struct {
-	Pending, Running, Dead int
+	Pending, Running, Dead int // by [JobStatus]
 }

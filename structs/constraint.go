@@ -12,11 +12,12 @@ const (
 // Constraint rules nodes out. Attribute and Value are each plain text, or a
 // reference to the node such as "${attr.kernel.name}" or "${meta.rack}".
 type Constraint struct {
-	Attribute string
+	Attribute string // the left side
 	Operator  string // empty means "="
-	Value     string
+	Value     string // the right side
 }
 
+// String returns the constraint as "attribute operator value".
 func (c Constraint) String() string { return c.Attribute + " " + c.Operator + " " + c.Value }
 
 // Affinity draws work to the nodes that meet a constraint, or repels it.
@@ -28,14 +29,14 @@ type Affinity struct {
 // Spread divides a group's allocations among the values of a node attribute:
 // evenly, or by Targets.
 type Spread struct {
-	Attribute string
-	Weight    int // 1 to 100
-	Targets   []SpreadTarget
+	Attribute string         // a reference such as "${meta.rack}"
+	Weight    int            // 1 to 100
+	Targets   []SpreadTarget // none means evenly
 }
 
 // SpreadTarget is one value's share. Values with no target share what is left,
 // or what the value "*" is given.
 type SpreadTarget struct {
-	Value   string
-	Percent int
+	Value   string // of the attribute
+	Percent int    // of the group's count
 }

@@ -4,7 +4,7 @@ import "time"
 
 // Dependency keeps a job from starting until another of its namespace has come far enough.
 type Dependency struct {
-	Job     string
+	Job     string        // its ID; it need not exist yet
 	Until   Milestone     // the default is UntilHealthy
 	Timeout time.Duration // after which the job does not start unless it is submitted again; 0 means never
 }

@@ -11,30 +11,30 @@ type DeploymentStatus string
 
 // The statuses of a deployment.
 const (
-	DeploymentRunning    DeploymentStatus = "running"
-	DeploymentPaused     DeploymentStatus = "paused"
-	DeploymentSuccessful DeploymentStatus = "successful"
-	DeploymentFailed     DeploymentStatus = "failed"
-	DeploymentCancelled  DeploymentStatus = "cancelled"
+	DeploymentRunning    DeploymentStatus = "running"    // under way, or awaiting promotion
+	DeploymentPaused     DeploymentStatus = "paused"     // it replaces nothing, and its deadlines do not run
+	DeploymentSuccessful DeploymentStatus = "successful" // all that it wanted became healthy
+	DeploymentFailed     DeploymentStatus = "failed"     // it replaces nothing more
+	DeploymentCancelled  DeploymentStatus = "cancelled"  // the job was stopped, or has a newer version
 )
 
 // Deployment is the rollout of one version of a service or system job. Its
 // members are the allocations that it placed or updated in place.
 type Deployment struct {
-	ID         string
-	Job        JobKey
-	Type       JobType
-	JobVersion uint64
+	ID         string            // a UUID
+	Job        JobKey            // that it rolls out
+	Type       JobType           // of that job
+	JobVersion uint64            // that it rolls out
 	JobIndex   uint64            // the ModifyIndex of that version
 	Groups     []DeploymentGroup // in name order
 
-	Status  DeploymentStatus
-	Outcome string // why it ended; see Description
+	Status  DeploymentStatus // how far it has come
+	Outcome string           // why it ended; see Description
 
-	CreateTime  time.Time
-	ModifyTime  time.Time
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateTime  time.Time // when it was created
+	ModifyTime  time.Time // when it last changed
+	CreateIndex uint64    // of the change that created it
+	ModifyIndex uint64    // of the last change to it
 	// CourseIndex is that of the last change of status or promotion, which
 	// outdates any plan made before it.
 	CourseIndex uint64
@@ -42,14 +42,14 @@ type Deployment struct {
 
 // DeploymentGroup is one group's part in a deployment.
 type DeploymentGroup struct {
-	Name             string
-	AutoPromote      bool
-	AutoRevert       bool
-	ProgressDeadline time.Duration
+	Name             string        // of the group
+	AutoPromote      bool          // from the group's [UpdatePolicy]
+	AutoRevert       bool          // likewise
+	ProgressDeadline time.Duration // likewise
 
-	DesiredTotal    int
-	DesiredCanaries int
-	Promoted        bool
+	DesiredTotal    int  // how many members it must have available to succeed
+	DesiredCanaries int  // how many it must have available to be promoted
+	Promoted        bool // its canaries have been
 
 	// These count every member there has been.
 	Placed, Healthy, Unhealthy int

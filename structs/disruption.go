@@ -5,16 +5,16 @@ import "strconv"
 // DisruptionPolicy limits how drains, maintenance, updates and preemption may
 // stop a group's allocations. Give at most one of the two amounts.
 type DisruptionPolicy struct {
-	MinAvailable   *Amount
-	MaxUnavailable *Amount
-	Surge          bool // an allocation stops only once its replacement is healthy
-	Consent        Consent
+	MinAvailable   *Amount // how many must stay available
+	MaxUnavailable *Amount // how many may be unavailable at once
+	Surge          bool    // an allocation stops only once its replacement is healthy
+	Consent        Consent // empty means ConsentAuto
 }
 
 // Amount is a number of allocations, or a percentage of a group's count.
 type Amount struct {
-	Value   int
-	Percent bool
+	Value   int  // 0 or more
+	Percent bool // Value is a percentage
 }
 
 // Of returns the number of allocations, with a percentage rounded up.
@@ -25,6 +25,7 @@ func (a Amount) Of(count int) int {
 	return a.Value
 }
 
+// String returns the amount as a job file spells it, such as "2" or "25%".
 func (a Amount) String() string {
 	if a.Percent {
 		return strconv.Itoa(a.Value) + "%"
@@ -69,9 +70,9 @@ type Handover uint8
 
 // The causes of a handover.
 const (
-	HandoverNone Handover = iota
-	HandoverMigrating
-	HandoverUpdating
+	HandoverNone      Handover = iota // no replacement is starting beside it
+	HandoverMigrating                 // it is leaving its node
+	HandoverUpdating                  // a new version replaces it
 )
 
 // Reason returns the one that the allocation stops with.
@@ -84,12 +85,13 @@ type Override uint8
 
 // The overrides.
 const (
-	OverrideNone       Override = iota
-	OverrideDeadline            // of a drain, or a window's ForceAfter
-	OverrideForce               // a forced drain, or a request to stop that allocation
-	OverridePreemption          // no other victim would do
+	OverrideNone       Override = iota // it was not stopped beyond its budget
+	OverrideDeadline                   // of a drain, or a window's ForceAfter
+	OverrideForce                      // a forced drain, or a request to stop that allocation
+	OverridePreemption                 // no other victim would do
 )
 
+// String returns "deadline", "force" or "preemption", or "" for OverrideNone.
 func (o Override) String() string { return [...]string{"", "deadline", "force", "preemption"}[o] }
 
 // Serving reports whether an allocation counts towards its group's budget. That

@@ -18,18 +18,18 @@ type DrainStatus string
 
 // The statuses of a drain.
 const (
-	DrainActive   DrainStatus = "draining"
-	DrainComplete DrainStatus = "complete"
-	DrainCanceled DrainStatus = "canceled"
+	DrainActive   DrainStatus = "draining" // work is being moved off
+	DrainComplete DrainStatus = "complete" // all has exited, or the deadline has passed
+	DrainCanceled DrainStatus = "canceled" // an operator called it off
 )
 
 // Drain moves all work off a node.
 type Drain struct {
 	DrainOptions
-	Status     DrainStatus
-	StartTime  time.Time
-	ModifyTime time.Time
-	ForceTime  time.Time // when the deadline passes; zero if there is none
+	Status     DrainStatus // how far it has come
+	StartTime  time.Time   // when it began
+	ModifyTime time.Time   // when it last changed
+	ForceTime  time.Time   // when the deadline passes; zero if there is none
 }
 
 // Draining reports whether the node, which may be nil, is being drained.

@@ -19,6 +19,7 @@ const (
 	ErrOverloaded  ErrorKind = "server overloaded"  // had no effect, and may succeed after a pause
 )
 
+// Error returns the kind in words.
 func (k ErrorKind) Error() string { return string(k) }
 
 // Withf returns an error of this kind with a formatted message.
@@ -28,11 +29,12 @@ func (k ErrorKind) Withf(format string, args ...any) error {
 
 // Error is a refused request.
 type Error struct {
-	Kind     ErrorKind
-	Message  string
+	Kind     ErrorKind // what errors.Is matches
+	Message  string    // names the cause, for people
 	Problems []Problem // every fault found in a record that failed validation
 }
 
+// Error returns the message, with each problem on a line of its own.
 func (e *Error) Error() string {
 	var text strings.Builder
 	text.WriteString(e.Message)
@@ -50,9 +52,10 @@ type Problem struct {
 	// Field names the place as a job file spells it, outermost first:
 	// `group "web"`, `task "main"`, `resources`, `memory`.
 	Field   []string
-	Message string
+	Message string // what is wrong, and what to do about it
 }
 
+// String returns the place and the message on one line.
 func (p Problem) String() string {
 	if len(p.Field) == 0 {
 		return p.Message

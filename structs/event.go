@@ -7,15 +7,15 @@ type EventTopic string
 
 // The topics.
 const (
-	TopicAll         EventTopic = "*" // only in a filter
-	TopicJob         EventTopic = "Job"
-	TopicAllocation  EventTopic = "Allocation"
-	TopicEvaluation  EventTopic = "Evaluation"
-	TopicDeployment  EventTopic = "Deployment"
-	TopicNode        EventTopic = "Node"
-	TopicNodePool    EventTopic = "NodePool"
-	TopicService     EventTopic = "Service"
-	TopicMaintenance EventTopic = "Maintenance"
+	TopicAll         EventTopic = "*"           // only in a filter
+	TopicJob         EventTopic = "Job"         // [Event.Job] is set
+	TopicAllocation  EventTopic = "Allocation"  // [Event.Allocation] is set
+	TopicEvaluation  EventTopic = "Evaluation"  // [Event.Evaluation] is set
+	TopicDeployment  EventTopic = "Deployment"  // [Event.Deployment] is set
+	TopicNode        EventTopic = "Node"        // [Event.Node] is set
+	TopicNodePool    EventTopic = "NodePool"    // [Event.NodePool] is set
+	TopicService     EventTopic = "Service"     // [Event.Service] is set
+	TopicMaintenance EventTopic = "Maintenance" // [Event.Window] or [Event.Offer] is set
 )
 
 // EventType is what happened to a record.
@@ -23,57 +23,57 @@ type EventType string
 
 // The types of event. All but those of maintenance are Nomad's.
 const (
-	EventJobRegistered   EventType = "JobRegistered"
+	EventJobRegistered   EventType = "JobRegistered"   // it has a new version
 	EventJobDeregistered EventType = "JobDeregistered" // stopped, purged or collected
 
-	EventAllocPlaced  EventType = "PlanResult" // or stopped or updated by a plan
-	EventAllocUpdated EventType = "AllocationUpdated"
+	EventAllocPlaced  EventType = "PlanResult"        // or stopped or updated by a plan
+	EventAllocUpdated EventType = "AllocationUpdated" // by anything but a plan
 
-	EventEvalUpdated EventType = "EvaluationUpdated"
+	EventEvalUpdated EventType = "EvaluationUpdated" // or created
 
-	EventDeploymentStatus    EventType = "DeploymentStatusUpdate"
-	EventDeploymentPromotion EventType = "DeploymentPromotion"
-	EventDeploymentProgress  EventType = "DeploymentAllocHealth"
+	EventDeploymentStatus    EventType = "DeploymentStatusUpdate" // it began, or its status or its targets changed
+	EventDeploymentPromotion EventType = "DeploymentPromotion"    // canaries were promoted
+	EventDeploymentProgress  EventType = "DeploymentAllocHealth"  // its counts of members changed
 
-	EventNodeRegistered   EventType = "NodeRegistration" // or changed its status
-	EventNodeDeregistered EventType = "NodeDeregistration"
-	EventNodeEligibility  EventType = "NodeEligibility"
-	EventNodeDrain        EventType = "NodeDrain"
+	EventNodeRegistered   EventType = "NodeRegistration"   // or changed its status
+	EventNodeDeregistered EventType = "NodeDeregistration" // purged or collected
+	EventNodeEligibility  EventType = "NodeEligibility"    // or its maintenance window changed
+	EventNodeDrain        EventType = "NodeDrain"          // a drain began, changed or ended
 
-	EventNodePoolPut     EventType = "NodePoolUpserted"
-	EventNodePoolDeleted EventType = "NodePoolDeleted"
+	EventNodePoolPut     EventType = "NodePoolUpserted" // created or changed
+	EventNodePoolDeleted EventType = "NodePoolDeleted"  // deleted
 
-	EventServiceRegistered   EventType = "ServiceRegistration" // or changed, if only in the status of a check
-	EventServiceDeregistered EventType = "ServiceDeregistration"
+	EventServiceRegistered   EventType = "ServiceRegistration"   // or changed, if only in the status of a check
+	EventServiceDeregistered EventType = "ServiceDeregistration" // an instance left the catalog
 
 	EventWindowPut   EventType = "MaintenanceWindowUpserted" // or some of its machines changed their modes
-	EventWindowEnded EventType = "MaintenanceWindowEnded"
-	EventOffer       EventType = "MaintenanceOffer" // made or answered
+	EventWindowEnded EventType = "MaintenanceWindowEnded"    // or called off
+	EventOffer       EventType = "MaintenanceOffer"          // made or answered
 )
 
 // Event is one change to one record. Only the field of its topic is set: to the
 // record after the change or, if it was deleted, before.
 type Event struct {
-	Index uint64
-	Type  EventType
+	Index uint64    // of the change, which may make several events
+	Type  EventType // what happened
 
-	Job        *Job
-	Allocation *Allocation
-	Evaluation *Evaluation
-	Deployment *Deployment
-	Node       *Node
-	NodePool   *NodePool
-	Service    *ServiceInstance
-	Window     *Window // without its offers, which have events of their own
-	Offer      *Offer
+	Job        *Job             // for TopicJob
+	Allocation *Allocation      // for TopicAllocation
+	Evaluation *Evaluation      // for TopicEvaluation
+	Deployment *Deployment      // for TopicDeployment
+	Node       *Node            // for TopicNode
+	NodePool   *NodePool        // for TopicNodePool
+	Service    *ServiceInstance // for TopicService
+	Window     *Window          // without its offers, which have events of their own
+	Offer      *Offer           // for EventOffer
 }
 
 // EventSubject says what an event is about.
 type EventSubject struct {
-	Topic     EventTopic
-	Namespace string    // empty for nodes, pools and windows
-	Key       string    // the record's ID
-	Related   [2]string // those of its job, and its deployment or service, if it has them
+	Topic     EventTopic // the kind of record
+	Namespace string     // empty for nodes, pools and windows
+	Key       string     // the record's ID
+	Related   [2]string  // those of its job, and its deployment or service, if it has them
 }
 
 // Subject returns what the event is about.

@@ -12,17 +12,17 @@ type ExplainRequest struct {
 
 // Veil is what an explanation must not name. The zero value hides nothing.
 type Veil struct {
-	Nodes      bool
+	Nodes      bool     // hide what nodes are called, and what they have
 	Namespaces []string // whose jobs, other than the one that is explained
 }
 
 // Explanation says what a job lacks, why, and what would help. Each Text in it is a
 // sentence for people, and may be reworded in any release.
 type Explanation struct {
-	Job      JobKey
-	Version  uint64
-	Proposed bool // that version is not stored
-	Summary  string
+	Job      JobKey // that is explained
+	Version  uint64 // of that job
+	Proposed bool   // that version is not stored
+	Summary  string // the whole, in a sentence or two
 
 	Shortfalls  []Shortfall   // none if the job lacks nothing
 	Node        []NodeVerdict // on the node that was asked about: one for each group
@@ -31,12 +31,12 @@ type Explanation struct {
 
 // Shortfall is something that a job lacks, with its cause.
 type Shortfall struct {
-	Cause Cause
-	Text  string
+	Cause Cause  // for programs to act on
+	Text  string // for people
 	// Job is the one that was explained, at a Depth of 0. One for a dependency is
 	// followed by those of the job that it waits for, one deeper.
 	Job   JobKey
-	Depth int
+	Depth int       // how many dependencies away from the job that was explained
 	Group string    // empty if it concerns the whole job
 	Count int       // the allocations that it holds up
 	Until time.Time // when it ends or times out, if that is known
@@ -67,30 +67,30 @@ const (
 	CauseRollout   Cause = "rollout"   // update.max_parallel, or an unhealthy allocation, holds an update
 	CauseMigration Cause = "migration" // migrate.max_parallel, or a lack of consent, holds a move
 
-	CauseDeploymentFailed Cause = "deployment-failed"
-	CauseDeploymentPaused Cause = "deployment-paused"
-	CauseUnpromoted       Cause = "unpromoted"
+	CauseDeploymentFailed Cause = "deployment-failed" // a failed deployment replaces nothing more
+	CauseDeploymentPaused Cause = "deployment-paused" // nor does a paused one
+	CauseUnpromoted       Cause = "unpromoted"        // its canaries await promotion
 
-	CauseRescheduleDelay Cause = "reschedule-delay"
-	CauseNoReschedule    Cause = "no-reschedule" // it failed or was cut short, and has no attempt left
-	CauseDisconnected    Cause = "disconnected"  // its node is silent, and it has no stand-in
-	CauseMayStillRun     Cause = "may-still-run" // a lost allocation's stop_on_client_after has yet to pass
-	CauseStarting        Cause = "starting"      // it is placed, and its node has yet to run it
+	CauseRescheduleDelay Cause = "reschedule-delay" // it failed, and is replaced after a delay
+	CauseNoReschedule    Cause = "no-reschedule"    // it failed or was cut short, and has no attempt left
+	CauseDisconnected    Cause = "disconnected"     // its node is silent, and it has no stand-in
+	CauseMayStillRun     Cause = "may-still-run"    // a lost allocation's stop_on_client_after has yet to pass
+	CauseStarting        Cause = "starting"         // it is placed, and its node has yet to run it
 
-	CauseEvalsPaused Cause = "evaluations-paused"
-	CauseUnevaluated Cause = "unevaluated" // there is room, and the scheduler has yet to look
-	CauseStopped     Cause = "stopped"
-	CauseParent      Cause = "parent" // it is periodic or parameterized, and runs nothing itself
+	CauseEvalsPaused Cause = "evaluations-paused" // see [SchedulerConfig.PauseEvals]
+	CauseUnevaluated Cause = "unevaluated"        // there is room, and the scheduler has yet to look
+	CauseStopped     Cause = "stopped"            // the job is stopped
+	CauseParent      Cause = "parent"             // it is periodic or parameterized, and runs nothing itself
 )
 
 // Obstacle is one thing that keeps an allocation off a node.
 type Obstacle struct {
-	Kind       ObstacleKind
-	Name       string     // of the driver, port or custom resource, or the reason that a volume or a plug-in gives
-	Constraint Constraint // for ObstacleConstraint and ObstacleDistinct
-	Has        string     // the node's status, window, pool, datacenter or value of the attribute
-	Short      int        // by how many MHz, MB, cores or units
-	Text       string     // a phrase that follows the node's name
+	Kind       ObstacleKind // says which of the other fields are set
+	Name       string       // of the driver, port or custom resource, or the reason that a volume or a plug-in gives
+	Constraint Constraint   // for ObstacleConstraint and ObstacleDistinct
+	Has        string       // the node's status, window, pool, datacenter or value of the attribute
+	Short      int          // by how many MHz, MB, cores or units
+	Text       string       // a phrase that follows the node's name
 }
 
 // ObstacleKind is a kind of [Obstacle].
@@ -98,96 +98,51 @@ type ObstacleKind string
 
 // The kinds of obstacle: those of a node's state, of what it is, and of what it holds.
 const (
-	ObstacleNotReady    ObstacleKind = "not-ready"
-	ObstacleIneligible  ObstacleKind = "ineligible"
-	ObstacleDraining    ObstacleKind = "draining"
-	ObstacleMaintenance ObstacleKind = "maintenance"
+	ObstacleNotReady    ObstacleKind = "not-ready"   // it is down, disconnected or initializing
+	ObstacleIneligible  ObstacleKind = "ineligible"  // an operator ruled out new placements
+	ObstacleDraining    ObstacleKind = "draining"    // it is being drained
+	ObstacleMaintenance ObstacleKind = "maintenance" // its window has started
 
-	ObstaclePool       ObstacleKind = "pool"
-	ObstacleDatacenter ObstacleKind = "datacenter"
-	ObstacleConstraint ObstacleKind = "constraint"
-	ObstacleDriver     ObstacleKind = "driver"
-	ObstacleNetwork    ObstacleKind = "network"
-	ObstacleVolume     ObstacleKind = "volume"
-	ObstaclePinned     ObstacleKind = "pinned" // a sticky volume is on another node
-	ObstacleNoDevices  ObstacleKind = "no-devices"
-	ObstacleNoCustom   ObstacleKind = "no-custom"
-	ObstaclePlugin     ObstacleKind = "plugin"
+	ObstaclePool       ObstacleKind = "pool"       // it is in another pool
+	ObstacleDatacenter ObstacleKind = "datacenter" // it is in none of the job's datacenters
+	ObstacleConstraint ObstacleKind = "constraint" // it fails a constraint
+	ObstacleDriver     ObstacleKind = "driver"     // a driver is missing or unhealthy
+	ObstacleNetwork    ObstacleKind = "network"    // it lacks a port's host network
+	ObstacleVolume     ObstacleKind = "volume"     // it lacks a volume, or has one that will not do
+	ObstaclePinned     ObstacleKind = "pinned"     // a sticky volume is on another node
+	ObstacleNoDevices  ObstacleKind = "no-devices" // it has no such devices, even when empty
+	ObstacleNoCustom   ObstacleKind = "no-custom"  // it declares none of a custom resource
+	ObstaclePlugin     ObstacleKind = "plugin"     // a plug-in's predicate rules it out
 
-	ObstacleDistinct     ObstacleKind = "distinct"
-	ObstacleVolumeInUse  ObstacleKind = "volume-in-use"
-	ObstacleCPU          ObstacleKind = "cpu"
-	ObstacleMemory       ObstacleKind = "memory"
-	ObstacleDisk         ObstacleKind = "disk"
-	ObstacleCores        ObstacleKind = "cores"
-	ObstacleDevices      ObstacleKind = "devices"
-	ObstacleCustom       ObstacleKind = "custom"
-	ObstacleProcurer     ObstacleKind = "procurer"
-	ObstaclePort         ObstacleKind = "port"
-	ObstacleDynamicPorts ObstacleKind = "dynamic-ports"
-	ObstacleMaxAllocs    ObstacleKind = "max-allocs"
-	ObstacleFallback     ObstacleKind = "fallback" // what it may fall back to is still held
-	ObstacleReserved     ObstacleKind = "reserved"
+	ObstacleDistinct     ObstacleKind = "distinct"      // distinct_hosts or distinct_property allows no more there
+	ObstacleVolumeInUse  ObstacleKind = "volume-in-use" // another allocation has a single-writer volume
+	ObstacleCPU          ObstacleKind = "cpu"           // too little is free
+	ObstacleMemory       ObstacleKind = "memory"        // too little is free
+	ObstacleDisk         ObstacleKind = "disk"          // too little is free
+	ObstacleCores        ObstacleKind = "cores"         // too few are free
+	ObstacleDevices      ObstacleKind = "devices"       // too few are free
+	ObstacleCustom       ObstacleKind = "custom"        // too little of a custom resource is free
+	ObstacleProcurer     ObstacleKind = "procurer"      // a plug-in cannot procure its resource there
+	ObstaclePort         ObstacleKind = "port"          // a static port is taken
+	ObstacleDynamicPorts ObstacleKind = "dynamic-ports" // too few are free
+	ObstacleMaxAllocs    ObstacleKind = "max-allocs"    // it has as many allocations as it allows
+	ObstacleFallback     ObstacleKind = "fallback"      // what it may fall back to is still held
+	ObstacleReserved     ObstacleKind = "reserved"      // its room is kept for a longer waiter
 )
 
 // RuleTally is the nodes that one obstacle is on. A node is counted under all that it has.
 type RuleTally struct {
 	Obstacle Obstacle // with the least Short of any, and no Has
-	Nodes    int
+	Nodes    int      // how many have it
 	Only     int      // of those, the ones with no other obstacle
 	Names    []string // of the first few
-	Text     string
+	Text     string   // for people
 }
 
 // NodeVerdict is everything that keeps one more allocation of a group off a node.
 type NodeVerdict struct {
-	NodeID, NodeName string
-	Group            string
+	NodeID, NodeName string     // the node
+	Group            string     // the group's name
 	Obstacles        []Obstacle // none if it would fit
-	Text             string
+	Text             string     // for people
 }
-
-// AllocExplanation says why an allocation is on its node, and why it stopped.
-type AllocExplanation struct {
-	ID, Name string
-	Job      JobKey
-	Summary  string
-	Placed   []Link
-	Stopped  []Link // none while it is live
-}
-
-// Link is one step in an allocation's history. Those that follow it lead back to its cause.
-type Link struct {
-	Kind LinkKind
-	Text string
-	ID   string    // of the evaluation, allocation or node, or the name of the window, if there is one
-	Time time.Time // zero if it is not known
-	Gone bool      // the record has been garbage-collected, so no more can be said
-}
-
-// LinkKind is a kind of [Link].
-type LinkKind string
-
-// The kinds of link.
-const (
-	LinkEvaluation LinkKind = "evaluation"
-	LinkReplaced   LinkKind = "replaced"  // the allocation before it
-	LinkSuccessor  LinkKind = "successor" // the one after it
-	LinkRule       LinkKind = "rule"      // a constraint, an affinity or a spread
-	LinkScore      LinkKind = "score"
-	LinkEvicted    LinkKind = "evicted"
-	LinkOverride   LinkKind = "override" // of its disruption budget
-
-	// These are root causes.
-	LinkJobVersion LinkKind = "job-version"
-	LinkNodeLost   LinkKind = "node-lost"
-	LinkReconnect  LinkKind = "reconnect"
-	LinkDrain      LinkKind = "drain"
-	LinkWindow     LinkKind = "window"
-	LinkRebalance  LinkKind = "rebalance"
-	LinkRequest    LinkKind = "request" // somebody stopped that allocation
-	LinkPreempted  LinkKind = "preempted"
-	LinkTaskExit   LinkKind = "task-exit"
-	LinkGang       LinkKind = "gang"
-	LinkOverran    LinkKind = "overran"
-)

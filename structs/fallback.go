@@ -11,9 +11,10 @@ type FallbackPolicy struct {
 // FallbackVerdict is what a node has made of an allocation's version.
 type FallbackVerdict string
 
-// The verdicts. Only the first ever changes, but that a stranded version may yet become ready.
+// The verdicts. FallbackProbing may become any other, and FallbackStranded may
+// yet become FallbackReady. The other two are final.
 const (
-	FallbackProbing  FallbackVerdict = "probing"
+	FallbackProbing  FallbackVerdict = "probing"  // it has yet to be ready, and still has time
 	FallbackReady    FallbackVerdict = "ready"    // it is now the last known good
 	FallbackRestored FallbackVerdict = "restored" // it failed, and the last known good runs in its place
 	FallbackStranded FallbackVerdict = "stranded" // it failed, and there is no good version on the node
@@ -21,11 +22,11 @@ const (
 
 // FallbackStatus is a node's account of an allocation whose group has a [FallbackPolicy].
 type FallbackStatus struct {
-	Verdict        FallbackVerdict
-	RunningVersion uint64 // of the job
-	FailedVersion  uint64 // if the verdict is FallbackRestored or FallbackStranded
-	Reason         string // why it is not, or was not, ready: one word, such as "ChecksFailing"
-	Message        string
+	Verdict        FallbackVerdict // on the allocation's own version
+	RunningVersion uint64          // of the job
+	FailedVersion  uint64          // if the verdict is FallbackRestored or FallbackStranded
+	Reason         string          // why it is not, or was not, ready: one word, such as "ChecksFailing"
+	Message        string          // more on that, for people
 }
 
 // Fallback is the part that an allocation has in its group's [FallbackPolicy].

@@ -26,7 +26,7 @@ func (t JobType) PerNode() bool { return t == JobTypeSystem || t == JobTypeSysba
 // JobKey identifies a job.
 type JobKey struct {
 	Namespace string // empty in a request means DefaultNamespace
-	ID        string
+	ID        string // unique in the namespace
 }
 
 // Compare orders keys by namespace, then ID.
@@ -45,45 +45,45 @@ func (k JobKey) NotFound() error {
 // Job is one version of what a user wants to run. Only ID and Groups are
 // required: [Job.SetDefaults] fills in the rest.
 type Job struct {
-	ID          string
-	Name        string
-	Namespace   string
-	Region      string
-	Type        JobType
-	Priority    int  // 1 to 100; higher goes first
-	AllAtOnce   bool // a plan commits whole or not at all
-	Gang        bool // all that is missing is placed in one commit, or the job runs nothing
-	DependsOn   []Dependency
-	Datacenters []string // names, in which * matches any text
-	NodePool    string
-	Constraints []Constraint
-	Affinities  []Affinity
-	Spreads     []Spread
-	Groups      []*Group
-	Meta        map[string]string
-	Stop        bool
+	ID          string            // unique in its namespace, and without spaces
+	Name        string            // for people; the default is the ID
+	Namespace   string            // the default is DefaultNamespace
+	Region      string            // the cluster's, or the default, "global"
+	Type        JobType           // the default is JobTypeService
+	Priority    int               // 1 to 100; higher goes first
+	AllAtOnce   bool              // a plan commits whole or not at all
+	Gang        bool              // all that is missing is placed in one commit, or the job runs nothing
+	DependsOn   []Dependency      // the jobs that it waits for before it starts
+	Datacenters []string          // names, in which * matches any text
+	NodePool    string            // the default is DefaultNodePool
+	Constraints []Constraint      // apply to every group
+	Affinities  []Affinity        // likewise
+	Spreads     []Spread          // likewise
+	Groups      []*Group          // at least one
+	Meta        map[string]string // free-form labels
+	Stop        bool              // it is to run nothing
 
-	Periodic      *Periodic
-	Parameterized *Parameterized
-	MaxConcurrent int // how many of its children may run at once; 0 means any number
+	Periodic      *Periodic      // nil unless it launches children on a schedule
+	Parameterized *Parameterized // nil unless it is a template for dispatches
+	MaxConcurrent int            // how many of its children may run at once; 0 means any number
 
 	JobRevision // set by the server
 }
 
 // JobRevision places a job in its history.
 type JobRevision struct {
-	Version      uint64
-	StartVersion uint64 // the first version since the job was last stopped
-	SubmitTime   time.Time
-	CreateIndex  uint64  // of version 0, so it tells a job from a purged one of the same ID
-	ModifyIndex  uint64  // of this version, and unique to it
-	Rollback     bool    // it restores a stable version, so it needs no canaries
-	Origin       *Origin // nil unless it is a periodic or dispatched child
+	Version      uint64    // from 0, and one higher with each change
+	StartVersion uint64    // the first version since the job was last stopped
+	SubmitTime   time.Time // of this version
+	CreateIndex  uint64    // of version 0, so it tells a job from a purged one of the same ID
+	ModifyIndex  uint64    // of this version, and unique to it
+	Rollback     bool      // it restores a stable version, so it needs no canaries
+	Origin       *Origin   // nil unless it is a periodic or dispatched child
 }
 
 // JobVersion is one entry in a job's history.
 type JobVersion struct {
-	Job *Job
+	Job *Job // as it was in that version
 	// Stable marks a version that auto_revert may go back to. A successful
 	// deployment sets it.
 	Stable bool
@@ -126,8 +126,8 @@ func (j *Job) SameSpec(other *Job) bool {
 
 // JobSource is the text that a version of a job was read from.
 type JobSource struct {
-	Text          string
-	Format        string // "hcl2" or "json"
-	VariableFlags map[string]string
-	VariableFiles string
+	Text          string            // of the file
+	Format        string            // "hcl2" or "json"
+	VariableFlags map[string]string // the values given with -var
+	VariableFiles string            // the text of those given with -var-file
 }

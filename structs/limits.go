@@ -12,6 +12,7 @@ const (
 	MaxVariableBytes = 64 << 10 // the names and values of a variable's items
 )
 
+// The limits that only validation needs.
 const (
 	maxNameBytes        = 512 // an ID, or the name of a job, group, task, node and so on
 	maxShortNameBytes   = 128 // the name of a namespace or node pool, or a node's ID
@@ -39,6 +40,7 @@ const (
 	maxQuota  = 1 << 50
 	maxWeight = 1_000_000
 
+	maxConcurrent  = 1_000_000_000 // children of one job
 	maxWindowNodes = 100_000
 	lastYear       = 2200 // nanoseconds since 1970 must fit in 64 bits
 

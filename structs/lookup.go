@@ -2,9 +2,9 @@ package structs
 
 // Lookup is a question that a node asks for a template of one of its allocations.
 type Lookup struct {
-	AllocID string
-	Task    string // whose template asks; with access control on, it has that task's rights
-	Kind    LookupKind
+	AllocID string     // which must be on the node that asks
+	Task    string     // whose template asks; with access control on, it has that task's rights
+	Kind    LookupKind // what is asked for
 	// Namespace is where to look. Empty means that of the allocation.
 	Namespace string
 	Name      string // a path, a prefix or a service, as Kind says
@@ -23,10 +23,10 @@ const (
 
 // Found answers a [Lookup]. Finding nothing is not an error.
 type Found struct {
-	Variable  *Variable
-	Variables []VariableInfo
-	Instances []ServiceInstance
-	Services  []ServiceSummary
+	Variable  *Variable         // for LookupVariable
+	Variables []VariableInfo    // for LookupVariables
+	Instances []ServiceInstance // for LookupService
+	Services  []ServiceSummary  // for LookupServices
 	// Refusal, unless empty, says why the task may not know. That may change with a policy.
 	Refusal string
 }

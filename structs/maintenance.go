@@ -7,7 +7,7 @@ import (
 
 // WindowSpec asks for some nodes to be emptied for a time.
 type WindowSpec struct {
-	Name       string
+	Name       string        // letters, digits, dots, dashes and underscores
 	Nodes      []string      // names or IDs; stored as IDs, in order
 	Start      time.Time     // zero means now, or for a window that exists the start that it has
 	Duration   time.Duration // 0 lasts until the window is deleted
@@ -27,20 +27,14 @@ func (s *WindowSpec) after(d time.Duration) time.Time {
 	return s.Start.Add(d)
 }
 
-// Overlaps reports whether two windows share any time.
-func (s *WindowSpec) Overlaps(other *WindowSpec) bool {
-	endsBy := func(a, b *WindowSpec) bool { return a.Duration != 0 && !a.End().After(b.Start) }
-	return !endsBy(s, other) && !endsBy(other, s)
-}
-
 // Window is a maintenance window that has yet to end.
 type Window struct {
 	WindowSpec
 	Machines []Machine // parallel to Nodes
 	Offers   []Offer   // in order of job
 
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateIndex uint64 // of the change that created it
+	ModifyIndex uint64 // of the last change to it
 }
 
 // Offer returns the offer to a job, or nil.
@@ -71,15 +65,15 @@ const (
 
 // Machine is one node in a window.
 type Machine struct {
-	NodeID   string
-	NodeName string
-	Mode     MachineMode
+	NodeID   string      // of the node, which may since have been purged
+	NodeName string      // as last known
+	Mode     MachineMode // how far it has come
 }
 
 // NodeMaintenance is a node's place in the first of its windows. It is zero if it has none.
 type NodeMaintenance struct {
-	Window string
-	Open   bool // the window has started
+	Window string // its name
+	Open   bool   // the window has started
 }
 
 // OfferStatus is a job's answer to a window.
@@ -87,28 +81,28 @@ type OfferStatus string
 
 // The answers.
 const (
-	OfferUnknown OfferStatus = "UNKNOWN"
-	OfferAccept  OfferStatus = "ACCEPT"
-	OfferDecline OfferStatus = "DECLINE"
+	OfferUnknown OfferStatus = "UNKNOWN" // not yet answered, so the work stays
+	OfferAccept  OfferStatus = "ACCEPT"  // the work moves once the window starts
+	OfferDecline OfferStatus = "DECLINE" // the work stays
 )
 
 // Offer asks a job to give up what it runs on a window's nodes.
 type Offer struct {
-	Window   string
-	Job      JobKey
+	Window   string // its name
+	Job      JobKey // that is asked
 	JobIndex uint64 // its CreateIndex, which tells it from a later job of the same ID
 
-	Status    OfferStatus
-	Reason    string
-	Automatic bool      // the engine answers it, and answers again as things change
-	Time      time.Time // of the answer, or else of the offer
+	Status    OfferStatus // the answer
+	Reason    string      // for the answer, from whoever gave it
+	Automatic bool        // the engine answers it, and answers again as things change
+	Time      time.Time   // of the answer, or else of the offer
 }
 
 // OfferResponse is an owner's answer to an offer. It stands until the next, even for a
 // job that the engine would answer for. [OfferUnknown] takes it back.
 type OfferResponse struct {
-	Window string
-	Job    JobKey
-	Status OfferStatus
-	Reason string
+	Window string      // its name
+	Job    JobKey      // that was asked
+	Status OfferStatus // the answer
+	Reason string      // optional; at most MaxReasonBytes
 }

@@ -13,17 +13,17 @@ type Membership struct {
 
 // Member is one server of a cluster.
 type Member struct {
-	ID         string
-	Address    string // of its RPC
-	Name       string // empty, as are the next two, until it has been heard from
-	Datacenter string
-	Version    string
-	Status     MemberStatus
+	ID         string       // in raft's configuration
+	Address    string       // of its RPC
+	Name       string       // empty, as are the next two, until it has been heard from
+	Datacenter string       // from its configuration
+	Version    string       // of drover
+	Status     MemberStatus // whether it answers
 
-	Leader bool
+	Leader bool // it leads the cluster
 	Voter  bool // a new member votes once it has caught up and stayed healthy
 
-	Healthy     bool
+	Healthy     bool          // see [AutopilotConfig]
 	StableSince time.Time     // when Healthy last changed
 	LastContact time.Duration // since it heard from the leader
 	LastTerm    uint64        // of its raft log
@@ -35,8 +35,8 @@ type MemberStatus string
 
 // The statuses of a server.
 const (
-	MemberAlive   MemberStatus = "alive"
-	MemberFailed  MemberStatus = "failed"
+	MemberAlive   MemberStatus = "alive"   // it answers
+	MemberFailed  MemberStatus = "failed"  // it does not
 	MemberJoining MemberStatus = "joining" // it answers, and is not yet in raft's configuration
 )
 
@@ -52,7 +52,7 @@ type AutopilotConfig struct {
 	// A healthy server has heard from the leader within LastContactThreshold, which is
 	// 200 ms, and lacks at most MaxTrailingLogs of its entries, which is 250.
 	LastContactThreshold time.Duration
-	MaxTrailingLogs      int
+	MaxTrailingLogs      int // see LastContactThreshold
 	// StabilizationTime is how long a new server must be healthy before it votes; 10 seconds.
 	StabilizationTime time.Duration
 }

@@ -7,19 +7,19 @@ type DelayFunction string
 
 // The delay functions.
 const (
-	DelayConstant    DelayFunction = "constant"
-	DelayExponential DelayFunction = "exponential"
-	DelayFibonacci   DelayFunction = "fibonacci"
+	DelayConstant    DelayFunction = "constant"    // each is the same
+	DelayExponential DelayFunction = "exponential" // each is twice the last
+	DelayFibonacci   DelayFunction = "fibonacci"   // each is the sum of the last two
 )
 
 // ReschedulePolicy says when a failed allocation is replaced. The zero value
 // never replaces one.
 type ReschedulePolicy struct {
-	Unlimited     bool
-	Attempts      int // the most within any Interval, unless Unlimited
-	Interval      time.Duration
-	Delay         time.Duration
-	DelayFunction DelayFunction
+	Unlimited     bool          // always replace it
+	Attempts      int           // the most within any Interval, unless Unlimited
+	Interval      time.Duration // over which Attempts are counted
+	Delay         time.Duration // before the first replacement; at least 5 seconds
+	DelayFunction DelayFunction // empty means DelayConstant
 	MaxDelay      time.Duration // caps a growing delay
 }
 
@@ -28,11 +28,11 @@ func (p *ReschedulePolicy) Enabled() bool { return p != nil && (p.Unlimited || p
 
 // RestartPolicy says when a node starts a failed task again.
 type RestartPolicy struct {
-	Attempts        int // the most within one Interval
-	Interval        time.Duration
-	Delay           time.Duration
-	Mode            RestartMode
-	RenderTemplates bool
+	Attempts        int           // the most within one Interval
+	Interval        time.Duration // over which Attempts are counted
+	Delay           time.Duration // before each restart
+	Mode            RestartMode   // empty means RestartModeFail
+	RenderTemplates bool          // render the task's templates again at each restart
 }
 
 // RestartMode says what follows the last restart attempt of an interval.
@@ -46,31 +46,31 @@ const (
 
 // UpdatePolicy says how a new version of a group is rolled out.
 type UpdatePolicy struct {
-	MaxParallel      int    // 0 replaces everything at once, with no deployment
-	HealthCheck      string // "checks", "task_states" or "manual"
-	MinHealthyTime   time.Duration
-	HealthyDeadline  time.Duration
-	ProgressDeadline time.Duration
-	Stagger          time.Duration
-	Canary           int
-	AutoPromote      bool
-	AutoRevert       bool
+	MaxParallel      int           // 0 replaces everything at once, with no deployment
+	HealthCheck      string        // "checks", "task_states" or "manual"
+	MinHealthyTime   time.Duration // for which an allocation must be well to count as healthy
+	HealthyDeadline  time.Duration // after which it counts as unhealthy; 0 means 5 minutes
+	ProgressDeadline time.Duration // the deployment fails if none turns healthy for this long; 0 means never
+	Stagger          time.Duration // accepted for Nomad's sake; health paces a rollout
+	Canary           int           // how many to try first; for a system job, a percentage of the nodes
+	AutoPromote      bool          // promote the canaries once all are healthy
+	AutoRevert       bool          // go back to the last stable version if the deployment fails
 }
 
 // MigratePolicy says how a group leaves draining nodes.
 type MigratePolicy struct {
-	MaxParallel     int
-	HealthCheck     string // "checks" or "task_states"
-	MinHealthyTime  time.Duration
-	HealthyDeadline time.Duration
+	MaxParallel     int           // how many may be unavailable as others move
+	HealthCheck     string        // "checks" or "task_states"
+	MinHealthyTime  time.Duration // for which a replacement must be well to count as healthy
+	HealthyDeadline time.Duration // after which it counts as unhealthy; 0 means 5 minutes
 }
 
 // DisconnectPolicy says what happens to an allocation whose node falls silent.
 type DisconnectPolicy struct {
-	LostAfter         time.Duration
-	StopOnClientAfter time.Duration
-	NoReplace         bool
-	Reconcile         ReconnectChoice
+	LostAfter         time.Duration   // how long it stays unknown before it is lost; 0 means not at all
+	StopOnClientAfter time.Duration   // the node stops it once out of touch for this long; 0 means never
+	NoReplace         bool            // start no stand-in while it is unknown
+	Reconcile         ReconnectChoice // empty means KeepBestScore
 }
 
 // ReconnectChoice picks between an allocation that came back and its stand-in.
@@ -78,8 +78,8 @@ type ReconnectChoice string
 
 // The ways to choose.
 const (
-	KeepBestScore      ReconnectChoice = "best_score"
-	KeepOriginal       ReconnectChoice = "keep_original"
-	KeepReplacement    ReconnectChoice = "keep_replacement"
-	KeepLongestRunning ReconnectChoice = "longest_running"
+	KeepBestScore      ReconnectChoice = "best_score"       // the one whose node scored higher
+	KeepOriginal       ReconnectChoice = "keep_original"    // the one that came back
+	KeepReplacement    ReconnectChoice = "keep_replacement" // the stand-in
+	KeepLongestRunning ReconnectChoice = "longest_running"  // the one that has run longer without a restart
 )

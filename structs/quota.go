@@ -3,20 +3,20 @@ package structs
 // Quota limits what the live allocations of a namespace hold in all. A nil field is no limit.
 type Quota struct {
 	CPU         *int // MHz
-	MemoryMB    *int
-	Allocations *int
-	Devices     *int
+	MemoryMB    *int // in MiB
+	Allocations *int // how many
+	Devices     *int // how many, of any model
 }
 
 // Holdings is an amount of what a [Quota] limits.
 type Holdings struct {
 	CPU         int // MHz
-	MemoryMB    int
-	Allocations int
-	Devices     int
+	MemoryMB    int // in MiB
+	Allocations int // how many
+	Devices     int // how many, of any model
 }
 
-// Unlimited stands in [Holdings] for a limit that there is not. No sum of real amounts comes near it.
+// Unlimited is the amount in [Holdings] for a dimension without a limit. No sum of real amounts comes near it.
 const Unlimited = 1 << 61
 
 // Left returns what the quota allows beyond what is held, which is below 0 where that is too much.
@@ -65,8 +65,8 @@ func (h Holdings) Lacks(need Holdings) string {
 
 // NamespaceUsage is where a namespace stands.
 type NamespaceUsage struct {
-	Namespace *Namespace
-	Held      Holdings
+	Namespace *Namespace // with its quota and weight
+	Held      Holdings   // by its live allocations
 	// Share is the largest part that it holds of the cluster's CPU, memory or devices,
 	// over its weight. Among equal priorities, the namespace with the least goes first.
 	Share float64

@@ -3,8 +3,8 @@ package structs
 // Size is an amount of the resources that can be divided freely.
 type Size struct {
 	CPU      int // MHz
-	MemoryMB int
-	DiskMB   int
+	MemoryMB int // in MiB
+	DiskMB   int // in MiB
 }
 
 // Plus returns s + other.
@@ -43,10 +43,10 @@ func (s Size) Lacks(need Size) string {
 
 // Claims are the particular ports, cores, devices and custom resources given to an allocation.
 type Claims struct {
-	Ports   []PortClaim
-	Cores   []CoreClaim
-	Devices []DeviceClaim
-	Custom  []CustomClaim
+	Ports   []PortClaim   // one for each that the group asks for
+	Cores   []CoreClaim   // one for each task that asks for some
+	Devices []DeviceClaim // one for each [DeviceRequest]
+	Custom  []CustomClaim // one for each task and resource
 
 	// Spare is held besides, for the version that the allocation may fall back to.
 	// The two never run together, so what both have is held only once.
@@ -55,36 +55,36 @@ type Claims struct {
 
 // PortClaim answers a [Port].
 type PortClaim struct {
-	Label  string
-	IP     string
-	Port   int
-	To     int
-	Shared bool // asked for with IgnoreCollision, so it excludes nobody
+	Label  string // as in the [Port]
+	IP     string // the node's address on the port's host network
+	Port   int    // on that address
+	To     int    // as in the [Port]
+	Shared bool   // asked for with IgnoreCollision, so it excludes nobody
 }
 
 // CoreClaim gives cores to a task.
 type CoreClaim struct {
-	Task string
-	IDs  []int
+	Task string // its name
+	IDs  []int  // from the node's ReservableCores
 }
 
 // DeviceClaim gives devices of one model to a task.
 type DeviceClaim struct {
-	Task  string
-	Model DeviceModel
-	IDs   []string
+	Task  string      // its name
+	Model DeviceModel // that was chosen
+	IDs   []string    // of the devices
 }
 
 // CustomClaim gives an amount of a custom resource to a task.
 type CustomClaim struct {
-	Task     string
-	Resource string
-	Count    int
+	Task     string   // its name
+	Resource string   // as the task names it
+	Count    int      // how much
 	IDs      []string // the particular ones, if a plug-in procured them
 }
 
-// CustomAmounts returns how much of each custom resource the claims, which may be nil, hold.
-func (c *Claims) CustomAmounts() map[string]int {
+// customAmounts returns how much of each custom resource the claims, which may be nil, hold.
+func (c *Claims) customAmounts() map[string]int {
 	if c == nil {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (c *Claims) CustomAmounts() map[string]int {
 	for _, claim := range c.Custom {
 		add(claim.Resource, claim.Count)
 	}
-	for resource, spare := range c.Spare.CustomAmounts() {
+	for resource, spare := range c.Spare.customAmounts() {
 		add(resource, max(0, spare-amounts[resource]))
 	}
 	return amounts

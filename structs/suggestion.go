@@ -5,21 +5,21 @@ import "slices"
 // Suggestion is some changes that, made together, let the scheduler place all that a
 // job asks of it. It has been tried, on the cluster as it was.
 type Suggestion struct {
-	Text    string
-	Changes []Change
+	Text    string   // for people
+	Changes []Change // all of which must be made
 	// Rivals counts the waiting jobs that may be offered what it frees first. The trial left them out.
 	Rivals int
 }
 
 // Change is one step of a [Suggestion]. Its kind says which fields it has.
 type Change struct {
-	Kind       ChangeKind
-	Group      string
-	Task       string
-	Name       string
-	Value      int
-	Constraint Constraint
-	Quota      Quota
+	Kind       ChangeKind // what to change
+	Group      string     // its name
+	Task       string     // its name
+	Name       string     // of whatever else Kind is about
+	Value      int        // the new amount
+	Constraint Constraint // for ChangeDropConstraint
+	Quota      Quota      // for ChangeQuota
 }
 
 // ChangeKind is a kind of [Change].
@@ -43,17 +43,17 @@ const (
 
 // The changes to anything else.
 const (
-	ChangeAddNodes         ChangeKind = "add-nodes"      // Value of them, like the one whose ID is Name; see [NodeSpec.Twin]
-	ChangeEligible         ChangeKind = "eligible"       // the node whose ID is Name, with its drain canceled if it has one
-	ChangeEndWindow        ChangeKind = "end-window"     // Name
-	ChangeQuota            ChangeKind = "quota"          // of the job's namespace, to Quota
-	ChangeMaxConcurrent    ChangeKind = "max-concurrent" // of the parent job Name, to Value
-	ChangeRevert           ChangeKind = "revert"         // the job, to version Value
-	ChangePromote          ChangeKind = "promote"        // the deployment Name
-	ChangeResumeDeployment ChangeKind = "resume-deployment"
-	ChangeResumeEvals      ChangeKind = "resume-evaluations"
-	ChangeRetry            ChangeKind = "retry"    // evaluate the job, and reschedule what has failed
-	ChangeEvaluate         ChangeKind = "evaluate" // the job
+	ChangeAddNodes         ChangeKind = "add-nodes"          // Value of them, like the one whose ID is Name; see [NodeSpec.Twin]
+	ChangeEligible         ChangeKind = "eligible"           // the node whose ID is Name, with its drain canceled if it has one
+	ChangeEndWindow        ChangeKind = "end-window"         // Name
+	ChangeQuota            ChangeKind = "quota"              // of the job's namespace, to Quota
+	ChangeMaxConcurrent    ChangeKind = "max-concurrent"     // of the parent job Name, to Value
+	ChangeRevert           ChangeKind = "revert"             // the job, to version Value
+	ChangePromote          ChangeKind = "promote"            // the deployment Name
+	ChangeResumeDeployment ChangeKind = "resume-deployment"  // the deployment Name
+	ChangeResumeEvals      ChangeKind = "resume-evaluations" // clear [SchedulerConfig.PauseEvals]
+	ChangeRetry            ChangeKind = "retry"              // evaluate the job, and reschedule what has failed
+	ChangeEvaluate         ChangeKind = "evaluate"           // the job
 )
 
 var groupEdits = map[ChangeKind]func(Change, *Job, *Group){

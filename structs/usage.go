@@ -13,7 +13,7 @@ import (
 // down beside the one that replaces it.
 type Usage struct {
 	Size
-	Allocs int
+	Allocs int // how many there are
 	ports  []addressPorts
 	cores  []int
 	items  []string     // devices, and what plug-ins procure
@@ -54,7 +54,7 @@ func (u *Usage) mark(claims *Claims, held bool) {
 	if claims == nil {
 		return
 	}
-	u.markCustom(claims.CustomAmounts(), held)
+	u.markCustom(claims.customAmounts(), held)
 	for ; claims != nil; claims = claims.Spare {
 		u.markParticulars(claims, held)
 	}

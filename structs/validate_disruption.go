@@ -1,10 +1,6 @@
 package structs
 
-import (
-	"fmt"
-	"slices"
-	"time"
-)
+import "slices"
 
 func (c *checker) disruption(kind JobType, g *Group) {
 	p := g.Disruption
@@ -32,70 +28,4 @@ func (c *checker) amount(field string, a *Amount) {
 	case !a.Percent:
 		c.between(field, a.Value, 0, MaxJobCount)
 	}
-}
-
-func (c *checker) warnOfBudget(g *Group) {
-	if g.Immovable() {
-		c.warn("disruption", fmt.Sprintf("the budget keeps all %d of the group available, so it can never allow a move: "+
-			"updates will stall, and drains wait for their deadlines; loosen it, raise count, or set surge = true", g.Count))
-	}
-}
-
-func (c *checker) warnOfFallback(g *Group) {
-	if g.Fallback == nil || g.Update == nil || g.Update.MinHealthyTime < g.Fallback.ReadyWithin || g.hasReadinessCheck() {
-		return
-	}
-	c.warn("fallback", fmt.Sprintf("with no checks a version is ready only after min_healthy_time (%s), so none can be within ready_within (%s) "+
-		"and every update will fall back; raise ready_within, lower min_healthy_time, or add a check", g.Update.MinHealthyTime, g.Fallback.ReadyWithin))
-}
-
-func (g *Group) hasReadinessCheck() bool {
-	checked := func(s Service) bool {
-		return slices.ContainsFunc(s.Checks, func(check Check) bool { return check.OnUpdate != "ignore" })
-	}
-	return slices.ContainsFunc(g.Services, checked) ||
-		slices.ContainsFunc(g.Tasks, func(t *Task) bool { return t != nil && slices.ContainsFunc(t.Services, checked) })
-}
-
-func (c *checker) fallback(p *FallbackPolicy) { atLeast(c, "ready_within", p.ReadyWithin, time.Second) }
-
-func (c *checker) fallbackStatus(s *FallbackStatus) {
-	if s == nil {
-		return
-	}
-	c.Enter("Fallback")
-	defer c.Leave()
-	oneOf(c, "Verdict", s.Verdict, FallbackProbing, FallbackReady, FallbackRestored, FallbackStranded)
-	c.fits("Reason", s.Reason, maxNameBytes)
-	c.fits("Message", s.Message, MaxReasonBytes)
-}
-
-// Validate returns an [*Error] of kind [ErrInvalid] that lists the spec's
-// problems, or nil. Whether its nodes exist is for the server to say.
-func (s *WindowSpec) Validate() error {
-	var c checker
-	if !isShortName(s.Name, "-_.") || s.Name == "." || s.Name == ".." {
-		c.failf("Name", "%s is not a window's name; use 1 to %d letters, digits, dots, dashes and underscores", quote(s.Name), maxShortNameBytes)
-	}
-	if len(s.Nodes) == 0 {
-		c.failf("Nodes", "missing; give the name or ID of at least one node")
-	}
-	c.few("Nodes", len(s.Nodes), maxWindowNodes)
-	if s.Start.Year() > lastYear {
-		c.failf("Start", "it is after the year %d", lastYear)
-	} else if !s.Start.IsZero() && s.Start.Unix() < 0 {
-		c.failf("Start", "it is before 1970; leave it out to start now")
-	}
-	atLeast(&c, "Duration", s.Duration, 0)
-	atLeast(&c, "ForceAfter", s.ForceAfter, 0)
-	return c.verdict("maintenance window", s.Name)
-}
-
-// Validate returns an [*Error] of kind [ErrInvalid] that lists the response's problems, or nil.
-func (r *OfferResponse) Validate() error {
-	var c checker
-	c.name("JobID", r.Job.ID)
-	oneOf(&c, "Status", r.Status, OfferAccept, OfferDecline, OfferUnknown)
-	c.fits("Reason", r.Reason, MaxReasonBytes)
-	return c.verdict("the answer to window", r.Window)
 }

@@ -96,9 +96,8 @@ func (c *checker) volumes(kind JobType, g *Group) {
 		if v.Source == "" {
 			c.failf("source", "missing a source; give the name of a host volume")
 		}
-		oneOf(c, "access_mode", v.AccessMode, "", "single-node-reader-only", "single-node-writer",
-			"single-node-single-writer", "single-node-multi-writer")
-		if v.AccessMode == "single-node-reader-only" && !v.ReadOnly {
+		oneOf(c, "access_mode", v.AccessMode, "", AccessReaderOnly, AccessWriter, AccessSingleWriter, AccessMultiWriter)
+		if v.AccessMode == AccessReaderOnly && !v.ReadOnly {
 			c.failf("access_mode", "%q needs read_only = true", v.AccessMode)
 		}
 		switch {

@@ -131,3 +131,5 @@ func (c *checker) scaling(count int, s *ScalingLimits) {
 		c.failf("", "the group's count of %d is outside min and max; use %d to %d, or widen them", count, s.Min, s.Max)
 	}
 }
+
+func (c *checker) fallback(p *FallbackPolicy) { atLeast(c, "ready_within", p.ReadyWithin, time.Second) }

@@ -1,7 +1,7 @@
 package structs
 
 func (c *checker) queueing(j *Job) {
-	c.between("max_concurrent", j.MaxConcurrent, 0, maxCustom)
+	c.between("max_concurrent", j.MaxConcurrent, 0, maxConcurrent)
 	if j.MaxConcurrent > 0 && !j.IsParent() && j.Origin == nil {
 		c.failf("max_concurrent", "it caps a job's children, and this one has none; add a periodic or parameterized block, or remove it")
 	}

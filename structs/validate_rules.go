@@ -83,7 +83,7 @@ func (c *checker) constraintAttribute(text string) {
 
 // isKnownReference reports whether text is a reference that some node could answer.
 func isKnownReference(text string) bool {
-	name, ok := ReferenceName(text)
+	name, ok := match.ReferenceName(text)
 	if strings.HasPrefix(name, "attr.") || strings.HasPrefix(name, "meta.") {
 		return true
 	}
@@ -92,7 +92,7 @@ func isKnownReference(text string) bool {
 }
 
 func isDeviceReference(text string) bool {
-	name, _ := ReferenceName(text)
+	name, _ := match.ReferenceName(text)
 	return strings.HasPrefix(name, "device.")
 }
 
@@ -108,7 +108,7 @@ func (c *checker) comparison(rule *Constraint, scope ruleScope) {
 		oneOf(c, "operator", rule.Operator, append(match.Operators(), OpDistinctHosts, OpDistinctProperty)...)
 		return
 	}
-	_, isReference := ReferenceName(rule.Value)
+	_, isReference := match.ReferenceName(rule.Value)
 	switch {
 	case rule.Operator == "is_set" || rule.Operator == "is_not_set":
 		if rule.Value != "" {

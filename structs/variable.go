@@ -7,8 +7,8 @@ import (
 
 // VariableKey names a variable. An empty Namespace means the default one.
 type VariableKey struct {
-	Namespace string
-	Path      string
+	Namespace string // that it is in
+	Path      string // such as "nomad/jobs/web"
 }
 
 // OrDefault returns the key with its namespace filled in.
@@ -19,16 +19,16 @@ func (k VariableKey) OrDefault() VariableKey {
 // VariableInfo is all of a variable but its items.
 type VariableInfo struct {
 	VariableKey
-	CreateTime  time.Time
-	ModifyTime  time.Time
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateTime  time.Time // when it was created
+	ModifyTime  time.Time // when it last changed
+	CreateIndex uint64    // of the change that created it
+	ModifyIndex uint64    // of the last change to it
 }
 
 // Variable is a set of secret items under one path.
 type Variable struct {
 	VariableInfo
-	Items map[string]string
+	Items map[string]string // by name; at most MaxVariableBytes in all
 }
 
 // SealedVariable is a variable as the state, the log and snapshots hold it.

@@ -11,7 +11,7 @@ type AccessMode string
 
 // The access modes. Any number of allocations may read in each.
 const (
-	AccessReaderOnly   AccessMode = "single-node-reader-only"
+	AccessReaderOnly   AccessMode = "single-node-reader-only"   // none may write
 	AccessWriter       AccessMode = "single-node-writer"        // any number may write
 	AccessSingleWriter AccessMode = "single-node-single-writer" // one may write
 	AccessMultiWriter  AccessMode = "single-node-multi-writer"  // any number may write
@@ -23,12 +23,12 @@ const MkdirPlugin = "mkdir"
 // VolumeSpec asks for a dynamic host volume. Only Name is needed to create one.
 type VolumeSpec struct {
 	ID        string // empty for a new volume; otherwise the one to change
-	Namespace string
+	Namespace string // the default is DefaultNamespace
 	Name      string // the source by which groups ask for it; unique on a node in a namespace
 
-	NodeID      string // empty leaves the choice to the server
-	Pool        string // empty means any
-	Constraints []Constraint
+	NodeID      string       // empty leaves the choice to the server
+	Pool        string       // empty means any
+	Constraints []Constraint // that a node must meet
 
 	AccessModes []AccessMode      // those that groups may ask for; the default is AccessWriter
 	Plugin      string            // MkdirPlugin, or empty if it is registered
@@ -66,11 +66,11 @@ type VolumeState string
 
 // The states.
 const (
-	VolumePending     VolumeState = "pending" // its node has yet to make or change it
-	VolumeReady       VolumeState = "ready"
+	VolumePending     VolumeState = "pending"     // its node has yet to make or change it
+	VolumeReady       VolumeState = "ready"       // fit for use
 	VolumeUnavailable VolumeState = "unavailable" // its node failed at the last request, or has lost it
-	VolumeRestoring   VolumeState = "restoring"
-	VolumeDeleting    VolumeState = "deleting"
+	VolumeRestoring   VolumeState = "restoring"   // its node is filling it from a snapshot
+	VolumeDeleting    VolumeState = "deleting"    // its node has yet to delete it
 )
 
 // Busy reports whether the node has work to do.
@@ -78,16 +78,16 @@ func (s VolumeState) Busy() bool { return s != VolumeReady && s != VolumeUnavail
 
 // VolumeProgress is what the server keeps of a volume's or a snapshot's work.
 type VolumeProgress struct {
-	State VolumeState
-	Cause string // why the last request failed, if it did
+	State VolumeState // how far it has come
+	Cause string      // why the last request failed, if it did
 
 	// RequestIndex is when work was last asked of the node. A report repeats it.
 	RequestIndex uint64
 
-	CreateTime  time.Time
-	ModifyTime  time.Time
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateTime  time.Time // when it was created
+	ModifyTime  time.Time // when it last changed
+	CreateIndex uint64    // of the change that created it
+	ModifyIndex uint64    // of the last change to it
 }
 
 // DynamicVolume is a host volume that was created or registered through the
@@ -103,38 +103,38 @@ type DynamicVolume struct {
 
 // VolumeSnapshot is a copy of a volume on the same node. It outlives the volume.
 type VolumeSnapshot struct {
-	ID         string
+	ID         string // a UUID
 	Name       string // for people; it may be empty
-	Namespace  string
-	VolumeID   string
-	VolumeName string
-	NodeID     string
-	SizeBytes  int64 // of its files, once it is ready
+	Namespace  string // that it is in
+	VolumeID   string // that it is a copy of
+	VolumeName string // likewise
+	NodeID     string // that keeps it
+	SizeBytes  int64  // of its files, once it is ready
 	VolumeProgress
 }
 
 // VolumeClaim keeps the allocations of one name on the sticky volume that the
 // first of them was given.
 type VolumeClaim struct {
-	ID      string
-	Job     JobKey
-	Group   string
-	Index   int
+	ID      string // a UUID
+	Job     JobKey // of the allocations
+	Group   string // likewise
+	Index   int    // likewise
 	AllocID string // the latest of them
 
-	VolumeName string
+	VolumeName string // the source by which the group asks for it
 	VolumeID   string // empty for a static volume
-	NodeID     string
+	NodeID     string // that has the volume
 
-	CreateIndex uint64
-	ModifyIndex uint64
+	CreateIndex uint64 // of the change that created it
+	ModifyIndex uint64 // of the last change to it
 }
 
 // VolumeFilter chooses volumes, snapshots or claims. An empty field chooses all.
 type VolumeFilter struct {
-	Namespace string
-	NodeID    string
-	VolumeID  string
+	Namespace string // "*" also chooses all
+	NodeID    string // in full
+	VolumeID  string // in full
 	// JobID chooses a job's claims, or the volumes that its groups name and
 	// their snapshots. The job is in the default namespace unless one is given.
 	JobID string
@@ -142,29 +142,29 @@ type VolumeFilter struct {
 
 // NodeVolumes is the volumes and snapshots that a node should keep, oldest first.
 type NodeVolumes struct {
-	Volumes   []*DynamicVolume
-	Snapshots []*VolumeSnapshot
+	Volumes   []*DynamicVolume  // in every state
+	Snapshots []*VolumeSnapshot // likewise
 }
 
 // VolumeReport is a node's answer to the last request about a volume or a snapshot.
 type VolumeReport struct {
-	ID           string
-	RequestIndex uint64
+	ID           string // of the volume or the snapshot
+	RequestIndex uint64 // of the request that it answers
 	Error        string // empty if the work is done
 
 	Path      string // of a volume that is fit for use, as it is after a failed restore
-	ReadOnly  bool
-	SizeBytes int64 // of a snapshot
+	ReadOnly  bool   // the folder is inside a read-only static volume
+	SizeBytes int64  // of a snapshot
 }
 
 // OfferedVolume is what scheduling needs to know of a dynamic volume.
 type OfferedVolume struct {
 	HostVolume
-	ID          string
-	Namespace   string
-	Name        string
-	State       VolumeState
-	AccessModes []AccessMode
+	ID          string       // empty for a static volume
+	Namespace   string       // likewise
+	Name        string       // the source by which groups ask for it
+	State       VolumeState  // only a ready one is given out
+	AccessModes []AccessMode // that groups may ask for
 }
 
 // Compare orders volumes by namespace and name.

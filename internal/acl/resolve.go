@@ -51,7 +51,7 @@ func (r *Resolver) Resolve(st *state.Snapshot, shown Credentials, now time.Time)
 			c.fault = structs.ErrDenied.Withf("Permission denied: the workload token's allocation has finished")
 			return c
 		}
-		c.Task, c.workload = shown.Task, structs.WorkloadOf(alloc, shown.Task.Task)
+		c.Task, c.workload = shown.Task, workloadOf(alloc, shown.Task.Task)
 		if len(tasksNamed(st, alloc, c.workload.Task)) == 0 { // A node can name only tasks that there are.
 			c.workload.Task = ""
 		}
@@ -122,7 +122,7 @@ func (who holder) policyNames(st *state.Snapshot) (names []string) {
 		}
 	case who.workload != structs.Workload{}:
 		for policy := range st.Policies("") {
-			if policy.Workloads.Covers(who.workload) {
+			if covers(policy.Workloads, who.workload) {
 				names = append(names, policy.Name)
 			}
 		}

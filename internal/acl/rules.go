@@ -167,9 +167,9 @@ func Validate(job *structs.Job) Rule {
 func Revert(request structs.RevertRequest) Rule {
 	key := request.Job.OrDefault()
 	return All(In(key.Namespace, SubmitJob), func(c *Caller, st *state.Snapshot) error {
-		for _, job := range st.JobVersions(key) {
-			if job.Version == request.Version {
-				return Submit(job)(c, st)
+		for _, kept := range st.JobHistory(key) {
+			if kept.Job.Version == request.Version {
+				return Submit(kept.Job)(c, st)
 			}
 		}
 		return structs.ErrNotFound.Withf("job %.128q has no version %d", key.ID, request.Version)

@@ -22,9 +22,9 @@ func tasksNamed(st *state.Snapshot, alloc *structs.Allocation, name string) (tas
 	for a := alloc; a != nil; a = st.Allocation(a.Previous) {
 		lookIn(a.Job)
 		if a.FellBack() { // The allocation before it may have been collected.
-			for _, job := range st.JobVersions(a.Job.Key()) {
-				if job.Version == a.Fallback.RunningVersion {
-					lookIn(job)
+			for _, kept := range st.JobHistory(a.Job.Key()) {
+				if kept.Job.Version == a.Fallback.RunningVersion {
+					lookIn(kept.Job)
 				}
 			}
 		} else if a.Fallback == nil || !a.Fallback.Reserved {
@@ -32,4 +32,19 @@ func tasksNamed(st *state.Snapshot, alloc *structs.Allocation, name string) (tas
 		}
 	}
 	return tasks
+}
+
+// workloadOf names a task of an allocation. The children of a job go by their parent's ID.
+func workloadOf(alloc *structs.Allocation, task string) structs.Workload {
+	w := structs.Workload{Namespace: alloc.Job.Namespace, Job: alloc.Job.ID, Group: alloc.Group, Task: task}
+	if origin := alloc.Job.Origin; origin != nil {
+		w.Job = origin.ParentID
+	}
+	return w
+}
+
+// covers reports whether a task is among those that a policy names.
+func covers(named, task structs.Workload) bool {
+	within := func(scope, name string) bool { return scope == "" || scope == name }
+	return named.Namespace == task.Namespace && within(named.Job, task.Job) && within(named.Group, task.Group) && within(named.Task, task.Task)
 }

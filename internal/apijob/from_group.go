@@ -68,7 +68,7 @@ func fromVolumes(volumes []structs.Volume) map[string]*api.VolumeRequest {
 	for _, v := range volumes {
 		out[v.Name] = &api.VolumeRequest{
 			Name: v.Name, Type: "host", Source: v.Source, ReadOnly: v.ReadOnly, PerAlloc: v.PerAlloc, Sticky: v.Sticky,
-			AccessMode: v.AccessMode, AttachmentMode: v.AttachmentMode,
+			AccessMode: string(v.AccessMode), AttachmentMode: v.AttachmentMode,
 		}
 	}
 	return out

@@ -78,7 +78,7 @@ func toVolumes(in map[string]*api.VolumeRequest) []structs.Volume {
 		v := in[name]
 		return structs.Volume{
 			Name: name, Source: v.Source, ReadOnly: v.ReadOnly, PerAlloc: v.PerAlloc, Sticky: v.Sticky,
-			AccessMode: v.AccessMode, AttachmentMode: v.AttachmentMode,
+			AccessMode: structs.AccessMode(v.AccessMode), AttachmentMode: v.AttachmentMode,
 		}
 	})
 }

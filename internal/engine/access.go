@@ -18,7 +18,7 @@ type TokenLives struct {
 
 // Bootstrap makes the first management token. It makes another only if reset is the index of the last.
 func (e *Engine) Bootstrap(secret string, reset uint64) (*structs.ACLToken, error) {
-	switch last := e.state.Bootstrapped(); {
+	switch last := e.state.BootstrapIndex(); {
 	case last == 0 || last == reset:
 	case reset == 0:
 		return nil, structs.ErrInvalid.Withf("ACL bootstrap already done (reset index: %d)", last)

@@ -60,7 +60,7 @@ func (e *Engine) newReviewTask() *Task {
 func (e *Engine) newReview(w *structs.Window) *maintenance.Review {
 	closed := slices.Clone(w.Nodes)
 	for _, name := range e.windows.names {
-		if other := e.state.Window(name); len(w.Offers) > 0 && name != w.Name && other.Overlaps(&w.WindowSpec) {
+		if other := e.state.Window(name); len(w.Offers) > 0 && name != w.Name && maintenance.Overlap(&other.WindowSpec, &w.WindowSpec) {
 			closed = append(closed, other.Nodes...)
 		}
 	}

@@ -13,20 +13,10 @@ const revisitDelay = 30 * time.Second
 // revisitTime returns when an allocation calls for an evaluation that nothing
 // else would cause, or the zero time.
 func (e *Engine) revisitTime(alloc *structs.Allocation) (time.Time, structs.Trigger) {
-	if e.exitedUnasked(alloc) {
+	if alloc.ExitedUnasked() && reconcile.Needs(e.state.Job(alloc.Job.Key()), e.state.Node(alloc.NodeID), alloc) {
 		return alloc.FinishTime.Add(revisitDelay), structs.TriggerAllocFailure
 	}
 	return reconcile.RunsUntil(alloc), structs.TriggerRunTimeout
-}
-
-// exitedUnasked reports whether an allocation that should keep running has
-// ended in a way that no reschedule policy covers, and is yet to be replaced.
-func (e *Engine) exitedUnasked(alloc *structs.Allocation) bool {
-	if !alloc.Finished() || alloc.Desired != structs.DesiredRun || alloc.Next != "" || alloc.Job.Type.RunsOnce() {
-		return false
-	}
-	job := e.state.Job(alloc.Job.Key())
-	return reconcile.Needs(job, e.state.Node(alloc.NodeID), alloc) && (job.Type == structs.JobTypeSystem || alloc.Client == structs.ClientComplete)
 }
 
 func (e *Engine) noteRevisit(alloc *structs.Allocation) {

@@ -89,7 +89,7 @@ func (e *Engine) checkSchedule(w *structs.Window, isNew bool) error {
 	}
 	for _, machine := range w.Machines {
 		for _, name := range e.windows.byNode[machine.NodeID] {
-			if name != w.Name && e.state.Window(name).Overlaps(&w.WindowSpec) {
+			if name != w.Name && maintenance.Overlap(&e.state.Window(name).WindowSpec, &w.WindowSpec) {
 				return structs.ErrConflict.Withf("window %q overlaps window %q on node %q: change the times, or end that one first", w.Name, name, machine.NodeName)
 			}
 		}

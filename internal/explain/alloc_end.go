@@ -96,14 +96,14 @@ func (h *history) preempted(alloc *structs.Allocation, it string) {
 
 // superseded finds the version that had no use for an allocation.
 func (h *history) superseded(alloc *structs.Allocation, it string) {
-	stop, versions := alloc.Noted().Stop, h.view.JobVersions(alloc.Job.Key())
+	stop, versions := alloc.Noted().Stop, h.view.JobHistory(alloc.Job.Key())
 	link := structs.Link{Kind: structs.LinkJobVersion, Time: stop.Time}
 	if stop.JobVersion == nil {
 		h.add(link, "The job was purged.")
 		return
 	}
-	i := slices.IndexFunc(versions, func(j *structs.Job) bool {
-		return j.Version == *stop.JobVersion && j.CreateIndex == alloc.Job.CreateIndex
+	i := slices.IndexFunc(versions, func(v structs.JobVersion) bool {
+		return v.Job.Version == *stop.JobVersion && v.Job.CreateIndex == alloc.Job.CreateIndex
 	})
 	switch {
 	case *stop.JobVersion == alloc.Job.Version && alloc.Canary:
@@ -113,11 +113,11 @@ func (h *history) superseded(alloc *structs.Allocation, it string) {
 	case i < 0:
 		link.Gone = true
 		h.add(link, "Version %d of the job had no use for %s, and is no longer kept.", *stop.JobVersion, it)
-	case versions[i].Stop:
-		link.Time = versions[i].SubmitTime
-		h.add(link, "The job was stopped, as version %d.", versions[i].Version)
+	case versions[i].Job.Stop:
+		link.Time = versions[i].Job.SubmitTime
+		h.add(link, "The job was stopped, as version %d.", versions[i].Job.Version)
 	default:
-		h.submitted(versions[i], ", "+effectOn(alloc, versions[i], it))
+		h.submitted(versions[i].Job, ", "+effectOn(alloc, versions[i].Job, it))
 	}
 }
 

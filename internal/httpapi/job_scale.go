@@ -15,7 +15,7 @@ func readJobScale(c *call) error {
 		return err
 	}
 	key := job.Key()
-	status, versions := wire.FromScale(job, st.JobAllocations(key)), st.JobVersions(key)
+	status, versions := wire.FromScale(job, st.JobAllocations(key)), st.JobHistory(key)
 	for name, group := range status.TaskGroups {
 		group.Events = scalingEvents(versions, name)
 		status.TaskGroups[name] = group
@@ -25,9 +25,9 @@ func readJobScale(c *call) error {
 
 // scalingEvents lists the changes of a group's count, however they were asked
 // for. They are read from the job's versions, and so are kept as long as those.
-func scalingEvents(newestFirst []*structs.Job, group string) (events []api.ScalingEvent) {
-	for i, older := range newestFirst[1:] {
-		newer := newestFirst[i]
+func scalingEvents(newestFirst []structs.JobVersion, group string) (events []api.ScalingEvent) {
+	for i := range newestFirst[1:] {
+		newer, older := newestFirst[i].Job, newestFirst[i+1].Job
 		before, after := older.Group(group), newer.Group(group)
 		// Across versions that are forgotten, there is no telling when the count changed.
 		if newer.Version != older.Version+1 || before == nil || after == nil || before.Count == after.Count {

@@ -147,10 +147,10 @@ func listJobVersions(c *call) error {
 	if err != nil {
 		return err
 	}
-	versions := st.JobVersions(job.Key())
+	versions := st.JobHistory(job.Key())
 	var reply wire.JobVersions
 	for _, version := range versions {
-		reply.Versions = append(reply.Versions, wire.FromJob(st, version).ForJSON())
+		reply.Versions = append(reply.Versions, wire.FromJob(st, version.Job).ForJSON())
 	}
 	if withDiffs || against != nil {
 		if reply.Diffs, err = diffVersions(versions, against); err != nil {
@@ -161,19 +161,19 @@ func listJobVersions(c *call) error {
 }
 
 // diffVersions compares each version with a given one, or else with the one before it.
-func diffVersions(newestFirst []*structs.Job, against *uint64) (diffs []*api.JobDiff, _ error) {
+func diffVersions(newestFirst []structs.JobVersion, against *uint64) (diffs []*api.JobDiff, _ error) {
 	if against == nil {
 		for i, older := range newestFirst[1:] {
-			diffs = append(diffs, apijob.Diff(older, newestFirst[i]))
+			diffs = append(diffs, apijob.Diff(older.Job, newestFirst[i].Job))
 		}
 		return diffs, nil
 	}
-	base := slices.IndexFunc(newestFirst, func(job *structs.Job) bool { return job.Version == *against })
+	base := slices.IndexFunc(newestFirst, func(v structs.JobVersion) bool { return v.Job.Version == *against })
 	if base < 0 {
 		return nil, structs.ErrNotFound.Withf("diff_version: the job has no version %d", *against)
 	}
 	for _, version := range newestFirst {
-		diffs = append(diffs, apijob.Diff(newestFirst[base], version))
+		diffs = append(diffs, apijob.Diff(newestFirst[base].Job, version.Job))
 	}
 	return diffs, nil
 }

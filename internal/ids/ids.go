@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
+	"regexp"
 )
 
 // Source makes IDs. It is not safe for concurrent use.
@@ -30,3 +31,8 @@ func (s *Source) New() string {
 	}
 	return string(hex.AppendEncode(text, raw[10:]))
 }
+
+var uuid = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+
+// IsUUID reports whether text has the form of a UUID.
+func IsUUID(text string) bool { return uuid.MatchString(text) }

@@ -87,3 +87,6 @@ func unanswered(window string, job *structs.Job, work []*structs.Allocation) str
 	}
 	return offer
 }
+
+// Overlap reports whether two windows share any time.
+func Overlap(a, b *structs.WindowSpec) bool { return !Ended(a, b.Start) && !Ended(b, a.Start) }

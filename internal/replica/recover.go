@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"github.com/drover-sched/drover/internal/backup"
 	"github.com/drover-sched/drover/state"
 )
 
@@ -97,7 +98,7 @@ func (s *Survivor) Recover() (clusterID string, _ error) {
 		return "", err
 	}
 	// Nodes may have seen changes that this server missed.
-	s.store.Replace(s.store.Current().SkipTo(state.IndexAfter(s.store.Current().Index(), time.Since(s.LastWrite))))
+	s.store.Replace(s.store.Current().SkipTo(backup.IndexAfter(s.store.Current().Index(), time.Since(s.LastWrite))))
 
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger = raft.ServerID(s.ServerID), hclog.NewNullLogger()

@@ -26,7 +26,7 @@ func Source(request structs.Volume, index int) string {
 func Mode(request structs.Volume, volume structs.OfferedVolume) structs.AccessMode {
 	choices := []structs.AccessMode{structs.AccessMultiWriter, structs.AccessWriter, structs.AccessSingleWriter}
 	if request.AccessMode != "" {
-		choices = []structs.AccessMode{structs.AccessMode(request.AccessMode)}
+		choices = []structs.AccessMode{request.AccessMode}
 	} else if request.ReadOnly {
 		choices = append(choices, structs.AccessReaderOnly)
 	}

@@ -35,7 +35,7 @@ func (p placed) apply(w *world) (string, error) {
 
 // Lose has some nodes fall silent together, and for good.
 type Lose struct {
-	Nodes Selector
+	Nodes Selector // which ones
 }
 
 func (c Lose) apply(w *world) (string, error) {
@@ -48,7 +48,7 @@ func (c Lose) apply(w *world) (string, error) {
 
 // Drain moves all work off some nodes.
 type Drain struct {
-	Nodes Selector
+	Nodes Selector // which ones
 	// Deadline is when what is left is stopped. 0 means an hour, as for `drover node drain`, and below 0 at once.
 	Deadline time.Duration
 }
@@ -68,8 +68,8 @@ const maxNodes = 50_000
 
 // Add brings empty nodes that are like one that there is, or was: the first by name that Like selects.
 type Add struct {
-	Count int
-	Like  Selector
+	Count int      // how many
+	Like  Selector // chooses their model
 
 	// These replace what that node has, if they are given. Meta does so key by key.
 	Datacenter, Pool, Class string
@@ -116,7 +116,7 @@ func (c Add) specFrom(like *structs.Node, name string) structs.NodeSpec {
 
 // Submit runs a job, or a new version of one. Its canaries are promoted once they are healthy.
 type Submit struct {
-	Job *structs.Job
+	Job *structs.Job // as for a server
 }
 
 func (c Submit) apply(w *world) (string, error) {
@@ -133,9 +133,9 @@ func (c Submit) apply(w *world) (string, error) {
 
 // Scale sets the count of a group.
 type Scale struct {
-	Job   structs.JobKey
-	Group string // may be left out if the job has only one
-	Count int
+	Job   structs.JobKey // that has the group
+	Group string         // may be left out if the job has only one
+	Count int            // the new one
 }
 
 func (c Scale) apply(w *world) (string, error) {
@@ -168,7 +168,7 @@ func (c Scale) apply(w *world) (string, error) {
 
 // Stop stops a job.
 type Stop struct {
-	Job structs.JobKey
+	Job structs.JobKey // to stop
 }
 
 func (c Stop) apply(w *world) (string, error) {
@@ -199,7 +199,7 @@ func (c Rebalance) apply(w *world) (string, error) {
 
 // Wait lets time pass before the next change.
 type Wait struct {
-	For time.Duration
+	For time.Duration // how long, in virtual time
 }
 
 func (c Wait) apply(w *world) (string, error) {

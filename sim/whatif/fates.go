@@ -26,12 +26,12 @@ var gravity = []Outcome{Evicted, Stopped, Moved, Replaced, Updated, Started}
 
 // Fate is where one allocation of a group began and ended, whatever came between.
 type Fate struct {
-	Job      structs.JobKey
-	Group    string
-	Index    int // the N of "job.group[N]"
-	Outcome  Outcome
-	From, To string // the names of nodes, or empty
-	Reason   string
+	Job      structs.JobKey // of the allocation
+	Group    string         // likewise
+	Index    int            // the N of "job.group[N]"
+	Outcome  Outcome        // what became of it
+	From, To string         // the names of nodes, or empty
+	Reason   string         // for people
 }
 
 // slot is what an allocation and its replacement share.

@@ -17,13 +17,13 @@ type Report struct {
 	Index   uint64        // of the state that it started from
 	Changes []string      // what each came to
 	Elapsed time.Duration // of virtual time
-	Totals  Totals
+	Totals  Totals        // of Allocations and Unplaced
 
 	Allocations []Fate      // the gravest first
 	Unplaced    []Shortfall // those that the changes caused first
 	Stalled     []string    // the rollouts and drains that the changes leave failed or stuck
 
-	Cluster     Utilisation
+	Cluster     Utilisation   // the load on all of it
 	Pools       []Utilisation // in order of name
 	Datacenters []Utilisation // likewise
 
@@ -34,7 +34,7 @@ type Report struct {
 type Totals struct {
 	Evicted, Stopped, Moved, Replaced, Updated, Started int // by [Outcome]
 
-	UnplacedBefore, UnplacedAfter int
+	UnplacedBefore, UnplacedAfter int // without the changes, and with them
 	NewlyUnplaced                 int // the sum of what each group is further short
 }
 

@@ -11,11 +11,11 @@ import (
 
 // Shortfall is a group that lacks allocations, with the changes or without them.
 type Shortfall struct {
-	Job           structs.JobKey
-	Group         string
+	Job           structs.JobKey    // that has the group
+	Group         string            // its name
 	Before, After int               // how many it lacks
 	Cause         structs.WaitCause // what it waits for after the changes, if it is in the queue
-	Reasons       []string
+	Reasons       []string          // why they find no node, for people
 }
 
 func (s Shortfall) caused() int { return max(0, s.After-s.Before) }

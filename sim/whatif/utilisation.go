@@ -11,23 +11,23 @@ import (
 // Utilisation is the load on a cluster, or on one of its pools or datacenters.
 type Utilisation struct {
 	Name          string // empty for the whole cluster
-	Before, After Load
+	Before, After Load   // without the changes, and with them
 }
 
 // Load sums the nodes that are ready, but for those that are ineligible and not in use.
 type Load struct {
-	Nodes       Amount // one is in use if it runs more than system jobs
-	Allocations int
-	CPU         Amount // MHz
-	MemoryMB    Amount
-	DiskMB      Amount
-	Devices     Amount
+	Nodes       Amount            // one is in use if it runs more than system jobs
+	Allocations int               // how many
+	CPU         Amount            // MHz
+	MemoryMB    Amount            // in MiB
+	DiskMB      Amount            // in MiB
+	Devices     Amount            // how many, of any model
 	Custom      map[string]Amount // the resources that the nodes declare
 }
 
 // Amount is how much of something is in use, and how much there is for allocations.
 type Amount struct {
-	Used, Total int
+	Used, Total int // in the resource's own unit
 }
 
 func (a *Amount) add(used, total int) { a.Used, a.Total = a.Used+used, a.Total+total }

@@ -21,8 +21,8 @@ import (
 
 // Start is a cluster at one moment. Nothing in this package changes it.
 type Start struct {
-	State *state.Snapshot
-	Time  time.Time
+	State *state.Snapshot // the cluster's records
+	Time  time.Time       // at which the simulation begins
 }
 
 // ReadSnapshot reads what `drover operator snapshot save` wrote. It needs no keyring.

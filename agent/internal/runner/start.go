@@ -91,7 +91,7 @@ func (r *Runner) mountFor(ctx context.Context, asked structs.VolumeMount, env ta
 	found, err := r.cfg.Volume(ctx, alloc.Job.Namespace, volume.Source)
 	return driver.Mount{
 		Source: found.Path, Target: env.Expand(asked.Destination),
-		ReadOnly:    asked.ReadOnly || volume.ReadOnly || found.ReadOnly || volume.AccessMode == "single-node-reader-only",
+		ReadOnly:    asked.ReadOnly || volume.ReadOnly || found.ReadOnly || volume.AccessMode == structs.AccessReaderOnly,
 		Propagation: asked.PropagationMode, SELinux: asked.SELinuxLabel,
 	}, err
 }

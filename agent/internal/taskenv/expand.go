@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover-sched/drover/structs"
+	"github.com/drover-sched/drover/internal/match"
 )
 
 var (
@@ -40,7 +40,7 @@ func (e Env) resolve(reference string) (string, bool) {
 	if value, ok := e.host.Node.Resolve(reference); ok {
 		return value, true
 	}
-	name, _ := structs.ReferenceName(reference)
+	name, _ := match.ReferenceName(reference)
 	if name == "node.region" {
 		return e.host.Region, true
 	}

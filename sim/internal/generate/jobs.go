@@ -185,13 +185,13 @@ func (g *generator) rollOut() []string {
 
 func (g *generator) operate() []string {
 	j := pick(g, g.jobs...)
-	versions := g.state.JobVersions(j.key())
+	versions := g.state.JobHistory(j.key())
 	if versions == nil {
 		return lines("job " + j.id)
 	}
 	return lines(pick(g,
 		"stop "+j.id, "stop "+j.id+" purge", "job "+j.id, "evaluate "+j.id+g.maybe(70, "force"),
-		fmt.Sprint("revert ", j.id, " ", pick(g, versions...).Version),
+		fmt.Sprint("revert ", j.id, " ", pick(g, versions...).Job.Version),
 		"scale "+j.id+" "+strings.TrimPrefix(g.count(j), " count=")+g.group(j),
 		"scale "+j.id+" "+strings.TrimPrefix(g.count(j), " count=")+g.group(j),
 		"stop-alloc"+g.target()))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+
+	"github.com/drover-sched/drover/internal/ids"
 )
 
 const (
@@ -11,10 +13,7 @@ const (
 	maxACLLinks     = 256 // of a token's or a role's policies, or a token's roles
 )
 
-var (
-	aclName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,128}$`)
-	uuid    = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-)
+var aclName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,128}$`)
 
 // Validate checks all of a policy but its rules.
 func (p *ACLPolicy) Validate() error {
@@ -44,18 +43,10 @@ func (t *ACLToken) Validate() error {
 		return ErrInvalid.Withf("a client token needs at least one policy or role")
 	case t.Type == TokenManagement && links > 0:
 		return ErrInvalid.Withf("a management token has every right, and takes no policies or roles")
-	case t.AccessorID != "" && !uuid.MatchString(t.AccessorID):
+	case t.AccessorID != "" && !ids.IsUUID(t.AccessorID):
 		return ErrInvalid.Withf("AccessorID: %.40q is not a UUID", t.AccessorID)
 	}
 	return cmp.Or(checkACLText("Name", t.Name), checkACLNames("Policies", t.Policies...), checkACLNames("Roles", t.Roles...))
-}
-
-// ValidateTokenSecret checks a secret that an operator chose. The error does not repeat it.
-func ValidateTokenSecret(secret string) error {
-	if !uuid.MatchString(secret) {
-		return ErrInvalid.Withf("a token's secret must be a UUID, as uuidgen prints")
-	}
-	return nil
 }
 
 func checkACLNames(field string, names ...string) error {
