@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover-sched/drover/agent/internal/runner"
 	"github.com/drover-sched/drover/internal/nodecall"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -17,7 +18,7 @@ func (a *Agent) runner(allocID string) (*runner.Runner, error) {
 	return nil, structs.ErrNotFound.Withf("allocation %.80q is not on this node", allocID)
 }
 
-func (a *Agent) restart(_ context.Context, allocID string, request nodecall.RestartRequest) (none nodecall.None, _ error) {
+func (a *Agent) restart(_ context.Context, allocID string, request nodecall.RestartRequest) (none rpc.None, _ error) {
 	r, err := a.runner(allocID)
 	switch {
 	case err != nil:
@@ -30,7 +31,7 @@ func (a *Agent) restart(_ context.Context, allocID string, request nodecall.Rest
 	return none, r.Restart(request.Task)
 }
 
-func (a *Agent) signal(_ context.Context, allocID string, request nodecall.SignalRequest) (none nodecall.None, _ error) {
+func (a *Agent) signal(_ context.Context, allocID string, request nodecall.SignalRequest) (none rpc.None, _ error) {
 	r, err := a.runner(allocID)
 	if err != nil {
 		return none, err
@@ -55,7 +56,7 @@ func (a *Agent) exec(ctx context.Context, allocID, task string, command structs.
 	return r.Exec(ctx, task, command, streams)
 }
 
-func (a *Agent) checks(_ context.Context, allocID string, _ nodecall.None) ([]structs.CheckResult, error) {
+func (a *Agent) checks(_ context.Context, allocID string, _ rpc.None) ([]structs.CheckResult, error) {
 	r, err := a.runner(allocID)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func (a *Agent) checks(_ context.Context, allocID string, _ nodecall.None) ([]st
 	return r.Checks(), nil
 }
 
-func (a *Agent) usage(ctx context.Context, allocID string, _ nodecall.None) (map[string]structs.TaskUsage, error) {
+func (a *Agent) usage(ctx context.Context, allocID string, _ rpc.None) (map[string]structs.TaskUsage, error) {
 	r, err := a.runner(allocID)
 	if err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func (a *Agent) usage(ctx context.Context, allocID string, _ nodecall.None) (map
 	return r.Usage(ctx)
 }
 
-func (a *Agent) hostUsage(ctx context.Context, _ string, _ nodecall.None) (structs.HostUsage, error) {
+func (a *Agent) hostUsage(ctx context.Context, _ string, _ rpc.None) (structs.HostUsage, error) {
 	return measureHost(ctx, a.home.path, a.self.node().Capacity.CPU)
 }
 
@@ -79,7 +80,7 @@ func (a *Agent) reconcile(ctx context.Context, _ string, request structs.Reconci
 	return a.session.inquire(ctx, request)
 }
 
-func (a *Agent) meta(context.Context, string, nodecall.None) (structs.NodeMeta, error) {
+func (a *Agent) meta(context.Context, string, rpc.None) (structs.NodeMeta, error) {
 	return a.self.meta(), nil
 }
 

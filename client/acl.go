@@ -88,14 +88,3 @@ func (c *Client) Role(ctx context.Context, idOrName string, wait structs.Wait) (
 func (c *Client) Roles(ctx context.Context, wait structs.Wait) ([]*structs.ACLRole, uint64, error) {
 	return rpc.Roles.Call(ctx, c.conn, rpc.None{}, wait)
 }
-
-// WorkloadToken gets a token for one of a node's tasks.
-func (c *Client) WorkloadToken(ctx context.Context, auth structs.NodeAuth, task structs.TaskRef) (string, error) {
-	return rpc.WorkloadToken.Call(ctx, c.conn, auth, task)
-}
-
-// JudgeAgentRequest asks whether a node may answer a request that came to it directly.
-func (c *Client) JudgeAgentRequest(ctx context.Context, auth structs.NodeAuth, request structs.AgentRequest) error {
-	_, err := rpc.JudgeAgentRequest.Call(ctx, c.conn, auth, request)
-	return err
-}

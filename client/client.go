@@ -1,6 +1,11 @@
-// Package client calls a drover server over RPC. Its methods are those of the
-// embedded server in package server, which documents them in full, so code can
-// be written against either.
+// Package client calls a drover cluster over RPC. Start with [New].
+//
+// A [Client] has the calls of the embedded server in package server, with the same
+// signatures and the same kinds of error, so code can be written against either.
+// That package documents each in full, and explains writes, blocking queries and errors.
+//
+// Its sub-packages add mutual TLS (mtls), logs, files and commands in running
+// allocations (remote), and a driver for integration tests (appdriver).
 package client
 
 import (
@@ -20,7 +25,7 @@ import (
 // A call that still fails with [structs.ErrUnavailable] may or may not have made its write.
 type Client struct {
 	conn        *rpc.Conn
-	assignments sync.Map // by node ID
+	assignments sync.Map // of assignment, by node ID
 }
 
 // Config describes a client. Only Servers is required.

@@ -7,7 +7,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// PromoteDeployment lets some groups, or with none all, roll on past their canaries.
+// PromoteDeployment lets a deployment's groups roll on past their canaries.
 func (c *Client) PromoteDeployment(ctx context.Context, id string, options structs.PromoteOptions) (structs.Receipt, error) {
 	return rpc.PromoteDeployment.Call(ctx, c.conn, id, options)
 }
@@ -30,4 +30,9 @@ func (c *Client) FailDeployment(ctx context.Context, id string) (structs.Receipt
 // SetAllocationHealth judges members of a deployment in place of their nodes.
 func (c *Client) SetAllocationHealth(ctx context.Context, id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
 	return rpc.SetAllocationHealth.Call(ctx, c.conn, id, verdicts)
+}
+
+// Deployment returns a deployment.
+func (c *Client) Deployment(ctx context.Context, id string, wait structs.Wait) (*structs.Deployment, uint64, error) {
+	return rpc.Deployment.Call(ctx, c.conn, id, wait)
 }

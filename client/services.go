@@ -16,8 +16,3 @@ func (c *Client) Services(ctx context.Context, namespace string, wait structs.Wa
 func (c *Client) Service(ctx context.Context, key structs.ServiceKey, wait structs.Wait) ([]structs.ServiceInstance, uint64, error) {
 	return rpc.Service.Call(ctx, c.conn, key, wait)
 }
-
-// Lookup answers a node's question for a template of one of its allocations.
-func (c *Client) Lookup(ctx context.Context, auth structs.NodeAuth, lookup structs.Lookup, wait structs.Wait) (structs.Found, uint64, error) {
-	return rpc.Lookup.Call(ctx, c.conn, rpc.LookupRequest{Auth: auth, Lookup: lookup}, wait)
-}

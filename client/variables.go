@@ -7,12 +7,12 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// PutVariable creates or replaces a variable, if its ModifyIndex is the one given.
+// PutVariable creates a variable or replaces all its items.
 func (c *Client) PutVariable(ctx context.Context, variable structs.Variable, options structs.WriteOptions) (structs.VariableInfo, error) {
 	return rpc.PutVariable.Call(ctx, c.conn, variable, options)
 }
 
-// DeleteVariable deletes a variable, if its ModifyIndex is the one given.
+// DeleteVariable deletes a variable, if it exists.
 func (c *Client) DeleteVariable(ctx context.Context, key structs.VariableKey, options structs.WriteOptions) (structs.Receipt, error) {
 	return rpc.DeleteVariable.Call(ctx, c.conn, key, options)
 }

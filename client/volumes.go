@@ -66,13 +66,3 @@ func (c *Client) ReleaseVolumeClaim(ctx context.Context, id string) (structs.Rec
 func (c *Client) VolumeClaims(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeClaim, uint64, error) {
 	return rpc.VolumeClaims.Call(ctx, c.conn, filter, wait)
 }
-
-// AssignedVolumes returns a node its volumes and snapshots.
-func (c *Client) AssignedVolumes(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) (structs.NodeVolumes, uint64, error) {
-	return rpc.AssignedVolumes.Call(ctx, c.conn, auth, wait)
-}
-
-// ReportVolume stores what a node says of one of its volumes or snapshots.
-func (c *Client) ReportVolume(ctx context.Context, auth structs.NodeAuth, report structs.VolumeReport) (structs.Receipt, error) {
-	return rpc.ReportVolume.Call(ctx, c.conn, auth, report)
-}

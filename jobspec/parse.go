@@ -43,7 +43,7 @@ type Options struct {
 // VarFile is a file of variable values, in HCL or JSON.
 type VarFile struct {
 	Name string // for error messages
-	Text []byte
+	Text []byte // the file's content
 }
 
 // Parse reads a job file, telling HCL from JSON by its content. The filename

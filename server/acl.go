@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/internal/acl/gate"
@@ -21,54 +20,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// ACLConfig describes access control. Each server of a cluster needs the same.
-// Callers in the server's own process are trusted, and need no token.
-type ACLConfig struct {
-	Enabled bool
-	// These bound the life of a token that expires. The defaults are a minute and 24 hours.
-	MinTokenTTL, MaxTokenTTL time.Duration
-}
-
-func (c ACLConfig) lives() engine.TokenLives {
-	return engine.TokenLives{Min: cmp.Or(c.MinTokenTTL, time.Minute), Max: cmp.Or(c.MaxTokenTTL, 24*time.Hour)}
-}
-
-func (c ACLConfig) validate() error {
-	if lives := c.lives(); lives.Min < 0 || lives.Max < lives.Min {
-		return structs.ErrInvalid.Withf("tokens cannot last at least %s and at most %s", lives.Min, lives.Max)
-	}
-	return nil
-}
-
 // bootstrapResetFile, in the leader's data folder, allows one more bootstrap.
 const bootstrapResetFile = "acl-bootstrap-reset"
-
-func (s *Server) handleACL(r *rpc.Server) {
-	rpc.ACLEnabled.Handle(r, func(ctx context.Context, _ rpc.None) (bool, error) { return s.ACLEnabled(ctx) })
-	rpc.BootstrapACL.Handle(r, s.bootstrap)
-	rpc.WhoIs.Handle(r, s.WhoIs)
-
-	rpc.CreateToken.Handle(r, s.createToken)
-	rpc.UpdateToken.Handle(r, s.UpdateToken)
-	rpc.DeleteToken.Handle(r, s.DeleteToken)
-	rpc.Token.Handle(r, s.Token)
-	rpc.Tokens.Handle(r, keyless(s.Tokens))
-
-	rpc.PutPolicy.Handle(r, s.PutPolicy)
-	rpc.DeletePolicy.Handle(r, s.DeletePolicy)
-	rpc.Policy.Handle(r, s.Policy)
-	rpc.Policies.Handle(r, keyless(s.Policies))
-
-	rpc.PutRole.Handle(r, s.PutRole)
-	rpc.DeleteRole.Handle(r, s.DeleteRole)
-	rpc.Role.Handle(r, s.Role)
-	rpc.Roles.Handle(r, keyless(s.Roles))
-
-	rpc.WorkloadToken.Handle(r, s.WorkloadToken)
-	rpc.JudgeAgentRequest.Handle(r, func(ctx context.Context, auth structs.NodeAuth, request structs.AgentRequest) (rpc.None, error) {
-		return rpc.None{}, s.JudgeAgentRequest(ctx, auth, request)
-	})
-}
 
 // ACLEnabled reports whether the server has access control on. If not, the methods
 // on tokens, policies and roles fail with [structs.ErrInvalid].
@@ -117,7 +70,8 @@ func (s *Server) bootstrap(ctx context.Context, secret string) (*structs.ACLToke
 	})
 }
 
-// asFirstAttempt keeps the refusal of a repeat from being stored, which would let a caller with no token fill the log.
+// asFirstAttempt hides that a request is a repeat. The engine stores its refusal of a
+// repeat, and a bootstrap needs no token, so anyone could otherwise fill the log.
 func asFirstAttempt(ctx context.Context) context.Context {
 	id := rpc.RequestIDOf(ctx)
 	id.Attempt = min(id.Attempt, 1)

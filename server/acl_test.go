@@ -272,3 +272,18 @@ func TestASnapshotOfAnotherNamespaceIsRefusedUnnamed(t *testing.T) {
 	must.ErrorIs(t, err, structs.ErrDenied)
 	must.StrNotContains(t, err.Error(), snapshots[0].Namespace)
 }
+
+func TestARefusalToDeleteAPoolNamesItsJobOnlyToAManager(t *testing.T) {
+	t.Parallel()
+	w, ctx := acltest.New(t), t.Context()
+	r := &rig{Server: w.Server, t: t}
+	r.accepted(w.PutNodePool(ctx, structs.NodePool{Name: "gpu"}))
+	r.run(testutil.Job("hidden", 1, func(job *structs.Job) { job.NodePool = "gpu" }))
+
+	keeper := holderOf(t, w.Server, w.Grant("keeper", `node_pool "gpu" { policy = "write" }`).Secret)
+	_, err := keeper.DeleteNodePool(ctx, "gpu")
+	must.ErrorIs(t, err, structs.ErrConflict)
+	must.StrNotContains(t, err.Error(), "hidden")
+	_, err = w.DeleteNodePool(ctx, "gpu")
+	must.ErrorContains(t, err, "hidden")
+}

@@ -51,7 +51,7 @@ func (s *Server) askReadIndex() (uint64, error) {
 }
 
 func (s *Server) readIndex(ctx context.Context, none rpc.None) (uint64, error) {
-	return onLeader(ctx, s, rpc.ReadIndex.Bind(none), func(t *term) (uint64, error) {
+	return onLeader(ctx, s, rpc.ReadIndex.Bind(none), func(ctx context.Context, t *term) (uint64, error) {
 		// It counts the batch in flight, which a follower may be showing already.
 		index := t.proposed.Load()
 		if err := t.office.Confirm(ctx); err != nil {

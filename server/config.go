@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/client/mtls"
+	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/replica"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
@@ -24,12 +25,13 @@ type Config struct {
 	// keys to the variables are in its keyring.json, and in no log or snapshot.
 	DataDir string
 	// RPCAddr is the TCP address to serve RPC and raft on, such as "127.0.0.1:4647".
+	// Port 0 picks a free one: see [Server.RPCAddr]. Empty serves only this process.
 	RPCAddr string
 	// TLS, if given, is demanded of every connection. Its certificate must be a server's.
 	TLS *mtls.Identity
 	// Region is the cluster's name in job files. The default is "global".
 	Region string
-	// Logger receives the server's log.
+	// Logger receives the server's log. Nil discards it.
 	Logger hclog.Logger
 	// Cluster says how it finds and works with other servers.
 	Cluster ClusterConfig
@@ -76,13 +78,14 @@ type ClusterConfig struct {
 	// Advertise is the address at which others reach RPCAddr. The default is the one listened on.
 	Advertise string
 
-	// These describe the server in lists of members. The default Name is the host's.
+	// Name, Datacenter and Version describe the server in lists of members. The default Name is the host's.
 	Name, Datacenter, Version string
 
 	// ElectionTimeout is the least silence after which a leader is replaced. The
 	// default is 400 ms; raise it for a slow network or disk.
 	ElectionTimeout time.Duration
-	Autopilot       structs.AutopilotConfig
+	// Autopilot says when new servers get a vote, and when dead ones are removed.
+	Autopilot structs.AutopilotConfig
 }
 
 // maxServers is far more than is wise, as every write waits for most of them.
@@ -161,4 +164,24 @@ func (c *Config) forReplica(listensOn string) replica.Config {
 		Expect: peers.BootstrapExpect, Join: peers.Join, JoinToken: peers.JoinToken, DemandProof: c.ACL.Enabled,
 		ElectionTimeout: peers.ElectionTimeout, Autopilot: peers.Autopilot, SnapshotBytes: c.SnapshotBytes,
 	}
+}
+
+// ACLConfig describes access control. Each server of a cluster needs the same.
+// Callers in the server's own process are trusted, and need no token.
+type ACLConfig struct {
+	// Enabled demands a token of callers over RPC and HTTP. [Server.BootstrapACL] makes the first.
+	Enabled bool
+	// MinTokenTTL and MaxTokenTTL bound the life of a token that expires. The defaults are a minute and 24 hours.
+	MinTokenTTL, MaxTokenTTL time.Duration
+}
+
+func (c ACLConfig) lives() engine.TokenLives {
+	return engine.TokenLives{Min: cmp.Or(c.MinTokenTTL, time.Minute), Max: cmp.Or(c.MaxTokenTTL, 24*time.Hour)}
+}
+
+func (c ACLConfig) validate() error {
+	if lives := c.lives(); lives.Min < 0 || lives.Max < lives.Min {
+		return structs.ErrInvalid.Withf("tokens cannot last at least %s and at most %s", lives.Min, lives.Max)
+	}
+	return nil
 }

@@ -5,11 +5,12 @@ import (
 
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
-// PromoteDeployment lets some groups, or with none all, roll on past their
-// canaries. It fails with [structs.ErrConflict] unless those are all healthy.
+// PromoteDeployment lets a deployment's groups roll on past their canaries. It fails
+// with [structs.ErrConflict] unless those are all healthy.
 func (s *Server) PromoteDeployment(ctx context.Context, id string, options structs.PromoteOptions) (structs.Receipt, error) {
 	return write(ctx, s, rpc.PromoteDeployment.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.PromoteDeployment(id, options.Groups)
@@ -44,5 +45,12 @@ func (s *Server) FailDeployment(ctx context.Context, id string) (structs.Receipt
 func (s *Server) SetAllocationHealth(ctx context.Context, id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
 	return write(ctx, s, rpc.SetAllocationHealth.Bind(id, verdicts), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.SetAllocationHealth(id, verdicts)
+	})
+}
+
+// Deployment returns a deployment.
+func (s *Server) Deployment(ctx context.Context, id string, wait structs.Wait) (*structs.Deployment, uint64, error) {
+	return query(ctx, s, state.TopicDeployment(id), wait, func(st *state.Snapshot) (*structs.Deployment, error) {
+		return found(st.Deployment(id), "deployment", id)
 	})
 }

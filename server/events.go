@@ -43,5 +43,6 @@ func (s *Server) visibleEvents(ctx context.Context, filter structs.EventFilter, 
 	return events, next, err
 }
 
-// EventFloor returns the lowest index that Events can give the events after.
+// EventFloor returns the lowest wait.After that [Server.Events] accepts at present.
+// Start there to read every event that is still kept.
 func (s *Server) EventFloor() uint64 { return max(1, s.store.EventFloor()) }

@@ -41,8 +41,3 @@ func (s *Server) ExplainAllocation(ctx context.Context, id string, wait structs.
 		return explain.Allocation(&st.View, alloc, gate.CallerOf(ctx).Veil(st, structs.Veil{})), nil
 	})
 }
-
-func (s *Server) handleExplanations(r *rpc.Server) {
-	rpc.ExplainJob.Handle(r, s.ExplainJob)
-	rpc.ExplainAllocation.Handle(r, s.ExplainAllocation)
-}

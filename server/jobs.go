@@ -65,8 +65,7 @@ func (s *Server) ScaleJob(ctx context.Context, req structs.ScaleRequest) (struct
 	})
 }
 
-// EvaluateJob has a job evaluated as it is. With retryFailed, its failed
-// allocations are rescheduled at once, unless their policy allows no attempt.
+// EvaluateJob has a job evaluated as it is, and may retry its failed allocations at once.
 func (s *Server) EvaluateJob(ctx context.Context, key structs.JobKey, options structs.EvaluateOptions) (structs.Receipt, error) {
 	return write(ctx, s, rpc.EvaluateJob.Bind(key, options), ifKeepingUp(s, func(e *engine.Engine) (structs.Receipt, error) {
 		return e.EvaluateJob(key, options.RetryFailed)

@@ -10,8 +10,9 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// lane lets one write at a time go on to the engine's lock. So however many wait,
-// a heartbeat, the planner and the other lane each find only one of them ahead.
+// lane is a queue in front of the engine's lock, which lets one write through at a time.
+// Users have one lane and nodes another. So however many writes wait in one, a heartbeat,
+// the planner and the other lane each find only one of them ahead.
 type lane struct {
 	turn       sync.Mutex
 	maxBacklog int64 // the number of full batches at which it waits for the disk
@@ -66,16 +67,4 @@ func (t *term) takeTurn(ctx context.Context, l *lane, deadline time.Time, do fun
 
 func (t *term) awaitRoom(ctx context.Context, below int64) error {
 	return t.await(ctx, func(*progress) bool { return t.backlog.Load() < below })
-}
-
-// awaitTrial does for the planning lock what a lane does for the engine's.
-func (t *term) awaitTrial(ctx context.Context) (end func(), _ error) {
-	select {
-	case t.trials <- struct{}{}:
-		return func() { <-t.trials }, nil
-	case <-time.After(maxWriteWait):
-		return nil, errTooLate
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/internal/ids"
@@ -77,7 +78,8 @@ func (s *Server) lead(t *term) {
 	}
 }
 
-// holdOffice runs a term, and those that follow it after an interlude.
+// holdOffice runs terms for as long as one office lasts. A restore ends a term without
+// ending the office: see [interlude].
 func (s *Server) holdOffice(t *term) error {
 	for {
 		err := t.run()
@@ -95,7 +97,8 @@ func (s *Server) holdOffice(t *term) error {
 	}
 }
 
-// regroup follows a term that has ended for some other reason than a change of leader.
+// regroup pauses after an office has ended. If the cause was not a change of leader, such
+// as a full disk, it also offers the leadership to the other servers.
 func (s *Server) regroup(cause error) {
 	wait := retryPause // A handover is under way, or has failed.
 	if !errors.Is(cause, replica.ErrDeposed) {
@@ -103,8 +106,5 @@ func (s *Server) regroup(cause error) {
 		s.replica.StepDown() // Another server may do better.
 		wait = retryOffice
 	}
-	select {
-	case <-time.After(wait):
-	case <-s.closing.Done():
-	}
+	backoff.Sleep(s.closing, wait)
 }

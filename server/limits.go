@@ -56,7 +56,7 @@ func (l Limits) forRPC() rpc.Limits {
 	}
 }
 
-// admission is the limits on writes at work. It outlasts terms.
+// admission holds the budgets that enforce the [Limits] on writes. It outlasts terms.
 type admission struct {
 	refusals        overload.Refusals
 	users, nodes    *overload.Budget // of writes that wait

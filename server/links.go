@@ -17,16 +17,6 @@ const attachWait = 3 * time.Second
 // askPeersGap is how often it meanwhile asks the other servers.
 const askPeersGap = 250 * time.Millisecond
 
-func (s *Server) handleLinks(r *rpc.Server) {
-	rpc.ServeNode.Handle(r, s.ServeNode)
-	rpc.DialNode.Handle(r, s.DialNode)
-	rpc.DialOwnNode.Handle(r, s.dialOwnNode)
-	rpc.HasNode.Handle(r, func(_ context.Context, id string) (bool, error) {
-		calls, _ := s.callsTo(id)
-		return calls != nil, nil
-	})
-}
-
 // ServeNode attaches a registered node, so that [Server.DialNode] reaches it
 // though it listens on nothing. Each call runs serve on a goroutine of its own,
 // and its connection is closed when serve returns or the attachment ends.

@@ -57,12 +57,3 @@ func (s *Server) Windows(ctx context.Context, wait structs.Wait) ([]*structs.Win
 		return gate.CallerOf(ctx).Windows(st), nil
 	})
 }
-
-func (s *Server) handleMaintenance(r *rpc.Server) {
-	rpc.PutWindow.Handle(r, s.PutWindow)
-	rpc.PlanWindow.Handle(r, s.PlanWindow)
-	rpc.EndWindow.Handle(r, s.EndWindow)
-	rpc.AnswerOffer.Handle(r, s.AnswerOffer)
-	rpc.Window.Handle(r, s.Window)
-	rpc.Windows.Handle(r, keyless(s.Windows))
-}

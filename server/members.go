@@ -5,21 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
-
-func (s *Server) handleMembers(r *rpc.Server) {
-	rpc.Members.Handle(r, s.Members)
-	rpc.Join.Handle(r, s.Join)
-	rpc.RemoveServer.Handle(r, answerless(s.RemoveServer))
-	rpc.TransferLeadership.Handle(r, answerless(s.TransferLeadership))
-	rpc.ReadIndex.Handle(r, s.readIndex)
-}
-
-func answerless[T any](do func(context.Context, T) error) func(context.Context, T) (rpc.None, error) {
-	return func(ctx context.Context, request T) (rpc.None, error) { return rpc.None{}, do(ctx, request) }
-}
 
 // Leader returns the RPC address of the server that this one takes to lead, or "".
 // A server that listens on nothing goes by its ID.
@@ -41,19 +30,19 @@ func (s *Server) AwaitLeader(ctx context.Context) error {
 		if err := s.catchUp(ctx); !rpc.IsElsewhere(err) || s.closing.Err() != nil {
 			return err
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-		}
+		backoff.Sleep(ctx, retryPause)
 	}
 }
 
-// Members returns the cluster's servers as the leader knows them or, if stale, as this one does.
+// Members returns the cluster's servers as the leader knows them or, for a stale read,
+// as this one does. Only the leader knows their health.
 func (s *Server) Members(ctx context.Context, options structs.ReadOptions) (structs.Membership, error) {
 	if options.Stale || s.replica.Lone() {
 		return s.replica.Members(), nil
 	}
-	return onLeader(ctx, s, rpc.Members.Bind(options), func(*term) (structs.Membership, error) { return s.replica.Members(), nil })
+	return onLeader(ctx, s, rpc.Members.Bind(options), func(context.Context, *term) (structs.Membership, error) {
+		return s.replica.Members(), nil
+	})
 }
 
 // Join introduces this server to others, by their RPC addresses, and returns how many
@@ -85,7 +74,7 @@ func (s *Server) Leave(ctx context.Context) error {
 // RemoveServer takes a server that has stopped for good out of the cluster. It goes
 // by its ID, address or name. One that still runs is refused, as it would join again.
 func (s *Server) RemoveServer(ctx context.Context, server string) error {
-	_, err := onLeader(ctx, s, rpc.RemoveServer.Bind(server), func(t *term) (rpc.None, error) {
+	_, err := onLeader(ctx, s, rpc.RemoveServer.Bind(server), func(ctx context.Context, t *term) (rpc.None, error) {
 		return rpc.None{}, t.office.Remove(ctx, server)
 	})
 	return err
@@ -103,7 +92,7 @@ func (s *Server) TransferLeadership(ctx context.Context, server string) error {
 			return structs.ErrConflict.Withf("no other server is fit to lead")
 		}
 	}
-	_, err := onLeader(ctx, s, rpc.TransferLeadership.Bind(server), func(t *term) (rpc.None, error) {
+	_, err := onLeader(ctx, s, rpc.TransferLeadership.Bind(server), func(_ context.Context, t *term) (rpc.None, error) {
 		return rpc.None{}, t.office.Transfer(server)
 	})
 	return err

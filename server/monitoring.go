@@ -2,9 +2,11 @@ package server
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/metrics"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -141,4 +143,21 @@ func zeroes[Status ~string](statuses ...Status) map[string]int {
 		counts[string(status)] = 0
 	}
 	return counts
+}
+
+// readings are the engine's as of its last step, for those who must not wait for its lock.
+type readings struct {
+	backlog                 atomic.Int64
+	ready, delayed, blocked atomic.Int64 // evaluations
+	heard, missed, stalls   atomic.Int64
+}
+
+func (r *readings) take(e *engine.Engine) {
+	evals, beats := e.Evaluations(), e.Heartbeats()
+	r.backlog.Store(int64(e.Backlog()))
+	r.ready.Store(int64(evals.Ready))
+	r.delayed.Store(int64(evals.Delayed))
+	r.blocked.Store(int64(evals.Blocked))
+	r.heard.Store(int64(beats.Heard))
+	r.missed.Store(int64(beats.Missed))
 }

@@ -42,8 +42,3 @@ func (s *Server) Rebalance(ctx context.Context, req structs.RebalanceRequest) (*
 		})
 	})
 }
-
-func (s *Server) handleQueue(r *rpc.Server) {
-	rpc.Rebalance.Handle(r, s.Rebalance)
-	rpc.Queue.Handle(r, func(ctx context.Context, _ rpc.None) (*structs.Queue, error) { return s.Queue(ctx) })
-}

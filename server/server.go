@@ -1,8 +1,3 @@
-// Package server is drover's embeddable server. It keeps the cluster's state
-// in raft, schedules jobs, watches nodes, and optionally serves RPC.
-//
-// It reads no environment and has no global state, so a process may run
-// several. Package client offers its requests and queries over the network.
 package server
 
 import (
@@ -23,12 +18,15 @@ import (
 	"github.com/drover-sched/drover/state"
 )
 
-// Server is a running server. Its methods are safe for concurrent use.
+// Server is a running server. Its methods are safe for concurrent use, and callers in
+// its own process need no ACL token. It keeps these promises:
 //
-// Any server of a cluster takes any request, and passes writes to the leader. A
-// write returns once it is durable on a majority and visible to readers. If its
-// context ends first, or it fails with [structs.ErrUnavailable], it may yet take effect.
-// One that fails with [structs.ErrOverloaded] has had none: see [Limits].
+//  1. Only the leader decides a write, against every write that it has accepted before.
+//  2. No answer, not even a refusal, rests on a write that is not yet durable on a majority.
+//  3. A write that the server repeats across a change of leader is applied at most once.
+//  4. A query that is not stale shows each write that any server had acknowledged or shown
+//     when the query began.
+//  5. A returned record never changes. It is shared with the store, so do not change it either.
 type Server struct {
 	config   Config
 	store    *state.Store
@@ -40,13 +38,13 @@ type Server struct {
 	links    linkTable
 	term     atomic.Pointer[term] // nil unless this server leads
 
-	slots       rpc.Slots
-	readIndexes *replica.Rounds[uint64]
+	slots       rpc.Slots               // IDs for the writes that this server may repeat
+	readIndexes *replica.Rounds[uint64] // concurrent queries share one question to the leader
 
 	admission     *admission
 	leaderChanges prometheus.Counter
 
-	closing context.Context
+	closing context.Context // ends when Close is called
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	close   func() error

@@ -4,18 +4,9 @@ import (
 	"context"
 
 	"github.com/drover-sched/drover/internal/acl/gate"
-	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
-
-func (s *Server) handleServices(r *rpc.Server) {
-	rpc.Services.Handle(r, s.Services)
-	rpc.Service.Handle(r, s.Service)
-	rpc.Lookup.Handle(r, func(ctx context.Context, req rpc.LookupRequest, wait structs.Wait) (structs.Found, uint64, error) {
-		return s.Lookup(ctx, req.Auth, req.Lookup, wait)
-	})
-}
 
 // Services lists the services of a namespace, or with "*" of all, that have
 // instances, in order. A wait ends at a change to any of those instances.

@@ -13,31 +13,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func (s *Server) handleSnapshots(r *rpc.Server) {
-	rpc.SaveSnapshot.Handle(r, func(ctx context.Context, options structs.ReadOptions) (net.Conn, error) {
-		file, err := s.backUp(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		near, far := net.Pipe()
-		go func() {
-			defer far.Close()
-			_ = file.Save(far) // The caller finds it cut short.
-		}()
-		return near, nil
-	})
-	rpc.RestoreSnapshot.Handle(r, func(ctx context.Context, options structs.RestoreOptions) (net.Conn, error) {
-		relay, err := s.relayToLeader(ctx, options)
-		if err != nil || relay != nil {
-			return relay, err
-		}
-		return rpc.ServeUpload(func(from io.Reader) (structs.Receipt, error) { return s.restore(ctx, from, options) }), nil
-	})
-	rpc.SaveKeyring.Handle(r, func(ctx context.Context, _ rpc.None) ([]byte, error) { return s.SaveKeyring(ctx) })
-}
-
-// SaveSnapshot writes a backup of the state, which has every write so far. If stale,
-// it is of this server's own copy, and needs no leader.
+// SaveSnapshot writes a backup of the state, which has every write so far. A stale
+// one is of this server's own copy, and needs no leader.
 //
 // The variables in it are encrypted, and their keys are not in it: see [Server.SaveKeyring].
 func (s *Server) SaveSnapshot(ctx context.Context, to io.Writer, options structs.ReadOptions) (structs.SnapshotInfo, error) {
@@ -88,5 +65,28 @@ func (s *Server) relayToLeader(ctx context.Context, options structs.RestoreOptio
 	there := func(ctx context.Context, leader *rpc.Conn) (net.Conn, error) {
 		return rpc.RestoreSnapshot.Dial(ctx, leader, options)
 	}
-	return onLeader(ctx, s, there, func(*term) (net.Conn, error) { return nil, nil })
+	return onLeader(ctx, s, there, func(context.Context, *term) (net.Conn, error) { return nil, nil })
+}
+
+// downloadSnapshot is [Server.SaveSnapshot] over RPC: it returns a connection that carries the file.
+func (s *Server) downloadSnapshot(ctx context.Context, options structs.ReadOptions) (net.Conn, error) {
+	file, err := s.backUp(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	near, far := net.Pipe()
+	go func() {
+		defer far.Close()
+		_ = file.Save(far) // The caller finds it cut short.
+	}()
+	return near, nil
+}
+
+// uploadSnapshot is [Server.RestoreSnapshot] over RPC: it returns a connection that takes the file.
+func (s *Server) uploadSnapshot(ctx context.Context, options structs.RestoreOptions) (net.Conn, error) {
+	relay, err := s.relayToLeader(ctx, options)
+	if err != nil || relay != nil {
+		return relay, err
+	}
+	return rpc.ServeUpload(func(from io.Reader) (structs.Receipt, error) { return s.restore(ctx, from, options) }), nil
 }

@@ -18,12 +18,17 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// term drives one engine with real time, goroutines and raft. Three things
-// overlap: requests are decided, the next evaluation is planned, and the last
-// batch is fsynced. Only the first holds the engine's lock for its work.
+// term is one spell of leadership. It drives one [engine.Engine], which is pure, with real
+// time, goroutines and raft. Three things overlap: requests are decided on their callers'
+// goroutines, runTasks plans the next evaluation, and commitBatches fsyncs the last batch.
 //
-// The loss of leadership, a failed commit or a panic in the engine ends the term,
-// which discards every write that is not yet proposed and fails those who wait on one.
+//  1. The engine is used only inside step, under mu. Planning and committing hold mu just
+//     to take their work and to hand it back.
+//  2. One batch is with raft at a time, and the next gathers meanwhile.
+//  3. Locks are taken in the order: trials, planning, a lane's turn, mu.
+//  4. The loss of leadership, a failed commit or a panic in the engine ends the term. Every
+//     write that is not yet proposed is then discarded, and all who wait get an error.
+//     Nothing is carried over: the next term builds its engine from the committed state.
 type term struct {
 	ctx    context.Context
 	end    context.CancelCauseFunc
@@ -45,28 +50,11 @@ type term struct {
 
 	progress atomic.Pointer[progress]
 	proposed atomic.Uint64 // the index of the last batch that was given to raft
-	writes   chan struct{}
-	evals    chan struct{}
+	writes   chan struct{} // wakes commitBatches
+	evals    chan struct{} // wakes runTasks
 
 	readings
 	metrics termMetrics
-}
-
-// readings are the engine's as of its last step, for those who must not wait for its lock.
-type readings struct {
-	backlog                 atomic.Int64
-	ready, delayed, blocked atomic.Int64 // evaluations
-	heard, missed, stalls   atomic.Int64
-}
-
-func (r *readings) take(e *engine.Engine) {
-	evals, beats := e.Evaluations(), e.Heartbeats()
-	r.backlog.Store(int64(e.Backlog()))
-	r.ready.Store(int64(evals.Ready))
-	r.delayed.Store(int64(evals.Delayed))
-	r.blocked.Store(int64(evals.Blocked))
-	r.heard.Store(int64(beats.Heard))
-	r.missed.Store(int64(beats.Missed))
 }
 
 // progress is how far the commits have come.

@@ -11,16 +11,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-func (s *Server) handleVariables(r *rpc.Server) {
-	rpc.PutVariable.Handle(r, s.PutVariable)
-	rpc.DeleteVariable.Handle(r, s.DeleteVariable)
-	rpc.Variable.Handle(r, s.Variable)
-	rpc.Variables.Handle(r, s.Variables)
-}
-
 // PutVariable creates a variable or replaces all its items, and returns its new
-// times and indexes. If an index is given and is not the current one's
-// ModifyIndex, or 0 where there is none, it fails with [structs.ErrConflict].
+// times and indexes. The options can make it a check-and-set.
 func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, options structs.WriteOptions) (structs.VariableInfo, error) {
 	variable.VariableKey = variable.OrDefault()
 	if err := variable.Validate(); err != nil {
@@ -37,7 +29,7 @@ func (s *Server) PutVariable(ctx context.Context, variable structs.Variable, opt
 	})
 }
 
-// DeleteVariable deletes a variable, if it exists. An index is checked as by [Server.PutVariable].
+// DeleteVariable deletes a variable, if it exists.
 func (s *Server) DeleteVariable(ctx context.Context, key structs.VariableKey, options structs.WriteOptions) (structs.Receipt, error) {
 	return write(ctx, s, rpc.DeleteVariable.Bind(key, options), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.DeleteVariable(key.OrDefault(), options.IfModifyIndex)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"iter"
 
 	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
@@ -22,8 +21,7 @@ func (s *Server) PutVolume(ctx context.Context, spec structs.VolumeSpec) (*struc
 }
 
 // DeleteVolume has a volume's node delete it and its data, but not its snapshots.
-// A registered volume is only forgotten, and with force so is one whose node is
-// down, disconnected or purged. One that is in use is refused.
+// A registered volume is only forgotten. One that is in use is refused.
 func (s *Server) DeleteVolume(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
 	return write(ctx, s, rpc.DeleteVolume.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.DeleteVolume(id, options.Force)
@@ -91,7 +89,7 @@ func (s *Server) awaitVolumes(ctx context.Context, done func(*state.Snapshot) bo
 }
 
 // Volume returns a dynamic host volume. A wait ends at any change to a volume,
-// a snapshot or a claim, as it does for the next three.
+// a snapshot or a claim, as it does for the lists of those.
 func (s *Server) Volume(ctx context.Context, id string, wait structs.Wait) (*structs.DynamicVolume, uint64, error) {
 	return query(ctx, s, state.TopicVolumes(), wait, func(st *state.Snapshot) (*structs.DynamicVolume, error) {
 		return found(st.Volume(id), "volume", id)
@@ -121,47 +119,4 @@ func (s *Server) VolumeClaims(ctx context.Context, filter structs.VolumeFilter, 
 
 func visibleVolumes(ctx context.Context, st *state.Snapshot, filter structs.VolumeFilter) volumeuse.Filter {
 	return volumeuse.NewFilter(&st.View, filter, gate.CallerOf(ctx).SeesVolumes)
-}
-
-func chosenFrom[T any](all iter.Seq[T], chosen func(T) bool) (records []T) {
-	for record := range all {
-		if chosen(record) {
-			records = append(records, record)
-		}
-	}
-	return records
-}
-
-// AssignedVolumes returns a node its volumes and snapshots. It should do what the
-// state of each calls for, and must keep the data of any that are not listed.
-func (s *Server) AssignedVolumes(ctx context.Context, auth structs.NodeAuth, wait structs.Wait) (structs.NodeVolumes, uint64, error) {
-	return nodeQuery(ctx, s, auth, state.TopicNodeVolumes(auth.ID), wait, (*state.Snapshot).NodeVolumes)
-}
-
-// ReportVolume stores what a node says of one of its volumes or snapshots. An
-// answer to any but the last request is dropped, so repeats are harmless.
-func (s *Server) ReportVolume(ctx context.Context, auth structs.NodeAuth, report structs.VolumeReport) (structs.Receipt, error) {
-	return writeRepeatable(ctx, s, rpc.ReportVolume.Bind(auth, report), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.ReportVolume(auth, report)
-	})
-}
-
-func (s *Server) handleVolumes(r *rpc.Server) {
-	rpc.PutVolume.Handle(r, s.PutVolume)
-	rpc.DeleteVolume.Handle(r, s.DeleteVolume)
-	rpc.RestoreVolume.Handle(r, s.RestoreVolume)
-	rpc.AwaitVolume.Handle(r, s.AwaitVolume)
-	rpc.Volume.Handle(r, s.Volume)
-	rpc.Volumes.Handle(r, s.Volumes)
-
-	rpc.SnapshotVolume.Handle(r, s.SnapshotVolume)
-	rpc.DeleteVolumeSnapshot.Handle(r, s.DeleteVolumeSnapshot)
-	rpc.AwaitVolumeSnapshot.Handle(r, s.AwaitVolumeSnapshot)
-	rpc.VolumeSnapshots.Handle(r, s.VolumeSnapshots)
-
-	rpc.ReleaseVolumeClaim.Handle(r, s.ReleaseVolumeClaim)
-	rpc.VolumeClaims.Handle(r, s.VolumeClaims)
-
-	rpc.AssignedVolumes.Handle(r, s.AssignedVolumes)
-	rpc.ReportVolume.Handle(r, s.ReportVolume)
 }

@@ -23,9 +23,9 @@ type Role string
 
 // The roles. A certificate of the cluster's authority that names none is a user's.
 const (
-	RoleServer Role = "server"
-	RoleNode   Role = "client"
-	RoleUser   Role = "cli"
+	RoleServer Role = "server" // may answer calls, and join the servers
+	RoleNode   Role = "client" // may register a node
+	RoleUser   Role = "cli"    // may only call
 )
 
 // Name returns the DNS name that gives a certificate this role in a region.
@@ -92,7 +92,8 @@ func (id *Identity) RoleOf(state tls.ConnectionState) Role {
 	return id.current.Load().roleOf(state.VerifiedChains[0][0])
 }
 
-// DialConfig is for one connection to a server, whose certificate must have that role.
+// DialConfig returns the configuration for one connection to a server, whose certificate
+// must have [RoleServer]. Call it for each connection, so that a reload takes effect.
 func (id *Identity) DialConfig() *tls.Config {
 	m := id.current.Load()
 	config := m.baseConfig()
@@ -106,7 +107,8 @@ func (id *Identity) DialConfig() *tls.Config {
 	return config
 }
 
-// ListenConfig is for one connection from a party with a certificate of any role.
+// ListenConfig returns the configuration for one connection from a party with a certificate
+// of any role. Call it for each connection, as from [tls.Config.GetConfigForClient].
 func (id *Identity) ListenConfig() *tls.Config {
 	m := id.current.Load()
 	config := m.baseConfig()

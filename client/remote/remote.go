@@ -2,7 +2,7 @@
 // commands, signals, usage and metadata. It works the same through an embedded
 // server, an RPC client or a node's own agent:
 //
-//	nodes := remote.New(client.New(client.Config{Servers: []string{"127.0.0.1:4647"}}))
+//	nodes := remote.New(server)
 //	err := nodes.Signal(ctx, allocID, "web", "SIGHUP")
 //
 // IDs are given in full. Errors have the kinds of [structs.ErrorKind]. A node
@@ -16,6 +16,7 @@ import (
 	"net"
 
 	"github.com/drover-sched/drover/internal/nodecall"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -91,22 +92,22 @@ func (n *Nodes) Signal(ctx context.Context, allocID, task, signal string) error 
 
 // Checks returns the latest result of each check of an allocation's services.
 func (n *Nodes) Checks(ctx context.Context, allocID string) ([]structs.CheckResult, error) {
-	return nodecall.Checks.Call(ctx, n.alloc(allocID), nodecall.None{})
+	return nodecall.Checks.Call(ctx, n.alloc(allocID), rpc.None{})
 }
 
 // Usage returns what an allocation's running tasks use, by name.
 func (n *Nodes) Usage(ctx context.Context, allocID string) (map[string]structs.TaskUsage, error) {
-	return nodecall.Usage.Call(ctx, n.alloc(allocID), nodecall.None{})
+	return nodecall.Usage.Call(ctx, n.alloc(allocID), rpc.None{})
 }
 
 // HostUsage measures a node's machine, which takes a fifth of a second.
 func (n *Nodes) HostUsage(ctx context.Context, nodeID string) (structs.HostUsage, error) {
-	return nodecall.HostUsage.Call(ctx, n.node(nodeID), nodecall.None{})
+	return nodecall.HostUsage.Call(ctx, n.node(nodeID), rpc.None{})
 }
 
 // Meta returns a node's metadata.
 func (n *Nodes) Meta(ctx context.Context, nodeID string) (structs.NodeMeta, error) {
-	return nodecall.Meta.Call(ctx, n.node(nodeID), nodecall.None{})
+	return nodecall.Meta.Call(ctx, n.node(nodeID), rpc.None{})
 }
 
 // SetMeta changes some keys of a node's metadata, and returns it all. A nil value removes its key.

@@ -20,6 +20,7 @@ import (
 	"github.com/drover-sched/drover/client"
 	"github.com/drover-sched/drover/client/remote"
 	"github.com/drover-sched/drover/internal/nodecall"
+	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
@@ -131,7 +132,7 @@ func endless(count *atomic.Int64) io.Reader {
 // named returns a node whose metadata gives that name.
 func named(name string) *nodecall.Node {
 	node := nodecall.NewNode(hclog.NewNullLogger())
-	nodecall.Meta.Handle(node, func(context.Context, string, nodecall.None) (structs.NodeMeta, error) {
+	nodecall.Meta.Handle(node, func(context.Context, string, rpc.None) (structs.NodeMeta, error) {
 		return structs.NodeMeta{Effective: map[string]string{"name": name}}, nil
 	})
 	return node
@@ -147,10 +148,10 @@ func (r *rig) mustReach(nodeID, name string) {
 func TestErrorsKeepTheirKinds(t *testing.T) {
 	bothWays(t, func(t *testing.T, r *rig) {
 		ctx := t.Context()
-		nodecall.Signal.Handle(r.node, func(_ context.Context, id string, request nodecall.SignalRequest) (nodecall.None, error) {
-			return nodecall.None{}, fmt.Errorf("%s: %w", id, structs.ErrConflict.Withf("%s is dead", request.Task))
+		nodecall.Signal.Handle(r.node, func(_ context.Context, id string, request nodecall.SignalRequest) (rpc.None, error) {
+			return rpc.None{}, fmt.Errorf("%s: %w", id, structs.ErrConflict.Withf("%s is dead", request.Task))
 		})
-		nodecall.Checks.Handle(r.node, func(context.Context, string, nodecall.None) ([]structs.CheckResult, error) { panic("oops") })
+		nodecall.Checks.Handle(r.node, func(context.Context, string, rpc.None) ([]structs.CheckResult, error) { panic("oops") })
 		r.attach(ctx, n1, r.node)
 
 		_, err := r.Checks(ctx, r.alloc)

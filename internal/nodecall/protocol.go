@@ -49,9 +49,6 @@ const (
 	maxMessageBytes = 32 << 20
 )
 
-// None is the request or the reply of a method that has none.
-type None = struct{}
-
 type message struct {
 	kind  kind
 	value *codec.Decoder

@@ -92,12 +92,12 @@ type Refusals struct {
 
 const maxRefusals = 50
 
-type refusal struct{ listener, host, cause string }
+type refusal struct{ host, cause string }
 
 // Log tells of a refusal, unless it has done so lately.
 func (r *Refusals) Log(logger hclog.Logger, conn net.Conn, cause error) {
 	host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-	if r.isNews(refusal{conn.LocalAddr().String(), host, cause.Error()}) {
+	if r.isNews(refusal{host, cause.Error()}) {
 		logger.Warn("a connection was refused; repeats are left out for a minute", "from", host, "cause", cause)
 	}
 }

@@ -15,6 +15,11 @@ import (
 
 // Conn is a connection to any of a cluster's servers, made when first needed and
 // again whenever it has broken. It is safe for concurrent use.
+//
+//  1. It has at most one session, which all calls share, and makes one dial at a time.
+//  2. A call is repeated only if there is another server to try, and only after a failure
+//     that is marked [Elsewhere]. All its attempts carry one [RequestID].
+//  3. A [Tunnel] or a [Standby] is never repeated.
 type Conn struct {
 	config  Config
 	servers *serverList
@@ -219,8 +224,9 @@ func (c *Conn) FailingSince() time.Time {
 	return c.failingSince
 }
 
-// choosyTimeout is how long a server has to admit a caller that could try another,
-// or that is a server whose own callers could.
+// choosyTimeout is the time for a handshake when there is a choice of servers, which makes
+// it better to move on than to wait. A pinned connection has it too: it is a server's,
+// whose own callers have that choice.
 const choosyTimeout = 2 * time.Second
 
 // dialAny tries each server once.

@@ -35,9 +35,6 @@ const (
 	lingerTimeout = time.Second
 )
 
-// refusals is shared by a process's servers, as their log is.
-var refusals pki.Refusals
-
 // Dialer opens connections. Its zero value does so in the clear, for a user.
 type Dialer struct {
 	TLS   *mtls.Identity
@@ -88,7 +85,7 @@ func (d Dialer) introduce(conn net.Conn) error {
 func (s *Server) welcome(raw net.Conn) (net.Conn, Hello, Caller, error) {
 	conn, hello, from, err := s.meet(raw)
 	if err = pki.Explain(err); errors.As(err, new(pki.Mismatch)) || errors.Is(err, structs.ErrDenied) {
-		refusals.Log(s.config.Logger, raw, err)
+		s.refusals.Log(s.config.Logger, raw, err)
 		linger(raw)
 	}
 	return conn, hello, from, err

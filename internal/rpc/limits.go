@@ -21,7 +21,7 @@ type Limits struct {
 // connection, to answer the heartbeats among them and refuse the rest.
 const maxSurplusCalls = 1024
 
-// bounds is the limits at work.
+// bounds holds the budgets that enforce a server's [Limits].
 type bounds struct {
 	refusals             overload.Refusals
 	door                 *overload.Door

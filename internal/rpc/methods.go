@@ -8,7 +8,9 @@ import (
 
 type receipt = structs.Receipt
 
-// The methods. Package server documents each under the same name.
+// This file lists every method. Package server documents each under the same name.
+
+// The methods on jobs, deployments, nodes and the cluster's settings.
 const (
 	SubmitJob       MethodWith[*structs.Job, structs.SubmitOptions, receipt]         = "Job.Submit"
 	ValidateJob     Method[*structs.Job, []structs.Problem]                          = "Job.Validate"
@@ -63,4 +65,123 @@ const (
 	Nodes           Query[None, []*structs.Node]                 = "Node.List"
 	SchedulerConfig Query[None, structs.SchedulerConfig]         = "Scheduler.Config"
 	Events          Query[structs.EventFilter, EventBatch]       = "Event.Next"
+)
+
+// The methods that explain.
+const (
+	ExplainJob        Method[structs.ExplainRequest, *structs.Explanation] = "Job.Explain"
+	ExplainAllocation Query[string, *structs.AllocExplanation]             = "Alloc.Explain"
+)
+
+// The methods on the queue and on rebalancing.
+const (
+	Queue     Method[None, *structs.Queue]                         = "Queue.List"
+	Rebalance Method[structs.RebalanceRequest, *structs.Rebalance] = "Operator.Rebalance"
+)
+
+// The methods on maintenance windows.
+const (
+	PutWindow   Method[structs.WindowSpec, receipt]         = "Maintenance.Put"
+	PlanWindow  Method[structs.WindowSpec, *structs.Window] = "Maintenance.Plan"
+	EndWindow   Method[string, receipt]                     = "Maintenance.End"
+	AnswerOffer Method[structs.OfferResponse, receipt]      = "Maintenance.Answer"
+	Window      Query[string, *structs.Window]              = "Maintenance.Get"
+	Windows     Query[None, []*structs.Window]              = "Maintenance.List"
+)
+
+// The methods on variables.
+const (
+	PutVariable    MethodWith[structs.Variable, structs.WriteOptions, structs.VariableInfo] = "Variable.Put"
+	DeleteVariable MethodWith[structs.VariableKey, structs.WriteOptions, receipt]           = "Variable.Delete"
+	Variable       Query[structs.VariableKey, *structs.Variable]                            = "Variable.Get"
+	Variables      Query[structs.VariableKey, []structs.VariableInfo]                       = "Variable.List"
+)
+
+// The methods on the catalog, and the one for templates.
+const (
+	Services Query[string, []structs.ServiceSummary]              = "Service.List"
+	Service  Query[structs.ServiceKey, []structs.ServiceInstance] = "Service.Get"
+	Lookup   Query[LookupRequest, structs.Found]                  = "Node.Lookup"
+)
+
+// LookupRequest is a node's question for a template.
+type LookupRequest struct {
+	Auth   structs.NodeAuth
+	Lookup structs.Lookup
+}
+
+// The methods for host volumes.
+const (
+	PutVolume     Method[structs.VolumeSpec, *structs.DynamicVolume]       = "Volume.Put"
+	DeleteVolume  MethodWith[string, structs.DeleteVolumeOptions, receipt] = "Volume.Delete"
+	RestoreVolume Method[string, *structs.DynamicVolume]                   = "Volume.Restore"
+	AwaitVolume   Method[string, *structs.DynamicVolume]                   = "Volume.Await"
+	Volume        Query[string, *structs.DynamicVolume]                    = "Volume.Get"
+	Volumes       Query[structs.VolumeFilter, []*structs.DynamicVolume]    = "Volume.List"
+
+	SnapshotVolume       MethodWith[string, string, *structs.VolumeSnapshot]      = "VolumeSnapshot.Create"
+	DeleteVolumeSnapshot MethodWith[string, structs.DeleteVolumeOptions, receipt] = "VolumeSnapshot.Delete"
+	AwaitVolumeSnapshot  Method[string, *structs.VolumeSnapshot]                  = "VolumeSnapshot.Await"
+	VolumeSnapshots      Query[structs.VolumeFilter, []*structs.VolumeSnapshot]   = "VolumeSnapshot.List"
+
+	ReleaseVolumeClaim Method[string, receipt]                             = "VolumeClaim.Release"
+	VolumeClaims       Query[structs.VolumeFilter, []*structs.VolumeClaim] = "VolumeClaim.List"
+
+	AssignedVolumes Query[structs.NodeAuth, structs.NodeVolumes]                = "Node.AssignedVolumes"
+	ReportVolume    MethodWith[structs.NodeAuth, structs.VolumeReport, receipt] = "Node.ReportVolume"
+)
+
+// The methods on the cluster's servers.
+const (
+	Members            Method[structs.ReadOptions, structs.Membership] = "Server.Members"
+	Join               Method[[]string, int]                           = "Server.Join"
+	RemoveServer       Method[string, None]                            = "Server.Remove"
+	TransferLeadership Method[string, None]                            = "Server.TransferLeadership"
+)
+
+// PeerPrefix begins the methods that only a peer may call.
+const PeerPrefix = "Peer."
+
+// The methods between servers, but for those of package replica.
+const (
+	// ReadIndex asks the leader for an index at which the state holds every write so far.
+	ReadIndex Method[None, uint64] = PeerPrefix + "ReadIndex"
+	// HasNode asks whether a node is attached to the server, and DialOwnNode reaches one that is.
+	HasNode     Method[string, bool]     = PeerPrefix + "HasNode"
+	DialOwnNode Tunnel[structs.NodeCall] = PeerPrefix + "DialNode"
+)
+
+// The methods on backups.
+const (
+	// SaveSnapshot's connection carries the file.
+	SaveSnapshot Tunnel[structs.ReadOptions] = "Snapshot.Save"
+	// RestoreSnapshot's connection carries an [Upload].
+	RestoreSnapshot Tunnel[structs.RestoreOptions] = "Snapshot.Restore"
+	SaveKeyring     Method[None, []byte]           = "Snapshot.Keyring"
+)
+
+// The methods of access control.
+const (
+	ACLEnabled   Method[None, bool]                = "ACL.Enabled"
+	BootstrapACL Method[string, *structs.ACLToken] = "ACL.Bootstrap"
+	WhoIs        Method[string, structs.Bearer]    = "ACL.WhoIs"
+
+	CreateToken MethodWith[structs.ACLToken, string, *structs.ACLToken] = "Token.Create"
+	UpdateToken Method[structs.ACLToken, *structs.ACLToken]             = "Token.Update"
+	DeleteToken Method[string, receipt]                                 = "Token.Delete"
+	Token       Query[string, *structs.ACLToken]                        = "Token.Get"
+	Tokens      Query[None, []*structs.ACLToken]                        = "Token.List"
+
+	PutPolicy    Method[structs.ACLPolicy, receipt] = "Policy.Put"
+	DeletePolicy Method[string, receipt]            = "Policy.Delete"
+	Policy       Query[string, *structs.ACLPolicy]  = "Policy.Get"
+	Policies     Query[None, []*structs.ACLPolicy]  = "Policy.List"
+
+	PutRole    Method[structs.ACLRole, *structs.ACLRole] = "Role.Put"
+	DeleteRole Method[string, receipt]                   = "Role.Delete"
+	Role       Query[string, *structs.ACLRole]           = "Role.Get"
+	Roles      Query[None, []*structs.ACLRole]           = "Role.List"
+
+	WorkloadToken     MethodWith[structs.NodeAuth, structs.TaskRef, string]    = "Node.WorkloadToken"
+	JudgeAgentRequest MethodWith[structs.NodeAuth, structs.AgentRequest, None] = "Node.Judge"
 )

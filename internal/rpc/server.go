@@ -16,15 +16,23 @@ import (
 	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/internal/metrics"
 	"github.com/drover-sched/drover/internal/overload"
+	"github.com/drover-sched/drover/internal/pki"
 	"github.com/drover-sched/drover/structs"
 )
 
-// Server answers calls with the handlers that were added before it serves.
+// Server answers calls. Add every handler and any [Guard] before [Server.Serve].
+//
+//  1. A connection is anonymous until its handshake ends, and waits in the lobby meanwhile.
+//  2. Only a connection that [Cluster.Admit] has accepted is a peer's. A peer's calls are
+//     neither guarded nor limited, as the peer has done both for its own caller.
+//  3. Every other call passes the limits before it is read whole, and the guard before it runs.
+//  4. A call's context ends when its caller hangs up, and a panic ends only that call.
 type Server struct {
 	config   ServerConfig
 	handlers map[string]handler
-	rules    rules
+	guard    Guard // nil lets anyone call
 	bounds   *bounds
+	refusals pki.Refusals
 	requests *prometheus.CounterVec
 }
 

@@ -40,7 +40,7 @@ func handle[Request any](s *Server, method string, answer func(context.Context, 
 		var request Request
 		err := decoder.Decode(&request)
 		return func(ctx context.Context, from line) (any, error) {
-			return guarded(ctx, s.rules, method, request, func(ctx context.Context) (any, error) { return answer(ctx, request, from) })
+			return guarded(ctx, s.guard, method, request, func(ctx context.Context) (any, error) { return answer(ctx, request, from) })
 		}, err
 	}
 }
@@ -94,3 +94,6 @@ func (q Query[Key, Value]) Handle(s *Server, answer QueryFunc[Key, Value]) {
 		return indexed[Value]{value, index}, err
 	})
 }
+
+// None is the request or the reply of a method that has none.
+type None = struct{}

@@ -84,7 +84,8 @@ func (p *pass) latestCaller() *acl.Caller {
 	return p.caller
 }
 
-// CallerOf returns the caller of a request. It is nil, and so trusted, if no gate has judged it.
+// CallerOf returns the caller of a request. It returns nil if no gate has judged the request,
+// as for a call in the server's own process. A nil caller has every right.
 func CallerOf(ctx context.Context) *acl.Caller {
 	if p := passOf(ctx); p != nil {
 		return p.latestCaller()

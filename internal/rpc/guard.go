@@ -37,13 +37,8 @@ func NameOf[Subject any](method About[Subject]) string {
 	return method.about(none)
 }
 
-// rules is who may call each method.
-type rules struct {
-	guard Guard // nil lets anyone
-}
-
 // SetGuard has every call judged, but for a peer's, which has judged its own caller.
-func (s *Server) SetGuard(guard Guard) { s.rules.guard = guard }
+func (s *Server) SetGuard(guard Guard) { s.guard = guard }
 
 // Methods returns the names of all that the server answers, in order.
 func (s *Server) Methods() []string { return slices.Sorted(maps.Keys(s.handlers)) }
@@ -62,16 +57,16 @@ func (r standbyRequest[Request]) describe(call *Call) { call.Subject = r.Request
 
 // guarded is the one way by which a request reaches its answer.
 func guarded[Request any](
-	ctx context.Context, r rules, method string, request Request, answer func(context.Context) (any, error),
+	ctx context.Context, guard Guard, method string, request Request, answer func(context.Context) (any, error),
 ) (any, error) {
-	if r.guard == nil || CallerOf(ctx).Peer {
+	if guard == nil || CallerOf(ctx).Peer {
 		return answer(ctx)
 	}
 	call := Call{Method: method, Subject: request}
 	if wrapped, ok := call.Subject.(compound); ok {
 		wrapped.describe(&call)
 	}
-	ctx, err := r.guard(ctx, call)
+	ctx, err := guard(ctx, call)
 	if err != nil {
 		return nil, err
 	}

@@ -13,10 +13,9 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// This file is what nodes ask of access control, for their tasks and their own callers.
-
-// signedTask is a workload token. Its signature is an empty variable, sealed for a
-// place that names the task and that no real variable can have, as it is in no namespace.
+// signedTask is the content of a workload token. The variables' keyring signs it: the
+// signature is an empty variable, sealed under a key that names the task. No real
+// variable can have that key, as it is in no namespace.
 type signedTask struct {
 	Task      structs.TaskRef
 	KeyID     string
@@ -46,7 +45,7 @@ func (s *Server) WorkloadToken(ctx context.Context, auth structs.NodeAuth, task 
 		return s.sign(ctx, task)
 	}
 	// Only the leader makes the first key.
-	return onLeader(ctx, s, rpc.WorkloadToken.Bind(auth, task), func(*term) (string, error) { return s.sign(ctx, task) })
+	return onLeader(ctx, s, rpc.WorkloadToken.Bind(auth, task), func(context.Context, *term) (string, error) { return s.sign(ctx, task) })
 }
 
 func (s *Server) sign(ctx context.Context, task structs.TaskRef) (string, error) {
@@ -90,25 +89,4 @@ func decodeWorkloadToken(token string) (signed signedTask, ok bool) {
 	decoder.Distrust()
 	ok = err == nil && decoder.Decode(&signed) == nil
 	return signed, ok
-}
-
-// JudgeAgentRequest tells a node whether to answer a request that came to it directly.
-// With Hold, it returns only once the answer is no, or after 5 minutes.
-func (s *Server) JudgeAgentRequest(ctx context.Context, auth structs.NodeAuth, request structs.AgentRequest) error {
-	if err := s.needACL(); err != nil {
-		return err
-	}
-	if err := s.authenticate(ctx, auth); err != nil {
-		return err
-	}
-	held, cancel := context.WithTimeout(ctx, defaultWait)
-	defer cancel()
-	admitted, err := s.gate.Admit(held, gate.Request{Secret: request.Token, Rule: acl.OnAgent(request), Reads: true, Stale: true})
-	if err != nil || !request.Hold {
-		return err
-	}
-	if <-admitted.Done(); held.Err() != nil {
-		return ctx.Err()
-	}
-	return context.Cause(admitted)
 }

@@ -32,7 +32,7 @@ func (c *Client) DeleteNodePool(ctx context.Context, name string) (structs.Recei
 	return rpc.DeleteNodePool.Call(ctx, c.conn, name)
 }
 
-// SetSchedulerConfig replaces the scheduler configuration, if its ModifyIndex is the one given.
+// SetSchedulerConfig replaces the scheduler configuration.
 func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, options structs.WriteOptions) (structs.Receipt, error) {
 	return rpc.SetSchedulerConfig.Call(ctx, c.conn, config, options)
 }
@@ -40,4 +40,9 @@ func (c *Client) SetSchedulerConfig(ctx context.Context, config structs.Schedule
 // CollectGarbage forgets at once all that has ended, and is no longer needed.
 func (c *Client) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
 	return rpc.CollectGarbage.Call(ctx, c.conn, rpc.None{})
+}
+
+// SchedulerConfig returns the scheduler configuration.
+func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
+	return rpc.SchedulerConfig.Call(ctx, c.conn, rpc.None{}, wait)
 }

@@ -7,6 +7,11 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
+// Jobs returns the summary of each job in every namespace, in key order.
+func (c *Client) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
+	return rpc.Jobs.Call(ctx, c.conn, rpc.None{}, wait)
+}
+
 // Job returns the current version of a job.
 func (c *Client) Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error) {
 	return rpc.Job.Call(ctx, c.conn, key, wait)
@@ -38,16 +43,6 @@ func (c *Client) JobDeployments(ctx context.Context, key structs.JobKey, wait st
 	return rpc.JobDeployments.Call(ctx, c.conn, key, wait)
 }
 
-// Deployment returns a deployment.
-func (c *Client) Deployment(ctx context.Context, id string, wait structs.Wait) (*structs.Deployment, uint64, error) {
-	return rpc.Deployment.Call(ctx, c.conn, id, wait)
-}
-
-// Jobs returns the summary of each job in every namespace, in key order.
-func (c *Client) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error) {
-	return rpc.Jobs.Call(ctx, c.conn, rpc.None{}, wait)
-}
-
 // Allocation returns an allocation.
 func (c *Client) Allocation(ctx context.Context, id string, wait structs.Wait) (*structs.Allocation, uint64, error) {
 	allocs, index, err := rpc.Allocation.Call(ctx, c.conn, id, wait)
@@ -65,27 +60,4 @@ func (c *Client) Evaluation(ctx context.Context, id string, wait structs.Wait) (
 // AwaitEvaluation returns an evaluation once it is no longer pending.
 func (c *Client) AwaitEvaluation(ctx context.Context, id string) (*structs.Evaluation, error) {
 	return rpc.AwaitEvaluation.Call(ctx, c.conn, id)
-}
-
-// Node returns a node.
-func (c *Client) Node(ctx context.Context, id string, wait structs.Wait) (*structs.Node, uint64, error) {
-	return rpc.Node.Call(ctx, c.conn, id, wait)
-}
-
-// Nodes returns every node, in ID order.
-func (c *Client) Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error) {
-	return rpc.Nodes.Call(ctx, c.conn, rpc.None{}, wait)
-}
-
-// SchedulerConfig returns the scheduler configuration.
-func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
-	return rpc.SchedulerConfig.Call(ctx, c.conn, rpc.None{}, wait)
-}
-
-// Events returns the next events after wait.After that a filter chooses, and
-// the index to ask after next. It fails with [structs.ErrConflict] if they are
-// no longer kept.
-func (c *Client) Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error) {
-	events, next, err := rpc.Events.Call(ctx, c.conn, filter, wait)
-	return events.Unpack(), next, err
 }

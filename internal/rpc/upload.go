@@ -11,15 +11,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// The methods on backups. Package server documents each under the same name.
-const (
-	// SaveSnapshot's connection carries the file.
-	SaveSnapshot Tunnel[structs.ReadOptions] = "Snapshot.Save"
-	// RestoreSnapshot's connection carries an [Upload].
-	RestoreSnapshot Tunnel[structs.RestoreOptions] = "Snapshot.Restore"
-	SaveKeyring     Method[None, []byte]           = "Snapshot.Keyring"
-)
-
 // A tunnel cannot be closed in one direction, so an upload is frames, each of
 // some bytes and whether they are the last. A frame of a failure and a receipt answers it.
 const uploadChunkBytes = 256 << 10

@@ -2,9 +2,12 @@ package server
 
 import (
 	"context"
+	"errors"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
 	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/rpc"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -38,13 +41,18 @@ func (s *Server) PutNodePool(ctx context.Context, pool structs.NodePool) (struct
 
 // DeleteNodePool deletes a pool that has no nodes, and whose jobs are all dead.
 func (s *Server) DeleteNodePool(ctx context.Context, name string) (structs.Receipt, error) {
-	return write(ctx, s, rpc.DeleteNodePool.Bind(name), func(e *engine.Engine) (structs.Receipt, error) {
+	receipt, err := write(ctx, s, rpc.DeleteNodePool.Bind(name), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.DeleteNodePool(name)
 	})
+	// The leader's refusal names a node or a job, and a right on the pool is no right to read either.
+	if errors.Is(err, structs.ErrConflict) && !gate.CallerOf(ctx).Manages() {
+		err = structs.ErrConflict.Withf("node pool %q has nodes or non-terminal jobs: purge or stop them first", name)
+	}
+	return receipt, err
 }
 
-// SetSchedulerConfig replaces the scheduler configuration. If an index is given
-// and is not the current one's ModifyIndex, it fails with [structs.ErrConflict].
+// SetSchedulerConfig replaces the scheduler configuration. To change one setting, read it
+// with [Server.SchedulerConfig], and give its ModifyIndex in the options.
 func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.SchedulerConfig, options structs.WriteOptions) (structs.Receipt, error) {
 	return write(ctx, s, rpc.SetSchedulerConfig.Bind(config, options), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.SetSchedulerConfig(config, options.IfModifyIndex)
@@ -55,5 +63,12 @@ func (s *Server) SetSchedulerConfig(ctx context.Context, config structs.Schedule
 func (s *Server) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
 	return write(ctx, s, rpc.CollectGarbage.Bind(rpc.None{}), func(e *engine.Engine) (structs.Receipt, error) {
 		return e.CollectGarbage(), nil
+	})
+}
+
+// SchedulerConfig returns the scheduler configuration.
+func (s *Server) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
+	return query(ctx, s, state.TopicCluster(), wait, func(st *state.Snapshot) (structs.SchedulerConfig, error) {
+		return st.SchedulerConfig(), nil
 	})
 }
