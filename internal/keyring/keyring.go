@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -103,9 +104,6 @@ func (r *Ring) Unseal(keyID string, sealed []byte, label string) ([]byte, error)
 	return text, nil
 }
 
-// Rotate adds a key, which seals from now on.
-func (r *Ring) Rotate() error { return r.change(withNewKey) }
-
 // Export returns every key, in the form of the file. Treat it as a secret.
 func (r *Ring) Export() []byte { return encode(r.all()) }
 
@@ -144,13 +142,15 @@ func withAKey(keys []key) []key {
 	if len(keys) > 0 {
 		return keys
 	}
-	return withNewKey(keys)
+	return []key{newKey(time.Now().UTC())}
 }
 
-func withNewKey(keys []key) []key {
-	now := time.Now().UTC()
-	if n := len(keys); n > 0 && !now.After(keys[n-1].CreateTime) { // It must be the newest, whatever the clock says.
-		now = keys[n-1].CreateTime.Add(time.Nanosecond)
+// Digest is the same for two rings if they have the same keys. It is no secret.
+func (r *Ring) Digest() string {
+	var ids []string
+	for _, k := range r.all() {
+		ids = append(ids, k.ID)
 	}
-	return union(keys, []key{newKey(now)})
+	slices.Sort(ids)
+	return strings.Join(ids, " ")
 }

@@ -56,11 +56,12 @@ func TestATextOpensOnlyWithItsKeyAndLabel(t *testing.T) {
 	must.ErrorContains(t, err, "lacks key "+b.keyID)
 }
 
-func TestRotatedAndImportedKeysAreKept(t *testing.T) {
-	var source keyring.Ring
+func TestImportedKeysAreKeptAndTheNewestSeals(t *testing.T) {
+	var source, later keyring.Ring
 	first := seal(t, &source)
 	old := source.Export()
-	must.NoError(t, source.Rotate())
+	seal(t, &later)
+	must.NoError(t, source.Import(later.Export()))
 	second := seal(t, &source)
 	must.NotEq(t, first.keyID, second.keyID)
 
@@ -103,7 +104,7 @@ func TestADamagedFileIsRefusedAndLeft(t *testing.T) {
 		must.NoError(t, writeFile(path, text))
 		_, err := keyring.Load(path, writeFile)
 		must.ErrorContains(t, err, cause)
-		must.ErrorContains(t, running.Rotate(), path)
+		must.ErrorContains(t, running.Import(good), path)
 		must.FileContains(t, path, string(text))
 	}
 }

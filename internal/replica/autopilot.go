@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/raft"
 	autopilot "github.com/hashicorp/raft-autopilot"
+
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 // governGap is how often the leader looks for servers to add, promote or remove.
@@ -24,7 +26,7 @@ func (r *Replica) govern(ctx context.Context) {
 	r.autopilot.Start(ctx)
 	defer func() { <-r.autopilot.Stop() }()
 	troubles := troubleLog{logger: r.logger}
-	for ok := true; ok; ok = pause(ctx, governGap) {
+	for ok := true; ok; ok = backoff.Sleep(ctx, governGap) {
 		failures := map[string]error{}
 		candidates := r.directory.recent()
 		candidates[r.id] = sighting{r.status(), time.Now()}

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/raft"
 	autopilot "github.com/hashicorp/raft-autopilot"
 
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/structs"
 )
@@ -150,7 +151,7 @@ func (r *Replica) keepInTouch() {
 		if r.open.Err() != nil {
 			return
 		}
-		if err := r.found(outcome.answers); err != nil {
+		if err := r.foundIfChosen(outcome.answers); err != nil {
 			outcome.failures[r.config.Address] = err
 		}
 		troubles.update(outcome.failures)
@@ -160,7 +161,7 @@ func (r *Replica) keepInTouch() {
 		if r.Leadership().ID == "" {
 			gap = leaderlessContactGap
 		}
-		pause(r.Leadership().Context, gap)
+		backoff.Sleep(r.Leadership().Context, gap)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/state"
 )
@@ -119,13 +120,5 @@ func writeDurably(path string, text []byte) error {
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return atomicfile.SyncDir(filepath.Dir(path))
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
 	"github.com/hashicorp/raft-wal/metadb"
+
+	"github.com/drover-sched/drover/internal/atomicfile"
 )
 
 // diskLog is raft's log, term and vote, in raft-wal, on a disk that may fail.
@@ -51,7 +53,7 @@ func openDiskLog(dir string, meta *logMeta, segmentBytes int, logger hclog.Logge
 		return nil, err
 	}
 	l := &diskLog{dir: dir, segmentBytes: segmentBytes, logger: logger, meta: meta}
-	if err := errors.Join(os.MkdirAll(dir, 0o700), syncFolder(filepath.Dir(dir))); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), atomicfile.SyncDir(filepath.Dir(dir))); err != nil {
 		return nil, err
 	}
 	if l.log, err = l.openAt(sound); err != nil {
@@ -113,7 +115,7 @@ func (l *diskLog) settle() (last uint64) {
 	return last
 }
 
-// write makes every change.
+// write runs a change to the log, first reopening it if an earlier one failed. Every change goes through it.
 func (l *diskLog) write(do func() error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -146,6 +148,7 @@ func (l *diskLog) fail(cause error) {
 	}
 }
 
+// condemn records damage, after which the log takes no more writes, and returns the cause.
 func (l *diskLog) condemn(cause error) error {
 	if l.damage.CompareAndSwap(nil, &cause) {
 		l.logger.Error("this server has stopped taking part in the log", "cause", cause)

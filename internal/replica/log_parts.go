@@ -49,6 +49,8 @@ type partsFSM struct {
 
 	pending []byte // the parts so far of an entry that has more
 	damage  atomic.Pointer[error]
+	// postponed is set when a snapshot is refused with errHalfWritten. Raft passes on only an error's text.
+	postponed atomic.Bool
 }
 
 func (f *partsFSM) err() error {
@@ -118,12 +120,13 @@ func (f *partsFSM) Restore(snapshot io.ReadCloser) error {
 	return f.BatchingFSM.Restore(snapshot)
 }
 
-const halfWritten = "a large entry is half written"
+var errHalfWritten = errors.New("a large entry is half written")
 
 // Snapshot refuses while the state lacks something that raft would then drop from the log.
 func (f *partsFSM) Snapshot() (raft.FSMSnapshot, error) {
 	if f.pending != nil {
-		return nil, errors.New(halfWritten)
+		f.postponed.Store(true)
+		return nil, errHalfWritten
 	}
 	if err := f.err(); err != nil {
 		return nil, err

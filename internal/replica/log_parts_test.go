@@ -19,7 +19,8 @@ func TestAnUnfinishedEntryIsDropped(t *testing.T) {
 
 	must.Nil(t, fsm.Apply(new(newPart(0, 2, bytes.Repeat([]byte{1}, maxPartBytes)))))
 	_, err := fsm.Snapshot()
-	must.ErrorContains(t, err, halfWritten)
+	must.ErrorIs(t, err, errHalfWritten)
+	must.True(t, fsm.postponed.Load())
 
 	w := state.NewWriter(store.Current())
 	w.Apply(time.Time{}, state.DeleteNodePool{Name: "none"})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -141,8 +142,9 @@ func (o *Office) Remove(ctx context.Context, server string) error {
 	return o.refusal(r.autopilot.RemoveServer(s.ID))
 }
 
-// Transfer hands the leadership to a server. Its success is that this one no longer
-// leads, so the caller asks again, and hears from the next leader whether it is the one.
+// Transfer hands the leadership to a server, and returns nil if that is this one. After a
+// handover it returns errNotLeading, so that the caller repeats the request on the new
+// leader, which confirms that it is the chosen one.
 func (o *Office) Transfer(server string) error {
 	r := o.replica
 	switch s, err := r.find(server); {
@@ -174,6 +176,6 @@ func (r *Replica) BeginLeaving() (undo func()) {
 // StepDown hands over the leadership, if this server has it and another can take it.
 func (r *Replica) StepDown() {
 	if l := r.Leadership(); l.ID == r.id && !r.Lone() && r.raft.LeadershipTransfer().Error() == nil {
-		pause(l.Context, r.config.ElectionTimeout)
+		backoff.Sleep(l.Context, r.config.ElectionTimeout)
 	}
 }

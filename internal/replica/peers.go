@@ -41,7 +41,8 @@ func (r *Replica) dialer(to string, forRaft bool) rpc.Dialer {
 	}}
 }
 
-// lackOfProof holds whichever side dials, as a server that answers is given the state and the keys too.
+// lackOfProof refuses all peers if access control is on and nothing tells a peer from a
+// stranger. It applies to dialling too, as whoever answers is sent the state and the keys.
 func (r *Replica) lackOfProof() error {
 	if c := &r.config; c.DemandProof && c.TLS == nil && c.JoinToken == "" {
 		return structs.ErrDenied.Withf("with access control on, servers need TLS or a join_token to know each other by")

@@ -1,5 +1,3 @@
-// Package replica is one server's copy of the log, and its place among its peers:
-// raft and its storage, the finding and admitting of servers, and leadership.
 package replica
 
 import (
@@ -22,6 +20,9 @@ import (
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
+
+// DefaultElectionTimeout is what an ElectionTimeout of 0 means.
+const DefaultElectionTimeout = 400 * time.Millisecond
 
 // Config describes a replica. Package server documents the fields that it has too.
 type Config struct {
@@ -46,7 +47,7 @@ type Config struct {
 //
 //  1. A server belongs to one cluster for good. Its ID and the cluster's are on disk
 //     before it takes part in raft, and it takes no message meant for others.
-//  2. Of the servers that start together exactly one founds the cluster: see found.
+//  2. Of the servers that start together exactly one founds the cluster: see foundIfChosen.
 //  3. Only an [Office] commits, and only while the term of raft in which it began lasts.
 //
 // Its methods are safe for concurrent use.
@@ -85,7 +86,7 @@ type Replica struct {
 
 // Open starts a replica. One that is to be alone founds its cluster at once.
 func Open(config Config, store *state.Store) (*Replica, error) {
-	config.ElectionTimeout = cmp.Or(config.ElectionTimeout, 400*time.Millisecond)
+	config.ElectionTimeout = cmp.Or(config.ElectionTimeout, DefaultElectionTimeout)
 	r := &Replica{config: config, logger: config.Logger.Named("cluster"), store: store, started: make(chan struct{}), grown: make(chan struct{}, 1)}
 	var err error
 	r.fsm = &partsFSM{BatchingFSM: store.FSM(), applied: r.noteGrowth}
@@ -113,7 +114,7 @@ func (r *Replica) start() error {
 	}
 	r.autopilot = r.newAutopilot()
 	r.watchLeadership()
-	if err := r.settleIn(); err != nil {
+	if err := r.foundIfAlone(); err != nil {
 		return err
 	}
 	r.running.Go(r.snapshotAsItGrows)
@@ -196,11 +197,3 @@ func (r *Replica) Lone() bool {
 
 // ownAddress stands the ID in for the address of a server that listens on nothing.
 func (r *Replica) ownAddress() string { return cmp.Or(r.config.Address, r.id) }
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

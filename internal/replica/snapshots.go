@@ -2,7 +2,6 @@ package replica
 
 import (
 	"cmp"
-	"strings"
 )
 
 // By default the log may grow to about the size of the state. A snapshot any
@@ -45,7 +44,7 @@ func (r *Replica) snapshotAsItGrows() {
 		unsaved := r.unsaved.Swap(0)
 		switch err := r.await(r.raft.Snapshot()); {
 		case err == nil || r.open.Err() != nil:
-		case strings.Contains(err.Error(), halfWritten): // Raft keeps only the text.
+		case r.fsm.postponed.Swap(false):
 			r.unsaved.Add(unsaved) // The next entry asks again.
 		default:
 			r.logger.Error("cannot take a snapshot; the log keeps growing", "error", err)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
 const (
@@ -41,7 +43,7 @@ func (t transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reques
 	r, isHeartbeat := t.replica, request.PrevLogEntry == 0 && len(request.Entries) == 0
 	for {
 		err := t.NetworkTransport.AppendEntries(id, t.route(id, to), request, reply)
-		if err == nil || isHeartbeat || !pause(r.open, redialPause) {
+		if err == nil || isHeartbeat || !backoff.Sleep(r.open, redialPause) {
 			return err
 		}
 		<-r.started

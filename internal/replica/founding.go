@@ -24,7 +24,7 @@ func (r *Replica) checkCluster(theirs string) error {
 	return nil
 }
 
-// pledge makes the server one of a cluster's, unless it is another's.
+// pledge binds the server to a cluster for good. It fails if the server already belongs to another.
 func (r *Replica) pledge(cluster string) error {
 	r.pledging.Lock()
 	defer r.pledging.Unlock()
@@ -37,7 +37,7 @@ func (r *Replica) pledge(cluster string) error {
 	return r.belongTo(cluster)
 }
 
-// belongTo is durable. r.pledging is held.
+// belongTo records the server's cluster on disk. The caller holds r.pledging.
 func (r *Replica) belongTo(cluster string) error {
 	self := r.storage.self
 	self.ClusterID = cluster
@@ -48,8 +48,8 @@ func (r *Replica) belongTo(cluster string) error {
 	return nil
 }
 
-// settleIn founds the cluster of a new server that is to be alone.
-func (r *Replica) settleIn() error {
+// foundIfAlone founds the cluster of a new server that is to be alone.
+func (r *Replica) foundIfAlone() error {
 	r.pledging.Lock()
 	defer r.pledging.Unlock()
 	isMember := len(r.servers()) > 0
@@ -66,12 +66,12 @@ func (r *Replica) settleIn() error {
 	return nil
 }
 
-// found starts a cluster if it falls to this server, given what all the others have just said.
+// foundIfChosen starts a cluster if it falls to this server, given what all the others have just said.
 //
 // It falls to the one with the lowest ID, once enough servers know of exactly each
 // other and none has a cluster. A second founder would need one of these to have
 // told it the same of a larger circle, in which case this one has since heard of it.
-func (r *Replica) found(others map[string]status) error {
+func (r *Replica) foundIfChosen(others map[string]status) error {
 	r.pledging.Lock()
 	defer r.pledging.Unlock()
 	circle := r.circle()
