@@ -9,19 +9,13 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-sockaddr/template"
+
+	"github.com/drover-sched/drover/internal/hostport"
 )
 
 // ListenAddr returns the address that an endpoint listens on.
 func (c *Config) ListenAddr(e Endpoint) string {
 	return net.JoinHostPort(cmp.Or(e.Host, c.BindAddr), strconv.Itoa(e.Port))
-}
-
-// WithPort adds a port to an address that has none.
-func WithPort(address string, port int) string {
-	if _, _, err := net.SplitHostPort(address); err == nil {
-		return address
-	}
-	return net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(port))
 }
 
 func (l *loader) checkListeners() {
@@ -78,13 +72,13 @@ func parseHost(text string) (string, error) {
 
 func parseServerAddr(text string) (string, error) {
 	if strings.ContainsAny(text, "=/@") { // It is not quoted, as a URL or a cloud's "provider=" line may hold credentials.
-		return "", fmt.Errorf("must be a host and RPC port, such as \"10.0.0.1:%d\", not a URL or a cloud provider's settings", defaultRPCPort)
+		return "", fmt.Errorf("must be a host and RPC port, such as \"10.0.0.1:%d\", not a URL or a cloud provider's settings", hostport.RPC)
 	}
 	address, err := parseAddress(text)
 	if err != nil {
 		return "", err
 	}
-	address = WithPort(address, defaultRPCPort)
+	address = hostport.Complete(address, hostport.RPC)
 	_, port, _ := net.SplitHostPort(address)
 	_, err = parsePort(port)
 	return address, err

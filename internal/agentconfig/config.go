@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/agent"
+	"github.com/drover-sched/drover/internal/hostport"
 	"github.com/drover-sched/drover/internal/httpapi"
 	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
@@ -61,11 +62,6 @@ type Flag struct {
 	Value string
 }
 
-const (
-	defaultHTTPPort = 4646
-	defaultRPCPort  = 4647
-)
-
 // Load returns the configuration and warnings about it. The error lists every
 // fault, each with its file and line. With one, the configuration is good only
 // for saying how to log it.
@@ -98,8 +94,8 @@ func defaults(dev bool) *Config {
 	return &Config{
 		LogLevel:      hclog.Info,
 		BindAddr:      "127.0.0.1",
-		HTTP:          Endpoint{Port: defaultHTTPPort},
-		RPC:           Endpoint{Port: defaultRPCPort},
+		HTTP:          Endpoint{Port: hostport.HTTP},
+		RPC:           Endpoint{Port: hostport.RPC},
 		ServerEnabled: dev,
 		NodeEnabled:   dev,
 		Node: agent.Config{
@@ -137,6 +133,6 @@ func (l *loader) checkRoles(dev bool) {
 	case c.DataDir == "" && !dev:
 		l.fail(errors.New("the agent needs a folder for its data: give -data-dir or set data_dir, or give -dev to keep nothing"))
 	case !c.ServerEnabled && len(c.Servers) == 0:
-		l.fail(fmt.Errorf("the client needs a server: give -servers HOST:%d or set client.servers", defaultRPCPort))
+		l.fail(fmt.Errorf("the client needs a server: give -servers HOST:%d or set client.servers", hostport.RPC))
 	}
 }

@@ -59,7 +59,12 @@ func readFile(name string) (*entry, error) {
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	return parse(name, file)
+}
+
+// parse reads HCL or JSON, in whichever encoding and with whichever line ends it was saved.
+func parse(name string, in io.Reader) (*entry, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)

@@ -2,12 +2,8 @@ package agentconfig
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/drover-sched/drover/structs"
 )
@@ -16,22 +12,14 @@ import (
 // same HCL or JSON as a configuration. It also reads what the HTTP API returns.
 func ParseNamespace(filename string, src []byte) (structs.Namespace, error) {
 	var namespace structs.Namespace
-	root, err := parseSaved(filename, src)
+	root, err := parse(filename, bytes.NewReader(src))
 	if err != nil {
 		return namespace, err
 	}
 	rules := keys{
 		"name": text(&namespace.Name), "description": text(&namespace.Description),
 		"quota": quota(&namespace.Quota), "quotalimits": quota(&namespace.Quota), "weight": set(&namespace.Weight, parsePositive),
-		"meta": eachKey(func(e *entry) error {
-			return scalar(parseText, func(value string) error {
-				if namespace.Meta == nil {
-					namespace.Meta = map[string]string{}
-				}
-				namespace.Meta[e.key] = value
-				return nil
-			})(e)
-		}),
+		"meta": eachKey(pair(&namespace.Meta, parseText)),
 	}
 	for key := range strings.FieldsSeq(`capabilities node_pool_config vault consul required_extra_claims optional_extra_claims
 		nodepoolconfiguration vaultconfiguration consulconfiguration requiredextraclaims optionalextraclaims`) {
@@ -84,20 +72,4 @@ func refuseUnenforced(e *entry) error {
 
 func (e *entry) setsAnything() bool {
 	return e.text != "" || slices.ContainsFunc(e.children, (*entry).setsAnything)
-}
-
-// parseSaved reads HCL or JSON, however it was saved.
-func parseSaved(filename string, src []byte) (*entry, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", filename, err)
-	case len(text) > maxFileBytes:
-		return nil, fmt.Errorf("%s: the file is larger than the limit of %d KiB", filename, maxFileBytes>>10)
-	}
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return parseJSON(filename, text)
-	}
-	return parseHCL(filename, text)
 }

@@ -79,6 +79,19 @@ func set[T any](field *T, parse func(string) (T, error)) rule {
 	})
 }
 
+// pair stores the entry's parsed value in a map, under the entry's key.
+func pair[T any](field *map[string]T, parse func(string) (T, error)) rule {
+	return func(e *entry) error {
+		return scalar(parse, func(value T) error {
+			if *field == nil {
+				*field = map[string]T{}
+			}
+			(*field)[e.key] = value
+			return nil
+		})(e)
+	}
+}
+
 func text(field *string) rule  { return set(field, parseText) }
 func boolean(field *bool) rule { return set(field, parseBool) }
 func count(field *int) rule    { return set(field, parseCount) }

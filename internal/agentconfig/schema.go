@@ -42,7 +42,7 @@ func (l *loader) schema() rule {
 		"tls":          l.tlsBlock(),
 		"limits":       l.limitsBlock(),
 		"telemetry":    l.telemetryBlock(),
-		"enable_debug": l.enableDebug,
+		"enable_debug": boolean(&c.API.Profiles),
 		"audit": l.block(keys{"enabled": refuseTrue("drover keeps no audit log yet; remove this to run without one")},
 			"sink filter"),
 	}, `consul disable_anonymous_signature enable_syslog eventlog http_api_response_headers keyring log_file log_rotate_bytes

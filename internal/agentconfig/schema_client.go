@@ -17,7 +17,7 @@ func (l *loader) clientBlock() rule {
 
 		"node_class":   text(&n.Class),
 		"node_pool":    text(&n.Pool),
-		"meta":         eachKey(l.meta),
+		"meta":         eachKey(pair(&n.Meta, parseText)),
 		"options":      eachKey(l.option),
 		"host_volume":  eachKey(l.hostVolume),
 		"host_network": eachKey(l.hostNetwork),
@@ -65,25 +65,13 @@ func (l *loader) artifactBlock() rule {
 		hg_timeout s3_timeout set_environment_variables`)
 }
 
-func (l *loader) meta(e *entry) error {
-	n := &l.config.Node
-	if n.Meta == nil {
-		n.Meta = map[string]string{}
-	}
-	return scalar(parseText, func(value string) error {
-		n.Meta[e.key] = value
-		return nil
-	})(e)
-}
-
 func (l *loader) customResource(e *entry) error {
-	n := &l.config.Node
-	if n.CustomResources == nil {
-		n.CustomResources = map[string]int{}
-	}
-	return scalar(parseCount, func(amount int) error {
-		n.CustomResources[e.key] = amount
-		return checkCustomResource(e.key, amount)
+	return pair(&l.config.Node.CustomResources, func(text string) (int, error) {
+		amount, err := parseCount(text)
+		if err != nil {
+			return 0, err
+		}
+		return amount, checkCustomResource(e.key, amount)
 	})(e)
 }
 

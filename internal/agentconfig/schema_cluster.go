@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/drover-sched/drover/internal/replica"
 )
 
 // serverAddresses takes a list, or the addresses between commas that a flag gives.
@@ -45,7 +47,7 @@ func (l *loader) scaleRaft(multiplier int) error {
 	if multiplier > 10 {
 		return errors.New("must be at most 10")
 	}
-	l.config.Server.Cluster.ElectionTimeout = time.Duration(multiplier) * 400 * time.Millisecond
+	l.config.Server.Cluster.ElectionTimeout = time.Duration(multiplier) * replica.DefaultElectionTimeout
 	return nil
 }
 

@@ -55,17 +55,10 @@ func parseIsolation(text string) (string, error) {
 }
 
 func (l *loader) chrootEnv(e *entry) error {
-	exec := l.config.Node.Exec
 	if _, err := parseAbsolutePath(e.key); err != nil {
 		return e.faultf("%v", err)
 	}
-	if exec.ChrootEnv == nil {
-		exec.ChrootEnv = map[string]string{}
-	}
-	return scalar(parseText, func(inside string) error {
-		exec.ChrootEnv[e.key] = inside
-		return nil
-	})(e)
+	return pair(&l.config.Node.Exec.ChrootEnv, parseText)(e)
 }
 
 func (l *loader) dockerBlock(c *agent.DockerConfig) rule {

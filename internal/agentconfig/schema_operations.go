@@ -63,5 +63,3 @@ func (l *loader) telemetryBlock() rule {
 		publish_allocation_metrics publish_node_metrics statsd_address statsite_address use_node_name
 		backwards_compatible_metrics disable_tagged_metrics`)
 }
-
-func (l *loader) enableDebug(e *entry) error { return boolean(&l.config.API.Profiles)(e) }

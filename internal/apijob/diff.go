@@ -3,6 +3,7 @@ package apijob
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -86,5 +87,5 @@ func diffByName[T, D any](before, after []*T, name func(*T) string, diff func(st
 		return byName
 	}
 	old, next := index(before), index(after)
-	return mapped(keysOfBoth(old, next), func(key string) D { return diff(key, old[key], next[key]) })
+	return convert.List(keysOfBoth(old, next), func(key string) D { return diff(key, old[key], next[key]) })
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/convert"
 )
 
 // shape is any block of a job, reduced to text fields and inner blocks.
@@ -117,7 +119,7 @@ func (s *shape) identity() string {
 
 // content is equal for two shapes that do not differ.
 func (s *shape) content() string {
-	parts := mapped(s.blocks, (*shape).content)
+	parts := convert.List(s.blocks, (*shape).content)
 	for name, text := range s.fields {
 		parts = append(parts, strconv.Quote(name)+strconv.Quote(text))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/shoenig/test/must"
 	"pgregory.net/rapid"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -109,7 +110,7 @@ func TestAnnotate(t *testing.T) {
 		"new map[create:2] count [forces create] task [forces create]",
 		"tuned map[ignore:3 in-place update:1 migrate:2] count [] task [forces in-place update]",
 		"web map[create:1 create/destroy update:1] count [forces create] task [forces create/destroy update]",
-	}, mapped(diff.TaskGroups, func(g *api.TaskGroupDiff) string {
+	}, convert.List(diff.TaskGroups, func(g *api.TaskGroupDiff) string {
 		var count []string
 		for _, field := range g.Fields {
 			count = append(count, field.Annotations...)

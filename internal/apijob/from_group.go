@@ -3,21 +3,22 @@ package apijob
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
 func fromGroup(g *structs.Group) *Group {
 	disk := g.Disk
-	out := &Group{Tasks: mapped(g.Tasks, fromTask), OwnGroup: fromOwnGroup(g), TaskGroup: api.TaskGroup{
+	out := &Group{Tasks: convert.List(g.Tasks, fromTask), OwnGroup: fromOwnGroup(g), TaskGroup: api.TaskGroup{
 		Name:             new(g.Name),
 		Count:            new(g.Count),
-		Constraints:      mapped(g.Constraints, fromConstraint),
-		Affinities:       mapped(g.Affinities, fromAffinity),
-		Spreads:          mapped(g.Spreads, fromSpread),
+		Constraints:      convert.List(g.Constraints, fromConstraint),
+		Affinities:       convert.List(g.Affinities, fromAffinity),
+		Spreads:          convert.List(g.Spreads, fromSpread),
 		Networks:         fromNetwork(g.Network),
 		EphemeralDisk:    &api.EphemeralDisk{SizeMB: &disk.SizeMB, Sticky: &disk.Sticky, Migrate: &disk.Migrate},
 		Volumes:          fromVolumes(g.Volumes),
-		Services:         mapped(g.Services, fromService),
+		Services:         convert.List(g.Services, fromService),
 		Meta:             g.Meta,
 		ReschedulePolicy: optional(g.Reschedule, fromReschedule),
 		Update:           optional(g.Update, fromUpdate),

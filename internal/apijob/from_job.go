@@ -3,6 +3,7 @@ package apijob
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -14,7 +15,7 @@ func FromJob(j *structs.Job) *Job {
 	if !j.SubmitTime.IsZero() {
 		submitted = j.SubmitTime.UnixNano()
 	}
-	return &Job{TaskGroups: mapped(j.Groups, fromGroup), OwnJob: fromOwnJob(j), Job: api.Job{
+	return &Job{TaskGroups: convert.List(j.Groups, fromGroup), OwnJob: fromOwnJob(j), Job: api.Job{
 		ID:               new(j.ID),
 		Name:             new(j.Name),
 		Namespace:        new(j.Namespace),
@@ -24,9 +25,9 @@ func FromJob(j *structs.Job) *Job {
 		AllAtOnce:        new(j.AllAtOnce),
 		Datacenters:      j.Datacenters,
 		NodePool:         new(j.NodePool),
-		Constraints:      mapped(j.Constraints, fromConstraint),
-		Affinities:       mapped(j.Affinities, fromAffinity),
-		Spreads:          mapped(j.Spreads, fromSpread),
+		Constraints:      convert.List(j.Constraints, fromConstraint),
+		Affinities:       convert.List(j.Affinities, fromAffinity),
+		Spreads:          convert.List(j.Spreads, fromSpread),
 		Meta:             j.Meta,
 		Stop:             new(j.Stop),
 		Periodic:         optional(j.Periodic, fromPeriodic),
@@ -46,11 +47,11 @@ func FromJob(j *structs.Job) *Job {
 
 // optional converts a block that may be absent. The conversion gets a copy, so
 // it may point into it.
-func optional[A, B any](block *A, convert func(A) *B) *B {
+func optional[A, B any](block *A, each func(A) *B) *B {
 	if block == nil {
 		return nil
 	}
-	return convert(*block)
+	return each(*block)
 }
 
 func fromPeriodic(p structs.Periodic) *api.PeriodicConfig {
@@ -73,7 +74,7 @@ func fromAffinity(a structs.Affinity) *api.Affinity {
 }
 
 func fromSpread(s structs.Spread) *api.Spread {
-	return api.NewSpread(s.Attribute, int8(s.Weight), mapped(s.Targets, func(t structs.SpreadTarget) *api.SpreadTarget {
+	return api.NewSpread(s.Attribute, int8(s.Weight), convert.List(s.Targets, func(t structs.SpreadTarget) *api.SpreadTarget {
 		return api.NewSpreadTarget(t.Value, uint8(t.Percent))
 	}))
 }

@@ -1,9 +1,12 @@
 package apijob
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"github.com/drover-sched/drover/internal/convert"
+	"github.com/drover-sched/drover/structs"
+)
 
 func fromOwnJob(j *structs.Job) OwnJob {
-	return OwnJob{Gang: unlessZero(j.Gang), MaxConcurrent: unlessZero(j.MaxConcurrent), DependsOn: mapped(j.DependsOn, fromDependency)}
+	return OwnJob{Gang: unlessZero(j.Gang), MaxConcurrent: unlessZero(j.MaxConcurrent), DependsOn: convert.List(j.DependsOn, fromDependency)}
 }
 
 func fromDependency(d structs.Dependency) *Dependency {

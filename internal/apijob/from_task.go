@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -18,18 +19,18 @@ func fromTask(t *structs.Task) *Task {
 		User:          t.User,
 		Env:           t.Env,
 		Meta:          t.Meta,
-		Constraints:   mapped(t.Constraints, fromConstraint),
-		Affinities:    mapped(t.Affinities, fromAffinity),
+		Constraints:   convert.List(t.Constraints, fromConstraint),
+		Affinities:    convert.List(t.Affinities, fromAffinity),
 		Leader:        t.Leader,
 		RestartPolicy: optional(t.Restart, fromRestart),
 		KillSignal:    t.KillSignal,
 		KillTimeout:   new(t.KillTimeout),
 		ShutdownDelay: t.ShutdownDelay,
 		LogConfig:     &api.LogConfig{MaxFiles: &logs.MaxFiles, MaxFileSizeMB: &logs.MaxFileSizeMB, Disabled: &logs.Disabled},
-		Services:      mapped(t.Services, fromService),
-		Templates:     mapped(t.Templates, fromTemplate),
-		Artifacts:     mapped(t.Artifacts, fromArtifact),
-		VolumeMounts:  mapped(t.VolumeMounts, fromVolumeMount),
+		Services:      convert.List(t.Services, fromService),
+		Templates:     convert.List(t.Templates, fromTemplate),
+		Artifacts:     convert.List(t.Artifacts, fromArtifact),
+		VolumeMounts:  convert.List(t.VolumeMounts, fromVolumeMount),
 	}}
 	if t.Lifecycle.Hook != "" {
 		out.Lifecycle = &api.TaskLifecycle{Hook: string(t.Lifecycle.Hook), Sidecar: t.Lifecycle.Sidecar}
@@ -59,10 +60,10 @@ func fromConfig(config json.RawMessage) (fields map[string]any) {
 func fromResources(r structs.Resources) *Resources {
 	return &Resources{OwnResources: OwnResources{Custom: table(r.Custom)}, Resources: api.Resources{
 		CPU: &r.CPU, Cores: &r.Cores, MemoryMB: &r.MemoryMB, MemoryMaxMB: &r.MemoryMaxMB, DiskMB: new(0),
-		Devices: mapped(r.Devices, func(d structs.DeviceRequest) *api.RequestedDevice {
+		Devices: convert.List(r.Devices, func(d structs.DeviceRequest) *api.RequestedDevice {
 			return &api.RequestedDevice{
 				Name: d.Name, Count: new(uint64(d.Count)),
-				Constraints: mapped(d.Constraints, fromConstraint), Affinities: mapped(d.Affinities, fromAffinity),
+				Constraints: convert.List(d.Constraints, fromConstraint), Affinities: convert.List(d.Affinities, fromAffinity),
 			}
 		}),
 	}}

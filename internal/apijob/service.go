@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -16,7 +17,7 @@ func toService(in *api.Service) structs.Service {
 		Name: in.Name, Provider: in.Provider, Task: in.TaskName, OnUpdate: in.OnUpdate,
 		Port: in.PortLabel, Address: in.Address, AddressMode: in.AddressMode,
 		Tags: list(in.Tags), CanaryTags: list(in.CanaryTags), Meta: in.Meta, CanaryMeta: in.CanaryMeta,
-		Checks: mapped(in.Checks, toCheck),
+		Checks: convert.List(in.Checks, toCheck),
 	}
 }
 
@@ -48,7 +49,7 @@ func fromService(s structs.Service) *api.Service {
 		Name: s.Name, Provider: s.Provider, TaskName: s.Task, OnUpdate: s.OnUpdate,
 		PortLabel: s.Port, Address: s.Address, AddressMode: s.AddressMode,
 		Tags: s.Tags, CanaryTags: s.CanaryTags, Meta: s.Meta, CanaryMeta: s.CanaryMeta,
-		Checks: mapped(s.Checks, fromCheck),
+		Checks: convert.List(s.Checks, fromCheck),
 	}
 }
 

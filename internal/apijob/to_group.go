@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -19,10 +20,10 @@ func (c *converter) group(kind structs.JobType, in *Group) *structs.Group {
 		Count:          *in.Count,
 		Constraints:    c.constraints(in.Constraints),
 		Affinities:     c.affinities(in.Affinities),
-		Spreads:        mapped(in.Spreads, toSpread),
+		Spreads:        convert.List(in.Spreads, toSpread),
 		Disk:           c.disk(in.EphemeralDisk),
 		Volumes:        toVolumes(in.Volumes),
-		Services:       mapped(in.Services, toService),
+		Services:       convert.List(in.Services, toService),
 		Meta:           table(in.Meta),
 		Reschedule:     c.reschedule(in.ReschedulePolicy),
 		Update:         c.update(kind, in.Update),
@@ -42,7 +43,7 @@ func (c *converter) group(kind structs.JobType, in *Group) *structs.Group {
 		c.addNetwork(&g.Network, network)
 		c.Leave()
 	}
-	g.Tasks = mapped(in.Tasks, func(t *Task) *structs.Task { return c.task(g, t) })
+	g.Tasks = convert.List(in.Tasks, func(t *Task) *structs.Task { return c.task(g, t) })
 	c.nameServices(g)
 	return g
 }
@@ -74,7 +75,7 @@ func toVolumes(in map[string]*api.VolumeRequest) []structs.Volume {
 	if len(in) == 0 {
 		return nil
 	}
-	return mapped(slices.Sorted(maps.Keys(in)), func(name string) structs.Volume {
+	return convert.List(slices.Sorted(maps.Keys(in)), func(name string) structs.Volume {
 		v := in[name]
 		return structs.Volume{
 			Name: name, Source: v.Source, ReadOnly: v.ReadOnly, PerAlloc: v.PerAlloc, Sticky: v.Sticky,

@@ -5,6 +5,7 @@ package apijob
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -111,27 +112,15 @@ func value[T any](p *T) (v T) {
 	return v
 }
 
-// mapped converts each item of a list, and gives nil for an empty one.
-func mapped[A, B any](items []A, convert func(A) B) []B {
-	if len(items) == 0 {
-		return nil
-	}
-	out := make([]B, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
-}
-
-// numbered is mapped for a run of blocks without labels, whose conversion may
+// numbered is [convert.List] for a run of blocks without labels, whose conversion may
 // have something to say.
-func numbered[A, B any](c *converter, block string, items []A, convert func(A) B) []B {
+func numbered[A, B any](c *converter, block string, items []A, each func(A) B) []B {
 	next := 0
-	return mapped(items, func(item A) B {
+	return convert.List(items, func(item A) B {
 		c.EnterNth(block, next)
 		defer c.Leave()
 		next++
-		return convert(item)
+		return each(item)
 	})
 }
 
@@ -165,13 +154,13 @@ func (c *converter) job(in *Job) *structs.Job {
 		Priority:      *in.Priority,
 		AllAtOnce:     *in.AllAtOnce,
 		Gang:          value(in.Gang),
-		DependsOn:     mapped(in.DependsOn, c.dependency),
+		DependsOn:     convert.List(in.DependsOn, c.dependency),
 		Datacenters:   list(in.Datacenters),
 		NodePool:      *in.NodePool,
 		Constraints:   c.constraints(in.Constraints),
 		Affinities:    c.affinities(in.Affinities),
-		Spreads:       mapped(in.Spreads, toSpread),
-		Groups:        mapped(in.TaskGroups, func(g *Group) *structs.Group { return c.group(kind, g) }),
+		Spreads:       convert.List(in.Spreads, toSpread),
+		Groups:        convert.List(in.TaskGroups, func(g *Group) *structs.Group { return c.group(kind, g) }),
 		Meta:          table(in.Meta),
 		Stop:          *in.Stop,
 		Periodic:      c.periodic(in.Periodic),
@@ -220,7 +209,7 @@ func toSpread(in *api.Spread) structs.Spread {
 	return structs.Spread{
 		Attribute: in.Attribute,
 		Weight:    int(*in.Weight),
-		Targets: mapped(in.SpreadTarget, func(t *api.SpreadTarget) structs.SpreadTarget {
+		Targets: convert.List(in.SpreadTarget, func(t *api.SpreadTarget) structs.SpreadTarget {
 			return structs.SpreadTarget{Value: t.Value, Percent: int(t.Percent)}
 		}),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -89,8 +90,8 @@ func TestServiceNamesTakeTheirShorthands(t *testing.T) {
 		`"Services": [{"Name": "${BASE}"}, {"Name": "${TASKGROUP}-${meta.rack}"}]`,
 		`"Services": [{"Name": "${BASE}-db"}, {"Name": "${TASK}-of-${JOB}"}]`)).Groups[0]
 	name := func(s structs.Service) string { return s.Name }
-	must.Eq(t, []string{"shop-web", "web-${meta.rack}"}, mapped(g.Services, name))
-	must.Eq(t, []string{"shop-web-main-db", "main-of-shop"}, mapped(g.Tasks[0].Services, name))
+	must.Eq(t, []string{"shop-web", "web-${meta.rack}"}, convert.List(g.Services, name))
+	must.Eq(t, []string{"shop-web-main-db", "main-of-shop"}, convert.List(g.Tasks[0].Services, name))
 }
 
 func TestAServiceMayUseAPortInItsTasksResources(t *testing.T) {
@@ -124,7 +125,7 @@ func TestDeprecatedFormsAreCarriedOverWithAWarning(t *testing.T) {
 		`group "web" > max_client_disconnect`,
 		`group "web" > task "main" > resources > network`,
 		`group "web" > task "main" > logs > enabled`,
-	}, mapped(warnings, func(w structs.Problem) string { return strings.Join(w.Field, " > ") }))
+	}, convert.List(warnings, func(w structs.Problem) string { return strings.Join(w.Field, " > ") }))
 }
 
 func TestAnUpdateBlockOfZerosTurnsRolloutsOff(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -32,10 +33,10 @@ func (c *converter) task(g *structs.Group, in *Task) *structs.Task {
 		KillTimeout:   *in.KillTimeout,
 		ShutdownDelay: in.ShutdownDelay,
 		Logs:          c.logs(in.LogConfig),
-		Services:      mapped(in.Services, toService),
+		Services:      convert.List(in.Services, toService),
 		Templates:     numbered(c, "template", in.Templates, c.template),
-		Artifacts:     mapped(in.Artifacts, toArtifact),
-		VolumeMounts:  mapped(in.VolumeMounts, toVolumeMount),
+		Artifacts:     convert.List(in.Artifacts, toArtifact),
+		VolumeMounts:  convert.List(in.VolumeMounts, toVolumeMount),
 		PayloadFile:   value(in.DispatchPayload).File,
 		Identity:      toIdentity(value(in.Identity)),
 	}
@@ -80,7 +81,7 @@ func (c *converter) resources(g *structs.Group, in *Resources) structs.Resources
 		Cores:       *in.Cores,
 		MemoryMB:    nonZero(c, "memory", *in.MemoryMB),
 		MemoryMaxMB: value(in.MemoryMaxMB),
-		Devices:     mapped(in.Devices, c.device),
+		Devices:     convert.List(in.Devices, c.device),
 		Custom:      table(in.Custom),
 	}
 }

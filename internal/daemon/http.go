@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-sockaddr"
 
-	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/hostport"
 	"github.com/drover-sched/drover/internal/httpapi"
 )
 
@@ -115,13 +115,13 @@ func (d *Daemon) advertisedAddr() (string, error) {
 // advertised completes the address that was given, or else finds one.
 func advertised(protocol, given string, port int) (string, error) {
 	if given != "" {
-		return agentconfig.WithPort(given, port), nil
+		return hostport.Complete(given, port), nil
 	}
 	ip, err := sockaddr.GetPrivateIP()
 	if err != nil || ip == "" {
 		return "", errors.Join(fmt.Errorf("cannot tell which of this machine's addresses others should use: set advertise.%s", protocol), err)
 	}
-	return agentconfig.WithPort(ip, port), nil
+	return hostport.Complete(ip, port), nil
 }
 
 // ipOf returns the IP of a host and port, or "" if the host is a name.

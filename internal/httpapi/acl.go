@@ -12,30 +12,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var aclRoutes = needingACL([]route{
-	{put, "/v1/acl/bootstrap", bootstrapACL},
-
-	{get, "/v1/acl/policies", listPolicies},
-	{get, "/v1/acl/policy/self", listOwnPolicies},
-	{get, "/v1/acl/policy/{id}", readPolicy},
-	{put, "/v1/acl/policy/{id}", putPolicy},
-	{del, "/v1/acl/policy/{id}", deletePolicy},
-
-	{get, "/v1/acl/tokens", listTokens},
-	{put, "/v1/acl/token", putToken},
-	{get, "/v1/acl/token/self", readOwnToken},
-	{get, "/v1/acl/token/{id}", readToken},
-	{put, "/v1/acl/token/{id}", putToken},
-	{del, "/v1/acl/token/{id}", deleteToken},
-
-	{get, "/v1/acl/roles", listRoles},
-	{put, "/v1/acl/role", putRole},
-	{get, "/v1/acl/role/name/{id}", readRole},
-	{get, "/v1/acl/role/{id}", readRole},
-	{put, "/v1/acl/role/{id}", putRole},
-	{del, "/v1/acl/role/{id}", deleteRole},
-})
-
 func needingACL(routes []route) []route {
 	for i, r := range routes {
 		routes[i].handle = func(c *call) error {

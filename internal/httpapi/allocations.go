@@ -28,7 +28,7 @@ func listAllocations(c *call) error {
 	}
 	return serveList(c, state.TopicAllocations(), func(st *state.Snapshot) listing[state.Position, *structs.Allocation] {
 		l, whole := c.allocations(st, c.query.Get("prefix")), wire.FromAllocations(st)
-		l.entry = func(a *structs.Allocation) any { return options.FromAllocation(a) }
+		l.entry = func(a *structs.Allocation) any { return options.FromAllocation(st, a) }
 		l.whole = func(a *structs.Allocation) any { return whole(a) }
 		return l
 	})
@@ -53,7 +53,7 @@ func serveAllocationsOf(c *call, record state.Topic, jobOf func(*state.Snapshot)
 	if job := jobOf(st); job != nil {
 		allocs = slices.DeleteFunc(st.JobAllocations(*job), func(a *structs.Allocation) bool { return owner(a) != c.id })
 	}
-	return replyList(c, allocs, options.FromAllocation)
+	return replyList(c, allocs, options.In(st))
 }
 
 func readAllocation(c *call) error {

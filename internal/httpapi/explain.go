@@ -5,12 +5,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var explainRoutes = []route{
-	{get, "/v1/job/{id...}/explain", explainStoredJob},
-	{put, "/v1/job/{id...}/explain", explainGivenJob},
-	{get, "/v1/allocation/{id}/explain", explainAllocation},
-}
-
 func explainStoredJob(c *call) error {
 	key, err := c.jobKey()
 	if err != nil {

@@ -192,7 +192,7 @@ func listJobAllocations(c *call) error {
 	if job := st.Job(key); job != nil && !all { // Leave out those of a purged job of the same ID.
 		allocs = slices.DeleteFunc(allocs, func(a *structs.Allocation) bool { return a.Job.CreateIndex != job.CreateIndex })
 	}
-	return replyList(c, allocs, options.FromAllocation)
+	return replyList(c, allocs, options.In(st))
 }
 
 func listJobEvaluations(c *call) error {

@@ -2,30 +2,14 @@ package httpapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
-	"maps"
-	"reflect"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/drover-sched/drover/internal/acl"
-	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
-	"github.com/drover-sched/drover/internal/suggest"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
-
-var maintenanceRoutes = []route{
-	{get, "/v1/maintenance", listWindows},
-	{get, "/v1/maintenance/{id}", readWindow},
-	{put, "/v1/maintenance/{id}", putWindow},
-	{del, "/v1/maintenance/{id}", endWindow},
-	{put, "/v1/maintenance/{id}/plan", planWindow},
-	{put, "/v1/maintenance/{id}/respond", answerOffer},
-}
 
 func listWindows(c *call) error {
 	return serveList(c, state.TopicWindows(), func(st *state.Snapshot) listing[string, *structs.Window] {
@@ -86,34 +70,4 @@ func answerOffer(c *call) error {
 	return c.acknowledge(c.Server.AnswerOffer(c.ctx, structs.OfferResponse{
 		Window: c.id, Job: structs.JobKey{Namespace: namespace, ID: req.JobID}, Status: req.Status, Reason: req.Reason,
 	}))
-}
-
-// decodeStrictly refuses a field that T lacks: to pass over a misspelt DryRun would empty the nodes.
-func decodeStrictly[T any](c *call, limit int64, into *T) error {
-	var members map[string]json.RawMessage
-	var badValue error
-	err := c.decodeWith(limit, func(body []byte) error {
-		badValue = json.Unmarshal(body, into)
-		return json.Unmarshal(body, &members)
-	})
-	if err != nil {
-		return err
-	}
-	var known []string
-	for field := range reflect.TypeFor[T]().Fields() {
-		known = append(known, field.Name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) })
-		if i < 0 {
-			return structs.ErrInvalid.Withf("body: unknown field %s%s", fieldpath.Quote(name), suggest.Hint(name, known))
-		}
-		if reflect.TypeFor[T]().Field(i).Type == reflect.TypeFor[time.Time]() && new(time.Time).UnmarshalJSON(members[name]) != nil {
-			return structs.ErrInvalid.Withf(`%s: expected a time such as "2030-01-02T03:00:00Z"`, known[i])
-		}
-	}
-	if badValue != nil {
-		return explainJSON(badValue)
-	}
-	return nil
 }

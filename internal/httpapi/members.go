@@ -2,28 +2,14 @@ package httpapi
 
 import (
 	"cmp"
-	"net"
 	"net/http"
-	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/hostport"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
-
-var memberRoutes = []route{
-	{get, "/v1/status/leader", readLeader},
-	{get, "/v1/status/peers", listPeers},
-	{get, "/v1/agent/members", listMembers},
-	{put, "/v1/agent/join", joinServers},
-	{put, "/v1/agent/leave", leaveCluster},
-	{put, "/v1/agent/force-leave", removeServer},
-	{get, "/v1/operator/raft/configuration", readRaftConfig},
-	{del, "/v1/operator/raft/peer", removeServer},
-	{put, "/v1/operator/raft/transfer-leadership", transferLeadership},
-	{get, "/v1/operator/autopilot/health", readAutopilotHealth},
-}
 
 func readLeader(c *call) error { return c.reply(c.Server.Leader()) }
 
@@ -56,9 +42,7 @@ func listMembers(c *call) error {
 func joinServers(c *call) error {
 	addresses := c.query["address"]
 	for i, address := range addresses {
-		if _, _, noPort := net.SplitHostPort(address); noPort != nil {
-			addresses[i] = net.JoinHostPort(strings.Trim(address, "[]"), "4647")
-		}
+		addresses[i] = hostport.Complete(address, hostport.RPC)
 	}
 	joined, err := c.Server.Join(c.ctx, addresses)
 	if err != nil {

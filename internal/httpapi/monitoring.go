@@ -19,14 +19,6 @@ const (
 	metricsPattern = "/v1/metrics"
 )
 
-// monitoringRoutes are about the process, so an agent without a server has them too.
-var monitoringRoutes = []route{
-	{get, healthPattern, reportHealth},
-	{get, livePattern, readLiveness},
-	{get, metricsPattern, readMetrics},
-	{get, "/v1/agent/pprof/{id}", readProfile},
-}
-
 func readLiveness(c *call) error { return c.reply(healthOf(nil)) }
 
 // reportHealth judges the roles that "type" names, or else those that the agent has.

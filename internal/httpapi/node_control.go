@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/client/remote"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
@@ -129,4 +130,24 @@ func reconcileNode(c *call) error {
 		return err
 	}
 	return c.reply(wire.Reconciliation{NodeID: c.id, DryRun: req.DryRun, Findings: append([]structs.Finding{}, findings...)})
+}
+
+// nodes goes through the server if there is one, even to the node in this
+// process, so that every call takes the same way.
+func (c *call) nodes() *remote.Nodes {
+	if c.Server != nil {
+		return remote.New(c.Server)
+	}
+	return remote.New(c.Agent)
+}
+
+// targetNode returns the node that the query names, or else this process's.
+func (c *call) targetNode() (string, error) {
+	switch id := c.query.Get("node_id"); {
+	case id != "":
+		return id, nil
+	case c.Agent == nil:
+		return "", structs.ErrInvalid.Withf("node_id: missing, and this agent is not a client; name a node")
+	}
+	return c.Agent.NodeID(), nil
 }

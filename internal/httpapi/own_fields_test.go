@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -100,14 +101,32 @@ func TestANodeIsGivenOwnFieldsAndReportsItsFallback(t *testing.T) {
 
 func TestAHandoverShowsOnlyWhileItIsUnderWay(t *testing.T) {
 	alloc := &structs.Allocation{Job: &structs.Job{}, Desired: structs.DesiredRun, Client: structs.ClientRunning, Handover: structs.HandoverMigrating}
-	must.Eq(t, wire.OwnAllocation{Handover: "migrating"}, wire.AllocStubs{}.FromAllocation(alloc).OwnAllocation)
+	must.Eq(t, wire.OwnAllocation{Handover: "migrating"}, wire.AllocStubs{}.FromAllocation(state.NewStore().Current(), alloc).OwnAllocation)
 	alloc.Desired, alloc.Override = structs.DesiredStop, structs.OverrideDeadline
-	must.Eq(t, wire.OwnAllocation{Override: "deadline"}, wire.AllocStubs{}.FromAllocation(alloc).OwnAllocation)
+	must.Eq(t, wire.OwnAllocation{Override: "deadline"}, wire.AllocStubs{}.FromAllocation(state.NewStore().Current(), alloc).OwnAllocation)
 }
 
 func TestAnAllocationThatFellBackMayHoldCoresForATaskThatItsJobLacks(t *testing.T) {
 	web := testutil.Job("web", 1)
 	alloc := &structs.Allocation{Job: web, Group: web.Groups[0].Name, Claims: &structs.Claims{Cores: []structs.CoreClaim{{Task: "old", IDs: []int{1}}}}}
-	held := wire.AllocStubs{Resources: true}.FromAllocation(alloc).AllocatedResources
+	held := wire.AllocStubs{Resources: true}.FromAllocation(state.NewStore().Current(), alloc).AllocatedResources
 	must.Eq(t, []uint16{1}, held.Tasks["old"].Cpu.ReservedCores)
+}
+
+func TestACoreIsWorthTheSameWhileAnotherVersionIsHeldOrRuns(t *testing.T) {
+	st, _, err := newCluster(t, "n1").server.Read(t.Context(), state.TopicNodes(), structs.Wait{})
+	must.NoError(t, err)
+	web, coreMHz := testutil.Job("web", 1), st.Node("n1").CoreMHz()
+	must.Positive(t, coreMHz)
+	group := web.Groups[0]
+	group.Tasks[0].Resources.CPU, group.Tasks[0].Resources.Cores = 0, 1
+	own, older := group.Size(coreMHz), structs.Size{CPU: 3 * coreMHz}
+	for name, fallback := range map[string]*structs.Fallback{
+		"reserved": {Reserved: true, Own: own, Spare: older},
+		"restored": {FallbackStatus: structs.FallbackStatus{Verdict: structs.FallbackRestored}},
+	} {
+		alloc := &structs.Allocation{Job: web, Group: group.Name, NodeID: "n1", Size: older, Fallback: fallback}
+		shown := wire.AllocStubs{Resources: true}.FromAllocation(st, alloc).AllocatedResources
+		must.EqOp(t, int64(coreMHz), shown.Tasks[group.Tasks[0].Name].Cpu.CpuShares, must.Sprint(name))
+	}
 }

@@ -14,11 +14,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var queueRoutes = []route{
-	{get, "/v1/queue", readQueue},
-	{put, "/v1/operator/rebalance", rebalance},
-}
-
 const defaultQueuePage = 1000
 
 func readQueue(c *call) error {

@@ -14,14 +14,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var serviceRoutes = []route{
-	{get, "/v1/services", listServices},
-	{get, "/v1/service/{id...}", listServiceInstances},
-	{del, "/v1/service/{id...}", refuseDeregistration},
-	{get, "/v1/job/{id...}/services", listJobServices},
-	{get, "/v1/allocation/{id}/services", listAllocationServices},
-}
-
 type instanceListing = listing[string, *structs.ServiceInstance]
 
 // passing reports whether sick instances are to be left out. The flag needs no value.

@@ -10,12 +10,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var snapshotRoutes = []route{
-	{get, "/v1/operator/snapshot", saveSnapshot},
-	{put, "/v1/operator/snapshot", restoreSnapshot},
-	{get, "/v1/operator/snapshot/keyring", saveKeyring},
-}
-
 // keyringHeader carries a saved keyring, in base64, beside the backup that needs it.
 const keyringHeader = "X-Drover-Keyring"
 

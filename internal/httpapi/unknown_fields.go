@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/suggest"
@@ -60,4 +61,35 @@ func (u *unknownFields) findInMember(name string, data json.RawMessage, t reflec
 	if len(*u) < maxUnknownFields && !slices.Contains([]string{"null", `""`, "0", "false", "[]", "{}"}, string(data)) {
 		*u = append(*u, structs.Problem{Field: path, Message: "the unknown field " + fieldpath.Quote(name) + " is ignored" + suggest.Hint(name, known)})
 	}
+}
+
+// decodeStrictly refuses a field that T lacks. It is for requests in which a misspelt
+// field would do harm: without its DryRun, a maintenance window empties the nodes.
+func decodeStrictly[T any](c *call, limit int64, into *T) error {
+	var members map[string]json.RawMessage
+	var badValue error
+	err := c.decodeWith(limit, func(body []byte) error {
+		badValue = json.Unmarshal(body, into)
+		return json.Unmarshal(body, &members)
+	})
+	if err != nil {
+		return err
+	}
+	var known []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		known = append(known, field.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) })
+		if i < 0 {
+			return structs.ErrInvalid.Withf("body: unknown field %s%s", fieldpath.Quote(name), suggest.Hint(name, known))
+		}
+		if reflect.TypeFor[T]().Field(i).Type == reflect.TypeFor[time.Time]() && new(time.Time).UnmarshalJSON(members[name]) != nil {
+			return structs.ErrInvalid.Withf(`%s: expected a time such as "2030-01-02T03:00:00Z"`, known[i])
+		}
+	}
+	if badValue != nil {
+		return explainJSON(badValue)
+	}
+	return nil
 }

@@ -17,13 +17,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var variableRoutes = []route{
-	{get, "/v1/vars", listVariables},
-	{get, "/v1/var/{id...}", readVariable},
-	{put, "/v1/var/{id...}", putVariable},
-	{del, "/v1/var/{id...}", deleteVariable},
-}
-
 var errNoLocks = structs.ErrInvalid.Withf("drover has no variable locks; use check-and-set, with the cas parameter")
 
 func (c *call) variableKey(path string) structs.VariableKey {

@@ -14,29 +14,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var volumeRoutes = []route{
-	{get, "/v1/volumes", listVolumes},
-	{put, "/v1/volume/host/create", createVolume},
-	{put, "/v1/volume/host/register", registerVolume},
-	{get, "/v1/volume/host/{id}", readVolume},
-	{del, "/v1/volume/host/{id}", deleteVolume},
-
-	{put, "/v1/volume/host/{id}/snapshot", snapshotVolume},
-	{get, "/v1/volumes/host/snapshots", listVolumeSnapshots},
-	{get, "/v1/volumes/host/snapshot/{id}", readVolumeSnapshot},
-	{del, "/v1/volumes/host/snapshot/{id}", deleteVolumeSnapshot},
-	{put, "/v1/volumes/host/snapshot/{id}/restore", restoreVolume},
-
-	{get, "/v1/volumes/claims", listVolumeClaims},
-	{del, "/v1/volumes/claim/{id}", releaseVolumeClaim},
-
-	{get, "/v1/node/{id}/volumes", listAssignedVolumes},
-	{put, "/v1/node/{id}/volumes", reportVolume},
-
-	{put, "/v1/volume/csi/{id...}", refuseCSI},
-	{del, "/v1/volume/csi/{id...}", refuseCSI},
-}
-
 // nodePatience is how long a request waits for a node to do its part.
 const nodePatience = 30 * time.Second
 

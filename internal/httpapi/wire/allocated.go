@@ -5,22 +5,24 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
+	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
 // fromAllocated spells out, task by task, what an allocation holds.
-func fromAllocated(a *structs.Allocation) *api.AllocatedResources {
+func fromAllocated(st *state.Snapshot, a *structs.Allocation) *api.AllocatedResources {
 	group, claims := a.Job.Group(a.Group), orZero(a.Claims)
 	out := &api.AllocatedResources{
 		Tasks: make(map[string]*api.AllocatedTaskResources, len(group.Tasks)),
 		Shared: api.AllocatedSharedResources{
 			DiskMB: int64(a.Size.DiskMB), Networks: fromNetwork(group.Network, claims.Ports),
-			Ports: mapped(claims.Ports, func(p structs.PortClaim) api.PortMapping {
+			Ports: convert.List(claims.Ports, func(p structs.PortClaim) api.PortMapping {
 				return api.PortMapping{Label: p.Label, Value: p.Port, To: p.To, HostIP: p.IP}
 			}),
 		},
 	}
-	coreMHz := coreMHz(a, group)
+	coreMHz := coreMHz(st, a, group)
 	for _, task := range group.Tasks {
 		asked, given := task.Resources, &api.AllocatedTaskResources{}
 		given.Cpu.CpuShares, given.Memory.MemoryMB = int64(asked.CPU+asked.Cores*coreMHz), int64(asked.MemoryMB)
@@ -46,16 +48,25 @@ func fromAllocated(a *structs.Allocation) *api.AllocatedResources {
 	return out
 }
 
-// coreMHz recovers what a core was worth at placement: its node may be gone since.
-func coreMHz(a *structs.Allocation, group *structs.Group) int {
-	cores := 0
+// coreMHz returns what one of the group's cores is worth. It works that out from the
+// allocation's size where it can, as the node may have changed or gone since the placement.
+func coreMHz(st *state.Snapshot, a *structs.Allocation, group *structs.Group) int {
+	cores, size := 0, a.Size
 	for _, task := range group.Tasks {
 		cores += task.Resources.Cores
 	}
-	if cores == 0 {
+	switch {
+	case cores == 0:
 		return 0
+	case a.FellBack(): // Its size is now that of another version.
+		if node := st.Node(a.NodeID); node != nil {
+			return node.CoreMHz()
+		}
+		return 0
+	case a.Fallback != nil && a.Fallback.Reserved: // Its size covers two versions.
+		size = a.Fallback.Own
 	}
-	return (a.Size.CPU - group.Size(0).CPU) / cores
+	return (size.CPU - group.Size(0).CPU) / cores
 }
 
 func fromNetwork(network structs.Network, claims []structs.PortClaim) []*api.NetworkResource {
@@ -80,7 +91,7 @@ func fromNetwork(network structs.Network, claims []structs.PortClaim) []*api.Net
 
 // olderResources returns the same in the deprecated shapes, which Nomad's CLI still needs.
 func olderResources(size structs.Size, given *api.AllocatedResources) (total *api.Resources, tasks map[string]*api.Resources) {
-	tasks = mappedValues(given.Tasks, func(t *api.AllocatedTaskResources) *api.Resources {
+	tasks = convert.Values(given.Tasks, func(t *api.AllocatedTaskResources) *api.Resources {
 		return &api.Resources{
 			CPU: new(int(t.Cpu.CpuShares)), Cores: new(len(t.Cpu.ReservedCores)), DiskMB: new(0),
 			MemoryMB: new(int(t.Memory.MemoryMB)), MemoryMaxMB: new(int(t.Memory.MemoryMaxMB)),

@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -14,7 +15,20 @@ type AllocStubs struct {
 }
 
 // FromAllocation returns an allocation as it is listed.
-func (o AllocStubs) FromAllocation(a *structs.Allocation) *AllocStub {
+func (o AllocStubs) FromAllocation(st *state.Snapshot, a *structs.Allocation) *AllocStub {
+	out := o.withoutResources(a)
+	if o.Resources {
+		out.AllocatedResources = fromAllocated(st, a)
+	}
+	return out
+}
+
+// In returns [AllocStubs.FromAllocation] for the allocations of one state.
+func (o AllocStubs) In(st *state.Snapshot) func(*structs.Allocation) *AllocStub {
+	return func(a *structs.Allocation) *AllocStub { return o.FromAllocation(st, a) }
+}
+
+func (o AllocStubs) withoutResources(a *structs.Allocation) *AllocStub {
 	out := &AllocStub{OwnAllocation: o.ownFields(a), AllocationListStub: api.AllocationListStub{
 		ID: a.ID, Name: a.Name(), EvalID: a.EvalID, NodeID: a.NodeID, NodeName: a.NodeName,
 		Namespace: a.Job.Namespace, JobID: a.Job.ID, JobType: string(a.Job.Type), JobVersion: a.Job.Version, TaskGroup: a.Group,
@@ -24,18 +38,15 @@ func (o AllocStubs) FromAllocation(a *structs.Allocation) *AllocStub {
 		NextAllocation: a.Next, FollowupEvalID: a.Noted().FollowupEvalID, PreemptedByAllocation: a.PreemptedBy(),
 		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: fromTime(a.CreateTime), ModifyTime: fromTime(a.ModifyTime),
 	}}
-	if o.Resources {
-		out.AllocatedResources = fromAllocated(a)
-	}
 	if o.TaskStates {
-		out.TaskStates = mappedValues(a.Tasks, fromTaskState)
+		out.TaskStates = convert.Values(a.Tasks, fromTaskState)
 	}
 	return out
 }
 
 // nomadStub is for the replies whose lists hold only Nomad's fields.
 func nomadStub(a *structs.Allocation) *api.AllocationListStub {
-	return &AllocStubs{}.FromAllocation(a).AllocationListStub
+	return &AllocStubs{}.withoutResources(a).AllocationListStub
 }
 
 // FromAllocations returns a converter of allocations with their jobs, which
@@ -43,7 +54,7 @@ func nomadStub(a *structs.Allocation) *api.AllocationListStub {
 func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *Allocation {
 	firstOf := map[*structs.Job]*Allocation{}
 	return func(a *structs.Allocation) *Allocation {
-		out := withoutJob(a)
+		out := withoutJob(st, a)
 		if first := firstOf[a.Job]; first != nil {
 			out.Job, out.ownJob = first.Job, first.ownJob
 		} else {
@@ -58,14 +69,14 @@ func FromAllocations(st *state.Snapshot) func(*structs.Allocation) *Allocation {
 // the allocation's group. A job of many groups would otherwise be sent whole with each.
 func FromAssigned(st *state.Snapshot) func(*structs.Allocation) any {
 	return func(a *structs.Allocation) any {
-		out := withoutJob(a)
+		out := withoutJob(st, a)
 		out.SetJob(FromJob(st, a.Job.Only(a.Group)))
 		return out.ForJSON()
 	}
 }
 
-func withoutJob(a *structs.Allocation) *Allocation {
-	s := AllocStubs{Resources: true, TaskStates: true}.FromAllocation(a)
+func withoutJob(st *state.Snapshot, a *structs.Allocation) *Allocation {
+	s := AllocStubs{Resources: true, TaskStates: true}.FromAllocation(st, a)
 	out := &Allocation{OwnAllocation: s.OwnAllocation, Allocation: api.Allocation{
 		ID: s.ID, Name: s.Name, EvalID: s.EvalID, NodeID: s.NodeID, NodeName: s.NodeName,
 		Namespace: s.Namespace, JobID: s.JobID, TaskGroup: s.TaskGroup,
@@ -113,7 +124,7 @@ func fromRetries(retries []structs.Retry) *api.RescheduleTracker {
 	if len(retries) == 0 {
 		return nil
 	}
-	return &api.RescheduleTracker{Events: mapped(retries, func(r structs.Retry) *api.RescheduleEvent {
+	return &api.RescheduleTracker{Events: convert.List(retries, func(r structs.Retry) *api.RescheduleEvent {
 		return &api.RescheduleEvent{RescheduleTime: fromTime(r.Time), PrevAllocID: r.AllocID, PrevNodeID: r.NodeID}
 	})}
 }

@@ -6,13 +6,14 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
 func fromDevices(g structs.DeviceGroup) *api.NodeDeviceResource {
 	return &api.NodeDeviceResource{
-		Vendor: g.Model.Vendor, Type: g.Model.Type, Name: g.Model.Name, Attributes: mappedValues(g.Attributes, fromAttribute),
-		Instances: mapped(g.Instances, func(d structs.Device) *api.NodeDevice { return &api.NodeDevice{ID: d.ID, Healthy: d.Healthy} }),
+		Vendor: g.Model.Vendor, Type: g.Model.Type, Name: g.Model.Name, Attributes: convert.Values(g.Attributes, fromAttribute),
+		Instances: convert.List(g.Instances, func(d structs.Device) *api.NodeDevice { return &api.NodeDevice{ID: d.ID, Healthy: d.Healthy} }),
 	}
 }
 
@@ -20,8 +21,8 @@ func toDevices(group *api.NodeDeviceResource) structs.DeviceGroup {
 	g := orZero(group)
 	return structs.DeviceGroup{
 		Model:      structs.DeviceModel{Vendor: g.Vendor, Type: g.Type, Name: g.Name},
-		Attributes: mappedValues(g.Attributes, toAttribute),
-		Instances: mapped(g.Instances, func(device *api.NodeDevice) structs.Device {
+		Attributes: convert.Values(g.Attributes, toAttribute),
+		Instances: convert.List(g.Instances, func(device *api.NodeDevice) structs.Device {
 			d := orZero(device)
 			return structs.Device{ID: d.ID, Healthy: d.Healthy}
 		}),

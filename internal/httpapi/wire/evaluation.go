@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -22,18 +23,18 @@ type Failure struct {
 // Filtered returns what a filter sees.
 func (e *Evaluation) Filtered() any {
 	seen := e.Evaluation
-	seen.FailedTGAllocs = mappedValues(e.FailedTGAllocs, func(f *Failure) *api.AllocationMetric { return &f.AllocationMetric })
+	seen.FailedTGAllocs = convert.Values(e.FailedTGAllocs, func(f *Failure) *api.AllocationMetric { return &f.AllocationMetric })
 	return &seen
 }
 
 // FromEvaluation returns an evaluation.
 func FromEvaluation(e *structs.Evaluation) *Evaluation {
-	return &Evaluation{Cause: e.Cause, FailedTGAllocs: mappedValues(e.Failures, fromFailure), Evaluation: api.Evaluation{
+	return &Evaluation{Cause: e.Cause, FailedTGAllocs: convert.Values(e.Failures, fromFailure), Evaluation: api.Evaluation{
 		ID: e.ID, Namespace: e.Job.Namespace, JobID: e.Job.ID, NodeID: e.NodeID, DeploymentID: e.DeploymentID,
 		Type: string(e.Type), Priority: e.Priority, TriggeredBy: string(e.TriggeredBy), WaitUntil: e.WaitUntil,
 		Status: string(e.Status), StatusDescription: e.Description,
 		PreviousEval: e.PreviousEval, NextEval: e.NextEval, BlockedEval: e.BlockedEval,
-		QueuedAllocations: mappedValues(e.Failures, func(f *structs.PlacementFailure) int { return f.Unplaced }),
+		QueuedAllocations: convert.Values(e.Failures, func(f *structs.PlacementFailure) int { return f.Unplaced }),
 		CreateIndex:       e.CreateIndex, ModifyIndex: e.ModifyIndex,
 		CreateTime: fromTime(e.CreateTime), ModifyTime: fromTime(e.ModifyTime),
 	}}

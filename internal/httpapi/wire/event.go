@@ -70,7 +70,7 @@ func payloadOf(st *state.Snapshot, e structs.Event) (p EventPayload) {
 		// A stop makes a version at the event's index, and a deletion makes none.
 		p.Deleted = e.Type == structs.EventJobDeregistered && e.Job.ModifyIndex != e.Index
 	case e.Allocation != nil:
-		p.Allocation = withoutJob(e.Allocation)
+		p.Allocation = withoutJob(st, e.Allocation)
 	case e.Evaluation != nil:
 		p.Evaluation = FromEvaluation(e.Evaluation)
 	case e.Deployment != nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -69,7 +70,7 @@ func FromSummary(st *state.Snapshot, job *structs.Job) *api.JobSummary {
 		JobID: s.Job.ID, Namespace: s.Job.Namespace,
 		Children:    &api.JobChildrenSummary{Pending: int64(children.Pending), Running: int64(children.Running), Dead: int64(children.Dead)},
 		CreateIndex: s.CreateIndex, ModifyIndex: s.ModifyIndex,
-		Summary: mappedValues(s.Groups, func(g structs.GroupSummary) api.TaskGroupSummary {
+		Summary: convert.Values(s.Groups, func(g structs.GroupSummary) api.TaskGroupSummary {
 			return api.TaskGroupSummary{
 				Queued: g.Queued, Starting: g.Starting, Running: g.Running,
 				Complete: g.Complete, Failed: g.Failed, Lost: g.Lost, Unknown: g.Unknown,

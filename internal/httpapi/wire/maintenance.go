@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -49,7 +50,7 @@ type WindowPlan struct {
 func FromWindow(w *structs.Window) *Window {
 	return &Window{
 		Name: w.Name, Start: w.Start, Duration: w.Duration, ForceAfter: w.ForceAfter,
-		Machines: append([]structs.Machine{}, w.Machines...), Offers: append([]Offer{}, mapped(w.Offers, fromOffer)...),
+		Machines: append([]structs.Machine{}, w.Machines...), Offers: append([]Offer{}, convert.List(w.Offers, fromOffer)...),
 		CreateIndex: w.CreateIndex, ModifyIndex: w.ModifyIndex,
 	}
 }

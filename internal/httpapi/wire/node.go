@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -50,7 +51,7 @@ func FromNode(st *state.Snapshot, n *structs.Node) *Node {
 	maps.Copy(meta, n.Meta)
 	return &Node{NodeResources: fromCapacity(n), Maintenance: maintenanceOf(st, n), Node: api.Node{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, HTTPAddr: n.HTTPAddr,
-		Attributes: n.Attributes, Meta: meta, Drivers: mappedValues(n.Drivers, fromDriver),
+		Attributes: n.Attributes, Meta: meta, Drivers: convert.Values(n.Drivers, fromDriver),
 		ReservedResources: fromReserved(n), NodeMaxAllocs: n.MaxAllocs, HostNetworks: fromHostNetworks(n.Addresses),
 		HostVolumes: fromHostVolumes(n),
 		Status:      string(n.Status), StatusUpdatedAt: n.StatusTime.Unix(), SchedulingEligibility: eligibility(n),
@@ -61,7 +62,7 @@ func FromNode(st *state.Snapshot, n *structs.Node) *Node {
 
 // fromHostVolumes lists the static volumes, and the dynamic ones that are ready and have other names.
 func fromHostVolumes(n *structs.Node) map[string]*api.HostVolumeInfo {
-	out := mappedValues(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
+	out := convert.Values(n.HostVolumes, func(v structs.HostVolume) *api.HostVolumeInfo {
 		return &api.HostVolumeInfo{Path: v.Path, ReadOnly: v.ReadOnly}
 	})
 	for _, v := range n.Volumes {
@@ -94,7 +95,7 @@ type NodeStubs struct {
 func (o NodeStubs) FromNode(st *state.Snapshot, n *structs.Node) *NodeStub {
 	out := api.NodeListStub{
 		ID: n.ID, Name: n.Name, Datacenter: n.Datacenter, NodePool: n.Pool, NodeClass: n.Class, Address: n.Addresses[0].IP,
-		Version: cmp.Or(n.Attributes["drover.version"], n.Attributes["nomad.version"]), Drivers: mappedValues(n.Drivers, fromDriver),
+		Version: cmp.Or(n.Attributes["drover.version"], n.Attributes["nomad.version"]), Drivers: convert.Values(n.Drivers, fromDriver),
 		Status: string(n.Status), SchedulingEligibility: eligibility(n), Drain: n.Draining(), LastDrain: fromDrain(n.Drain),
 		CreateIndex: n.CreateIndex, ModifyIndex: n.ModifyIndex,
 	}
@@ -127,10 +128,10 @@ func fromCapacity(n *structs.Node) NodeResources {
 			Memory:         api.NodeMemoryResources{MemoryMB: int64(n.Capacity.MemoryMB)},
 			Disk:           api.NodeDiskResources{DiskMB: int64(n.Capacity.DiskMB)},
 			Networks:       []*api.NetworkResource{{Mode: "host", IP: n.Addresses[0].IP}},
-			Devices:        mapped(n.Devices, fromDevices),
+			Devices:        convert.List(n.Devices, fromDevices),
 			MinDynamicPort: n.DynamicPorts.Min, MaxDynamicPort: n.DynamicPorts.Max,
 		},
-		NodeNetworks: []NodeNetwork{{Mode: "host", Addresses: mapped(n.Addresses, fromAddress)}},
+		NodeNetworks: []NodeNetwork{{Mode: "host", Addresses: convert.List(n.Addresses, fromAddress)}},
 		Custom:       n.Custom,
 	}
 }

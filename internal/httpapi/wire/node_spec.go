@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -17,8 +18,8 @@ func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
 	ports, err := toPortRanges(reserved.Networks.ReservedHostPorts)
 	return structs.NodeSpec{
 		Name: n.Name, Datacenter: n.Datacenter, Pool: n.NodePool, Class: n.NodeClass, HTTPAddr: n.HTTPAddr,
-		Attributes: n.Attributes, Meta: n.Meta, Drivers: mappedValues(n.Drivers, toDriver),
-		HostVolumes: toStaticVolumes(n.HostVolumes), Devices: mapped(has.Devices, toDevices),
+		Attributes: n.Attributes, Meta: n.Meta, Drivers: convert.Values(n.Drivers, toDriver),
+		HostVolumes: toStaticVolumes(n.HostVolumes), Devices: convert.List(has.Devices, toDevices),
 
 		Capacity:  structs.Size{CPU: int(has.Cpu.CpuShares), MemoryMB: int(has.Memory.MemoryMB), DiskMB: int(has.Disk.DiskMB)},
 		Reserved:  structs.Size{CPU: int(reserved.Cpu.CpuShares), MemoryMB: int(reserved.Memory.MemoryMB), DiskMB: int(reserved.Disk.DiskMB)},
@@ -26,7 +27,7 @@ func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
 		Custom:    has.Custom,
 
 		TotalCores:      int(has.Cpu.TotalCpuCores),
-		ReservableCores: mapped(has.Cpu.ReservableCpuCores, func(id uint16) int { return int(id) }),
+		ReservableCores: convert.List(has.Cpu.ReservableCpuCores, func(id uint16) int { return int(id) }),
 
 		Addresses:     toAddresses(has),
 		DynamicPorts:  structs.PortRange{Min: has.MinDynamicPort, Max: has.MaxDynamicPort},
@@ -43,7 +44,7 @@ func toDriver(driver *api.DriverInfo) structs.DriverStatus {
 func toStaticVolumes(volumes map[string]*api.HostVolumeInfo) map[string]structs.HostVolume {
 	static := maps.Clone(volumes)
 	maps.DeleteFunc(static, func(_ string, v *api.HostVolumeInfo) bool { return orZero(v).ID != "" })
-	return mappedValues(static, func(v *api.HostVolumeInfo) structs.HostVolume {
+	return convert.Values(static, func(v *api.HostVolumeInfo) structs.HostVolume {
 		return structs.HostVolume{Path: orZero(v).Path, ReadOnly: orZero(v).ReadOnly}
 	})
 }
@@ -88,7 +89,7 @@ func toPortRanges(list string) (ranges []structs.PortRange, _ error) {
 }
 
 func fromPortRanges(ranges []structs.PortRange) string {
-	return strings.Join(mapped(ranges, func(r structs.PortRange) string {
+	return strings.Join(convert.List(ranges, func(r structs.PortRange) string {
 		if r.Min == r.Max {
 			return strconv.Itoa(r.Min)
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -17,8 +18,8 @@ type Plan struct {
 
 // FromDryRun returns what submitting a job would do.
 func FromDryRun(st *state.Snapshot, run *structs.DryRun, withDiff bool) *Plan {
-	out := &Plan{Steps: run.Steps, FailedTGAllocs: mappedValues(run.Failures, fromFailure), JobPlanResponse: api.JobPlanResponse{
-		Annotations:        &api.PlanAnnotations{DesiredTGUpdates: mappedValues(run.Changes, fromChanges), PreemptedAllocs: evicted(st, run.Steps)},
+	out := &Plan{Steps: run.Steps, FailedTGAllocs: convert.Values(run.Failures, fromFailure), JobPlanResponse: api.JobPlanResponse{
+		Annotations:        &api.PlanAnnotations{DesiredTGUpdates: convert.Values(run.Changes, fromChanges), PreemptedAllocs: evicted(st, run.Steps)},
 		NextPeriodicLaunch: run.NextLaunch,
 		Warnings:           fromWarnings(run.Warnings),
 	}}

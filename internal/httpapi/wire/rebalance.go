@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"github.com/drover-sched/drover/internal/convert"
+	"github.com/drover-sched/drover/structs"
+)
 
 // RebalanceRequest asks for allocations to be moved to better nodes.
 type RebalanceRequest struct {
@@ -32,8 +35,8 @@ type Move struct {
 // FromRebalance returns a rebalance, none of whose lists is null.
 func FromRebalance(r *structs.Rebalance, dryRun bool) *Rebalance {
 	return &Rebalance{
-		Goal: r.Goal, DryRun: dryRun, Moves: orEmpty(mapped(r.Moves, fromMove)), Emptied: orEmpty(r.Emptied),
-		Skipped: orEmpty(mapped(r.Skipped, structs.Problem.String)), EvalIDs: orEmpty(r.Receipt.EvalIDs), Index: r.Receipt.Index,
+		Goal: r.Goal, DryRun: dryRun, Moves: orEmpty(convert.List(r.Moves, fromMove)), Emptied: orEmpty(r.Emptied),
+		Skipped: orEmpty(convert.List(r.Skipped, structs.Problem.String)), EvalIDs: orEmpty(r.Receipt.EvalIDs), Index: r.Receipt.Index,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -89,7 +90,7 @@ func evalIndex(r structs.Receipt) uint64 {
 
 // fromWarnings makes the one text in which Nomad's API carries warnings.
 func fromWarnings(warnings []structs.Problem) string {
-	list := strings.Join(mapped(warnings, structs.Problem.String), "\n* ")
+	list := strings.Join(convert.List(warnings, structs.Problem.String), "\n* ")
 	switch len(warnings) {
 	case 0:
 		return ""
@@ -107,7 +108,7 @@ func FromValidation(warnings []structs.Problem, refusal error) *api.JobValidateR
 	}
 	out.Error, out.ValidationErrors = refusal.Error(), []string{refusal.Error()}
 	if detailed, ok := errors.AsType[*structs.Error](refusal); ok && len(detailed.Problems) > 0 {
-		out.ValidationErrors = mapped(detailed.Problems, structs.Problem.String)
+		out.ValidationErrors = convert.List(detailed.Problems, structs.Problem.String)
 	}
 	return out
 }

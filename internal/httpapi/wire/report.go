@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -23,12 +24,12 @@ type Report struct {
 }
 
 // ToReports converts a node's reports, and leaves it to the server to judge them.
-func ToReports(reports []Report) []structs.AllocReport { return mapped(reports, toReport) }
+func ToReports(reports []Report) []structs.AllocReport { return convert.List(reports, toReport) }
 
 func toReport(r Report) structs.AllocReport {
 	out := structs.AllocReport{
 		ID: r.ID, Status: structs.ClientStatus(r.ClientStatus), Description: r.ClientDescription,
-		Tasks: mappedValues(r.TaskStates, toTaskState), Endpoints: r.Endpoints, Seq: r.Seq, JobVersion: r.JobVersion,
+		Tasks: convert.Values(r.TaskStates, toTaskState), Endpoints: r.Endpoints, Seq: r.Seq, JobVersion: r.JobVersion,
 		Fallback: r.Fallback,
 	}
 	if healthy := r.DeploymentStatus.Healthy; healthy != nil {
@@ -43,7 +44,7 @@ func toTaskState(s api.TaskState) structs.TaskState {
 	return structs.TaskState{
 		Phase: structs.TaskPhase(s.State), Failed: s.Failed, Restarts: int(s.Restarts),
 		StartedAt: s.StartedAt.UTC(), FinishedAt: s.FinishedAt.UTC(), LastRestart: s.LastRestart.UTC(),
-		Events: mapped(s.Events, func(event *api.TaskEvent) structs.TaskEvent {
+		Events: convert.List(s.Events, func(event *api.TaskEvent) structs.TaskEvent {
 			e := orZero(event)
 			return structs.TaskEvent{
 				Type: e.Type, Time: toTime(e.Time), Message: cmp.Or(e.DisplayMessage, e.Message), ExitCode: e.ExitCode, Signal: e.Signal,
@@ -56,7 +57,7 @@ func toTaskState(s api.TaskState) structs.TaskState {
 func fromTaskState(s structs.TaskState) *api.TaskState {
 	return &api.TaskState{
 		State: string(s.Phase), Failed: s.Failed, Restarts: uint64(s.Restarts),
-		StartedAt: s.StartedAt, FinishedAt: s.FinishedAt, LastRestart: s.LastRestart, Events: mapped(s.Events, fromTaskEvent),
+		StartedAt: s.StartedAt, FinishedAt: s.FinishedAt, LastRestart: s.LastRestart, Events: convert.List(s.Events, fromTaskEvent),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -60,7 +61,7 @@ func FromHostUsage(u structs.HostUsage) HostUsage {
 	}
 	return HostUsage{Timestamp: fromTime(u.Time), HostStats: api.HostStats{
 		Memory: &api.HostMemoryStats{Total: u.Memory.Total, Used: u.Memory.Used, Available: u.Memory.Available, Free: u.Memory.Free},
-		CPU: mapped(u.Cores, func(core structs.CoreUsage) *api.HostCPUStats {
+		CPU: convert.List(u.Cores, func(core structs.CoreUsage) *api.HostCPUStats {
 			return &api.HostCPUStats{CPU: core.Name, User: core.User, System: core.System, Idle: core.Idle}
 		}),
 		DiskStats: []*api.HostDiskStats{disk}, AllocDirStats: disk,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/state"
@@ -43,7 +44,7 @@ func ToVolumeSpec(v *Volume) (structs.VolumeSpec, error) {
 		ID: v.ID, Namespace: v.Namespace, Name: v.Name, NodeID: v.NodeID, Pool: v.NodePool,
 		Plugin: v.PluginID, Parameters: v.Parameters, HostPath: v.HostPath, SnapshotID: v.SnapshotID,
 		CapacityMin: v.RequestedCapacityMinBytes, CapacityMax: v.RequestedCapacityMaxBytes,
-		Constraints: mapped(v.Constraints, func(given *api.Constraint) structs.Constraint {
+		Constraints: convert.List(v.Constraints, func(given *api.Constraint) structs.Constraint {
 			c := orZero(given)
 			return structs.Constraint{Attribute: c.LTarget, Operator: c.Operand, Value: c.RTarget}
 		}),
@@ -64,10 +65,10 @@ func FromVolumeSpec(s *structs.VolumeSpec) *Volume {
 		ID: s.ID, Namespace: s.Namespace, Name: s.Name, NodeID: s.NodeID, NodePool: s.Pool,
 		PluginID: s.Plugin, Parameters: s.Parameters, HostPath: s.HostPath,
 		RequestedCapacityMinBytes: s.CapacityMin, RequestedCapacityMaxBytes: s.CapacityMax,
-		Constraints: mapped(s.Constraints, func(c structs.Constraint) *api.Constraint {
+		Constraints: convert.List(s.Constraints, func(c structs.Constraint) *api.Constraint {
 			return api.NewConstraint(c.Attribute, c.Operator, c.Value)
 		}),
-		RequestedCapabilities: mapped(s.AccessModes, func(mode structs.AccessMode) *api.HostVolumeCapability {
+		RequestedCapabilities: convert.List(s.AccessModes, func(mode structs.AccessMode) *api.HostVolumeCapability {
 			return &api.HostVolumeCapability{AttachmentMode: api.HostVolumeAttachmentModeFilesystem, AccessMode: api.HostVolumeAccessMode(mode)}
 		}),
 	}}
@@ -82,7 +83,7 @@ func FromVolume(st *state.Snapshot, v *structs.DynamicVolume) *Volume {
 	out.State, out.Cause = api.HostVolumeState(v.State), v.Cause
 	out.CreateIndex, out.ModifyIndex, out.CreateTime, out.ModifyTime = v.CreateIndex, v.ModifyIndex, fromTime(v.CreateTime), fromTime(v.ModifyTime)
 	users := slices.DeleteFunc(st.NodeAllocations(v.NodeID), func(a *structs.Allocation) bool { return !volumeuse.Uses(a, v) })
-	out.Allocations = mapped(users, nomadStub)
+	out.Allocations = convert.List(users, nomadStub)
 	return out
 }
 

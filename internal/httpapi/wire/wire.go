@@ -7,31 +7,11 @@
 // encoding or submitting, not for editing.
 package wire
 
-import "time"
+import (
+	"time"
 
-// mapped converts each item of a list, and gives nil for an empty one.
-func mapped[A, B any](items []A, convert func(A) B) []B {
-	if len(items) == 0 {
-		return nil
-	}
-	out := make([]B, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
-}
-
-// mappedValues converts each value of a map, and gives nil for an empty one.
-func mappedValues[A, B any](entries map[string]A, convert func(A) B) map[string]B {
-	if len(entries) == 0 {
-		return nil
-	}
-	out := make(map[string]B, len(entries))
-	for key, entry := range entries {
-		out[key] = convert(entry)
-	}
-	return out
-}
+	"github.com/drover-sched/drover/internal/convert"
+)
 
 // orZero reads a JSON null as an empty object, which validation then judges.
 func orZero[T any](p *T) (v T) {
@@ -41,7 +21,9 @@ func orZero[T any](p *T) (v T) {
 	return v
 }
 
-func fromCores(ids []int) []uint16 { return mapped(ids, func(id int) uint16 { return uint16(id) }) }
+func fromCores(ids []int) []uint16 {
+	return convert.List(ids, func(id int) uint16 { return uint16(id) })
+}
 
 func fromTime(t time.Time) int64 {
 	if t.IsZero() {

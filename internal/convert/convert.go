@@ -1,0 +1,27 @@
+// Package convert turns collections of one type into those of another. An empty one
+// becomes nil, so that it is left out of a stored record and is null in JSON.
+package convert
+
+// List converts each item of a list.
+func List[A, B any](items []A, each func(A) B) []B {
+	if len(items) == 0 {
+		return nil
+	}
+	out := make([]B, len(items))
+	for i, item := range items {
+		out[i] = each(item)
+	}
+	return out
+}
+
+// Values converts each value of a map.
+func Values[A, B any](entries map[string]A, each func(A) B) map[string]B {
+	if len(entries) == 0 {
+		return nil
+	}
+	out := make(map[string]B, len(entries))
+	for key, entry := range entries {
+		out[key] = each(entry)
+	}
+	return out
+}
