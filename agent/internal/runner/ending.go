@@ -96,7 +96,7 @@ func (t *task) force(run driver.Handle) {
 	}
 }
 
-// record is change, for what the next agent must know too.
+// record changes the task's progress and saves it, for a step that the next agent must know of.
 func (t *task) record(edit func(*progress)) {
 	t.change(edit)
 	t.r.saveOrWarn()

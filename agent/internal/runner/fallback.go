@@ -94,14 +94,6 @@ func sameButForCount(before, now *structs.Group) bool {
 	return reflect.DeepEqual(&scaled, now)
 }
 
-// dismiss halts the allocation for good: no other version takes its place.
-func (r *Runner) dismiss(reason *stopReason) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.fallback.Dismissed = true
-	r.halt(reason)
-}
-
 // giveUpIfEnded fails a version whose tasks have ended of themselves before its verdict.
 func (r *Runner) giveUpIfEnded() {
 	r.mu.Lock()

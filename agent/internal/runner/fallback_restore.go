@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,12 +16,8 @@ import (
 // tasks never change, so the failed version's hands the allocation to another.
 // Until that one first saves, the next agent would find the record going back, and do all this again.
 
-const (
-	// poststopAllowance is how long a failed version's poststop tasks may keep the good one waiting.
-	poststopAllowance = 10 * time.Second
-	// tokenAllowance is the same for a server that is asked for a workload token.
-	tokenAllowance = 2 * time.Second
-)
+// tokenAllowance is how long a server that is asked for a workload token may keep the good version waiting.
+const tokenAllowance = 2 * time.Second
 
 // goingBack reports whether the good version is to run once the tasks are dead. r.mu is held.
 func (r *Runner) goingBack() bool {
@@ -33,14 +28,6 @@ func (r *Runner) isGoingBack() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.goingBack()
-}
-
-// poststopContext ends when there is no more time for poststop tasks.
-func (r *Runner) poststopContext() (context.Context, context.CancelFunc) {
-	if r.isGoingBack() {
-		return context.WithTimeout(r.patient, poststopAllowance)
-	}
-	return context.WithCancel(r.patient)
 }
 
 // handOver is called when every task is dead, and reports whether another runner has the allocation now.

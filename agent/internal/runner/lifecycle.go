@@ -122,25 +122,6 @@ func (r *Runner) stopInOrder(reason *stopReason) {
 	stopAll(reason, r.tasksThat((*task).isSidecar))
 }
 
-func (r *Runner) runPoststop() {
-	stage := r.tasksThat((*task).isPoststop)
-	if r.patient.Err() == nil {
-		for _, t := range stage {
-			t.launch()
-		}
-	}
-	allowed, cancel := r.poststopContext()
-	defer cancel()
-	for _, t := range stage {
-		await(allowed, t.life.over.done)
-	}
-	if r.patient.Err() == nil {
-		stopAll(makingWay, stage)
-	} else {
-		stopAll(agentShutdown, stage)
-	}
-}
-
 func stopAll(reason *stopReason, tasks []*task) {
 	for _, t := range tasks {
 		t.stop(reason)
