@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/cgroup"
+	"github.com/drover-sched/drover/internal/atomicfile"
 )
 
 const (
@@ -42,21 +43,13 @@ func createRecord(dir string, durable bool) (*os.File, error) {
 	}
 	err = errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), writePadded(file, nil))
 	if err == nil && durable {
-		err = syncDir(dir)
+		err = atomicfile.SyncDir(dir)
 	}
 	if err != nil {
 		file.Close()
 		return nil, errors.Join(err, os.Remove(file.Name()))
 	}
 	return file, nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 func writePadded(file *os.File, data []byte) error {

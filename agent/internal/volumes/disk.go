@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/drover-sched/drover/agent/internal/treecopy"
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -106,7 +107,7 @@ func build(place string, makeDraft func(draft string) error) error {
 	if err != nil {
 		return errors.Join(err, removeTree(draft), settle(place))
 	}
-	if syncDir(filepath.Dir(place)) == nil {
+	if atomicfile.SyncDir(filepath.Dir(place)) == nil {
 		_ = settle(place) // The work is done, and the next tidy takes what this leaves.
 	}
 	return nil

@@ -1,11 +1,9 @@
 package volumes
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 )
 
 // removeTree is [os.RemoveAll] that read-only folders do not stop.
@@ -35,15 +33,4 @@ func treeSize(path string) (size int64, err error) {
 		return err
 	})
 	return size, err
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // folders cannot be synced there
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
