@@ -13,21 +13,18 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// accessServer is the part of a server that gives and judges tokens.
-type accessServer interface {
-	ACLEnabled(ctx context.Context) (bool, error)
-	JudgeAgentRequest(ctx context.Context, auth structs.NodeAuth, request structs.AgentRequest) error
-	WorkloadToken(ctx context.Context, auth structs.NodeAuth, task structs.TaskRef) (string, error)
-}
-
-// holdAfter spares the server a second call for each short request.
+// holdAfter is how long a request must last before the server is asked to watch
+// its token. Most are over by then, and so cost the server one call and not two.
 const holdAfter = 100 * time.Millisecond
 
-// Admit has the server judge a request that has come to this process from outside, if
-// either has access control on. If the server cannot say, the request is refused.
+// Admit is for a program that serves this node's logs, files or commands to others,
+// as through [Agent.DialNode], which checks no token. It returns an error unless the
+// servers allow the request, or access control is off (see [Config.RequireACL]).
+// If no server can be reached, the error is [structs.ErrUnavailable].
 //
-// It returns the context to answer under. With Hold, that ends when the request's
-// rights do, or the server is lost. The one that it is given must end with the request.
+// Answer the request under the context that Admit returns. If request.Hold is set,
+// that context ends as soon as the token loses its rights or the server is lost.
+// The caller must end ctx when the request is over.
 func (a *Agent) Admit(ctx context.Context, request structs.AgentRequest) (context.Context, error) {
 	if !a.cfg.RequireACL && !a.serversACL.on.Load() {
 		return ctx, nil
@@ -73,7 +70,8 @@ func (a *Agent) learnAccess(ctx context.Context) error {
 	return err
 }
 
-// lastingFlag is on while its file exists, so that the next agent knows it before it reaches a server.
+// lastingFlag is a boolean that is kept on disk, as the existence of a file, so that
+// the next agent knows it before it reaches a server.
 type lastingFlag struct {
 	path string
 	on   atomic.Bool

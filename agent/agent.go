@@ -1,8 +1,19 @@
-// Package agent makes a machine a node: it registers with a server, runs the
-// allocations that it is given, and reports on them.
+// Package agent makes a machine a node of a cluster: it registers with a server,
+// runs the allocations that it is given, and reports on them.
+//
+// Begin with [Start]. Its [Config] needs a [Server], which is either an embedded
+// server or an RPC client, and at least one driver:
+//
+//	node, err := agent.Start(agent.Config{Server: s, EnableRawExec: true})
+//	...
+//	defer node.Close()
+//
+// To run tasks in a way of your own, implement [driver.Driver] and name it in
+// [Config.Drivers], as the example does.
 //
 // The raw_exec and exec drivers supervise each task with a second copy of the
-// running program, which this package's initialization takes over before main.
+// running program. This package's initialization takes that copy over, so its main
+// never runs, but the init functions of other packages may.
 package agent
 
 import (
@@ -26,6 +37,18 @@ import (
 
 // Agent is a running node. A process may have several, each with its own
 // DataDir. Its methods may be called concurrently.
+//
+// It keeps these invariants:
+//
+//  1. Tasks do not depend on the agent's life. All that is needed to take them over
+//     is in the DataDir, and the next agent resumes from that without the server.
+//  2. An allocation is started or stopped only on an answer from the server. Silence
+//     changes nothing, unless its group has stop_on_client_after.
+//  3. One goroutine applies the server's lists, so an older never follows a newer.
+//  4. A report carries an allocation's latest state and not its history, so an
+//     outage builds up no backlog.
+//  5. The node listens on no port. Operators' calls arrive over the connection that
+//     it keeps open to its server.
 type Agent struct {
 	cfg      Config
 	home     *home
@@ -37,7 +60,7 @@ type Agent struct {
 	session  *session
 	methods  *nodecall.Node
 
-	serversACL *lastingFlag // they have access control on
+	serversACL *lastingFlag // whether the servers had access control on when last asked
 
 	alive     context.Context // ends at Close
 	stopLoops context.CancelFunc
@@ -70,10 +93,11 @@ func Start(cfg Config) (*Agent, error) {
 	return a, nil
 }
 
+// assemble builds the agent's parts, and resumes the allocations that are on disk.
 func (a *Agent) assemble() (err error) {
 	cfg, auth := a.cfg, a.home.auth
 	var drivers map[string]driver.Driver
-	drivers, a.owned = makeDrivers(cfg)
+	drivers, a.owned = makeDrivers(cfg, a.home.path)
 	if a.self, err = describe(cfg, a.home, drivers); err != nil {
 		return err
 	}
@@ -91,7 +115,7 @@ func (a *Agent) assemble() (err error) {
 			return cfg.Server.WorkloadToken(ctx, auth, task)
 		},
 		Drivers: drivers, Volume: a.volumes.Resolve, Artifacts: artifact.Limits(cfg.Artifacts),
-		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark, Readiness: askerOf(cfg.Readiness),
+		Ephemeral: a.home.temporary, Logger: cfg.Logger, Changed: a.reporter.mark, Readiness: readinessFunc(cfg.Readiness),
 	})
 	a.session = &session{
 		server: cfg.Server, auth: auth, log: cfg.Logger, reconcileEvery: cfg.ReconcileEvery,
@@ -102,6 +126,7 @@ func (a *Agent) assemble() (err error) {
 	return err
 }
 
+// connect makes the first attempt to join the server, and starts the background loops.
 func (a *Agent) connect() error {
 	ttl, err := a.session.join(context.Background())
 	if isRefusal(err) {
@@ -152,6 +177,7 @@ func (a *Agent) Close() error {
 	return a.closeErr
 }
 
+// release closes the drivers that the agent made, and gives up the data folder.
 func (a *Agent) release() (err error) {
 	for _, owned := range a.owned {
 		err = errors.Join(err, owned.Close())

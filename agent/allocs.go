@@ -22,17 +22,17 @@ type allocSet struct {
 	reporter *reporter
 	cfg      runner.Config
 
-	open     context.Context // bounds the clearing
+	open     context.Context // ends at shutdown, which interrupts the clearing away of dropped allocations
 	close    context.CancelFunc
 	clearing sync.WaitGroup
 
 	mu       sync.Mutex
 	runners  map[string]*runner.Runner
 	strays   map[string]error // folders with no runner, and why the record could not be read, if there is one
-	dropping map[string]bool
+	dropping map[string]bool  // being stopped and removed, as the server no longer lists them
 	closed   bool
 
-	silentSince time.Time // see fence
+	silentSince time.Time // when the node lost touch with the server, or will unless a heartbeat succeeds
 	fenceTimer  *time.Timer
 }
 

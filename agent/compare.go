@@ -63,6 +63,7 @@ func compare(all map[string]*accounts, ids []string) (findings []structs.Finding
 
 func (a *accounts) active() bool { return a.runner != nil && !a.runner.Ended() }
 
+// judge says whether the two sides agree and, if not, what the node will do about it.
 func (a *accounts) judge() (_ structs.Verdict, action string) {
 	awaited := a.server != nil && !a.server.Finished() // The server expects to hear of it.
 	switch {

@@ -84,7 +84,8 @@ func (a *Agent) meta(context.Context, string, rpc.None) (structs.NodeMeta, error
 	return a.self.meta(), nil
 }
 
-// setMeta tells the server before it returns, if the server can be reached, and otherwise later.
+// setMeta changes the node's metadata. The server knows of it on return if it can be
+// reached, and otherwise once it can.
 func (a *Agent) setMeta(ctx context.Context, _ string, changes map[string]*string) (structs.NodeMeta, error) {
 	if err := a.self.setMeta(changes); err != nil {
 		return structs.NodeMeta{}, err

@@ -71,7 +71,7 @@ func (greeter) Start(_ context.Context, task driver.Task) (driver.Handle, error)
 	if err := json.Unmarshal(task.Config, &c); err != nil {
 		return nil, err
 	}
-	stdout, err := task.Logs.Open("stdout", func(err error) { task.Note(err.Error()) })
+	stdout, err := task.Logs.Open(structs.Stdout, func(err error) { task.Note(err.Error()) })
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import "time"
 
 // This file keeps the clock for stop_on_client_after.
 
-// fence sets the moment from which it counts. While the node is in touch, each
+// fence sets the moment from which the node counts as silent. While the node is in touch, each
 // heartbeat moves that further into the future.
 func (s *allocSet) fence(silentSince time.Time) {
 	s.mu.Lock()

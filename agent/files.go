@@ -13,7 +13,8 @@ import (
 
 func folderOf(r *runner.Runner) allocfs.Folder { return allocfs.Folder(r.Dir().Path) }
 
-// runnerWithFolder keeps logs and files that have been tidied away from passing for empty ones.
+// runnerWithFolder is runner, but fails for an allocation whose folder has been tidied
+// away, as its logs and files would otherwise seem empty.
 func (a *Agent) runnerWithFolder(allocID string) (*runner.Runner, error) {
 	r, err := a.runner(allocID)
 	if err == nil && r.Ended() && runner.KnownToHaveStarted(r.Alloc()) && !r.Dir().Exists() {

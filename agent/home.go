@@ -37,7 +37,8 @@ func openHome(dataDir string) (*home, error) {
 	return h, nil
 }
 
-// makeDataDir leaves the folder open to pass through, for tasks of other users.
+// makeDataDir creates the folder, a temporary one if path is empty, and returns its
+// absolute path. Other users may pass through it, as tasks run as them, but not list it.
 func makeDataDir(path string) (string, error) {
 	var err error
 	if path != "" {
@@ -66,8 +67,8 @@ func (h *home) load() error {
 	return err
 }
 
-// noteHeard remembers until when the server counts the node as alive, in the
-// lock file's time, which costs no write of data.
+// noteHeard records until when the server counts the node as alive. It is called at
+// each heartbeat, so it only sets the lock file's modification time, and syncs nothing.
 func (h *home) noteHeard(until time.Time) {
 	_ = os.Chtimes(h.lock.Path(), until, until) // Without it the next agent only fences sooner.
 }

@@ -10,14 +10,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// linkServer is the part of a server through which calls reach a node.
-type linkServer interface {
-	// ServeNode passes the node its calls, until it fails or ctx ends.
-	ServeNode(ctx context.Context, auth structs.NodeAuth, serve func(context.Context, structs.NodeCall, net.Conn)) error
-}
-
 // DialNode opens a call to this agent's own node, with no server in between.
-// Package remote makes use of it: remote.New(agent).Logs(...).
+// It checks no token. Use it through package remote, as in remote.New(agent).Logs(...).
 func (a *Agent) DialNode(_ context.Context, call structs.NodeCall) (net.Conn, error) {
 	if err := call.Validate(); err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func (a *Agent) readLogs(ctx context.Context, allocID string, request structs.Lo
 	if request.Follow {
 		options.FollowUntil = r.TaskOver(request.Task)
 	}
-	reader, err := tasklog.Log{Dir: r.Dir(), Task: request.Task, Stream: string(stream)}.NewReader(ctx, options)
+	reader, err := tasklog.Log{Dir: r.Dir(), Task: request.Task, Stream: stream}.NewReader(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("reading the logs of task %q: %w", request.Task, err)
 	}

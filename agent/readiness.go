@@ -10,6 +10,8 @@ import (
 
 // ReadinessChecker decides whether a new version of a group with a fallback block
 // works. One that is not ready in time is replaced by the last that was.
+//
+// No method will be added to it: what a later release has to tell will come as fields of [Revision].
 type ReadinessChecker interface {
 	// Ready is asked each second while all of the allocation's tasks run, until it
 	// says yes. With a no, reason is one word, such as "CacheCold", and message is
@@ -22,9 +24,9 @@ type ReadinessChecker interface {
 
 // Revision is an allocation whose version is on trial. Nothing in it may be changed.
 type Revision struct {
-	Allocation *structs.Allocation // with its job and its ports
-	Tasks      map[string]structs.TaskState
-	Checks     []structs.CheckResult
+	Allocation *structs.Allocation          // with its job and its ports
+	Tasks      map[string]structs.TaskState // by name
+	Checks     []structs.CheckResult        // the latest result of each
 
 	byDefault fallback.Readiness
 }
@@ -35,8 +37,8 @@ func (r Revision) Default() (ready bool, reason, message string) {
 	return r.byDefault.Ready, r.byDefault.Reason, r.byDefault.Message
 }
 
-// askerOf returns nil for nil.
-func askerOf(checker ReadinessChecker) func(context.Context, runner.Revision) fallback.Readiness {
+// readinessFunc adapts a checker to [runner.Config.Readiness]. It returns nil for nil.
+func readinessFunc(checker ReadinessChecker) func(context.Context, runner.Revision) fallback.Readiness {
 	if checker == nil {
 		return nil
 	}

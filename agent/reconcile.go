@@ -200,7 +200,7 @@ func (s *session) findRuns(ctx context.Context) (found []foundRun) {
 	return found
 }
 
-// inquire has a round made for an operator.
+// inquire asks the watcher for a round on an operator's behalf, and waits for its findings.
 func (s *session) inquire(ctx context.Context, request structs.ReconcileRequest) (findings []structs.Finding, err error) {
 	answered := make(chan struct{})
 	asked := inquiry{request, func(result []structs.Finding, failure error) {

@@ -52,13 +52,6 @@ func (r *reporter) mark(changed *runner.Runner) {
 // hurry cuts short the wait that follows a failure.
 func (r *reporter) hurry() { nudge(r.retryNow) }
 
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
-
 func (r *reporter) forget(gone *runner.Runner) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -120,7 +113,8 @@ func (r *reporter) flush(ctx context.Context) error {
 	return err
 }
 
-// send keeps a report that the server refuses from holding back the others.
+// send reports on a batch. If the server refuses it as invalid, send halves it until
+// the report at fault is alone, so that one cannot hold back the others.
 func (r *reporter) send(ctx context.Context, batch []*runner.Runner) error {
 	err := r.call(ctx, batch)
 	switch {

@@ -138,8 +138,9 @@ func (s *session) serve(ctx context.Context, ttl time.Duration) error {
 	}
 }
 
-// serveUnbroken has the heartbeats and the watch each end the other: a watch
-// would wait in vain on an index from a server's former life.
+// serveUnbroken runs the heartbeats and the watch on the allocations until either
+// ends, and then ends the other. A watch must not outlast a break in contact: the
+// server may have been restored, and never reach the index that it waits for.
 func (s *session) serveUnbroken(ctx context.Context, ttl time.Duration) (time.Duration, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup

@@ -7,13 +7,13 @@ type Status struct {
 	// Silence is how long it has been out of touch with the servers: since a
 	// heartbeat failed, or was due and has had no answer. It is 0 while it is in touch.
 	Silence time.Duration
-	// Allocations counts those that it has, and has not yet cleared away.
+	// Allocations counts those on the node, including finished ones that the server still lists.
 	Allocations int
-	// AccessControl is whether [Agent.Admit] has requests judged.
+	// AccessControl is whether [Agent.Admit] asks the servers about each request.
 	AccessControl bool
 }
 
-// Status does not call the servers.
+// Status returns the node's own view of itself, without calling the servers.
 func (a *Agent) Status() Status {
 	s := a.allocs
 	s.mu.Lock()

@@ -17,9 +17,9 @@ import (
 // Tidying says when the folder of a finished allocation is removed, before the
 // server has forgotten it. A zero field means its default.
 type Tidying struct {
-	Keep        int           // how many of the latest are kept; 50
+	Keep        int           // how many of the latest folders are kept; the default is 50
 	DiskPercent float64       // how full the disk may get before those go too, oldest first; 90
-	Interval    time.Duration // between looks, and the least that a folder is kept; 1 minute
+	Interval    time.Duration // between passes, and the least time that a folder is kept; 1 minute
 }
 
 func (t Tidying) orDefaults() Tidying {
@@ -32,7 +32,8 @@ func (s *allocSet) keepTidy(ctx context.Context, policy Tidying) {
 	}
 }
 
-// tidy leaves the records, which are small, until the server forgets the allocations.
+// tidy removes the folders that the policy does not keep. The allocations' records,
+// which are small, stay until the server forgets them.
 func (s *allocSet) tidy(policy Tidying, now time.Time) {
 	finished := slices.DeleteFunc(s.all(), func(r *runner.Runner) bool {
 		return !r.Ended() || !r.Alloc().Finished() || !r.Dir().Exists()

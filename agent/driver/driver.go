@@ -2,8 +2,17 @@
 // running a task. A driver starts one run of a task, and finds it again after
 // the agent has restarted. Restarts, timeouts and events are the agent's business.
 //
-// [Driver] and [Handle] are all that is required. Either may also implement
-// the optional interfaces of this package.
+// To write one, implement [Driver] and [Handle], and name it in the Drivers of the
+// agent's Config; package agent has a whole example. A driver gains abilities by
+// also implementing [Confiner], [UserChooser], [Sweeper], [Keeper] or [Networker],
+// and a handle by implementing [Execer], [Meter] or [Addresser].
+//
+// # Compatibility
+//
+// No method will be added to any interface of this package. A new ability will come
+// as a new optional interface, which the agent looks for with a type assertion. New
+// information will come as a field of a struct, whose zero value means what its
+// absence did, so write struct literals with their fields' names.
 package driver
 
 import (
@@ -15,6 +24,13 @@ import (
 )
 
 // Driver runs tasks of one kind. Its methods may be called concurrently.
+//
+// The agent promises that:
+//
+//  1. It records each run on disk before Start, so a run that outlives the agent is
+//     asked for with Attach and never started a second time.
+//  2. A task has at most one run under way.
+//  3. It records a run's exit before [Handle.Remove].
 type Driver interface {
 	// Status says whether this machine can run the driver's tasks, and if not,
 	// why. It is asked when the agent starts, and then every half minute.
@@ -51,11 +67,11 @@ type Handle interface {
 	Remove(ctx context.Context) error
 }
 
-// Exit is how a run ended.
+// Exit is how a run ended. The zero value is success.
 type Exit struct {
-	Code        int // 128 plus Signal, if a signal ended it
-	Signal      int
-	OutOfMemory bool
+	Code        int  // 128 plus Signal, if a signal ended it
+	Signal      int  // the number of the signal that ended it, or 0
+	OutOfMemory bool // it was killed for passing its memory limit
 	// Lost, unless empty, says why the outcome is not known. That is a failure.
 	Lost string
 }

@@ -11,12 +11,14 @@ import (
 // their folders at [SharedPath], [LocalPath] and [SecretsPath], inherit nothing of
 // the agent's environment, and can be given a [Mount].
 type Confiner interface {
+	// Confines marks the driver as a Confiner. It is never called.
 	Confines()
 }
 
 // UserChooser is a [Driver] that runs a task with no user as someone other than
 // the agent. The task's templates and artifacts are given to that user.
 type UserChooser interface {
+	// DefaultUser returns the name of that user.
 	DefaultUser() string
 }
 
@@ -49,10 +51,10 @@ type Networker interface {
 
 // NetworkSpec asks for the network that the tasks of an allocation share.
 type NetworkSpec struct {
-	NodeID, AllocID string
-	Mode            string // "bridge", or "none" for one that has only loopback
-	Hostname        string // empty means the driver's default
-	DNS             *structs.DNS
+	NodeID, AllocID string              // together they identify the network
+	Mode            string              // "bridge", or "none" for one that has only loopback
+	Hostname        string              // empty means the driver's default
+	DNS             *structs.DNS        // nil means the driver's default
 	Ports           []structs.PortClaim // each is mapped to its To, or else to the same number
 }
 
@@ -74,16 +76,17 @@ type Execer interface {
 
 // Meter is a [Handle] that can measure its run.
 type Meter interface {
+	// Usage returns what the run uses now. The agent works out rates from successive answers.
 	Usage(ctx context.Context) (Usage, error)
 }
 
-// Usage is what a run's processes use.
+// Usage is what a run's processes use. A driver leaves zero what it cannot measure.
 type Usage struct {
 	UserTime, SystemTime time.Duration // of CPU, since it began
-	ThrottledTime        time.Duration
-	MemoryBytes          uint64 // resident, without the cache
-	CacheBytes           uint64
-	SwapBytes            uint64
+	ThrottledTime        time.Duration // spent waiting because of its CPU limit
+	MemoryBytes          uint64        // resident, without the cache
+	CacheBytes           uint64        // the page cache that is charged to it
+	SwapBytes            uint64        // swapped out
 }
 
 // Addresser is a [Handle] whose run may have a network address of its own.

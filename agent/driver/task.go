@@ -11,29 +11,29 @@ import (
 
 // Run names one run of a task. No two runs have the same.
 type Run struct {
-	NodeID  string
-	AllocID string
-	Task    string
-	Number  int // counts the task's runs, from 1
+	NodeID  string // tells apart the runs of nodes that share a machine
+	AllocID string // the allocation that the task belongs to
+	Task    string // the task's name in its group
+	Number  int    // counts the task's runs, from 1
 }
 
 // Task is what a driver needs for one run. All of its text is interpolated.
 type Task struct {
 	Run
-	Job   structs.JobKey
-	Group string
+	Job   structs.JobKey // the job that the task belongs to
+	Group string         // the name of its group
 
-	Config json.RawMessage
-	Env    map[string]string
-	User   string // empty means the driver's default
+	Config json.RawMessage   // the task's config block, as a JSON object
+	Env    map[string]string // its environment, with the NOMAD_ variables
+	User   string            // empty means the driver's default
 
-	Dirs Dirs
+	Dirs Dirs // they exist before the run starts
 	// StateDir is an empty folder for the driver's notes on this run. No task
 	// can reach it, and it lasts until [Handle.Remove] has returned.
 	StateDir string
-	Logs     Logs
-	Limits   Limits
-	Mounts   []Mount
+	Logs     Logs    // where to write the run's output
+	Limits   Limits  // for the driver to enforce, as far as it can
+	Mounts   []Mount // only a [Confiner] is given any
 
 	Ports   []structs.PortClaim // all of the allocation's
 	DNS     *structs.DNS        // the group's, if it has any
@@ -55,9 +55,9 @@ type Dirs struct {
 	Alloc   string // holds all of those below, and the folders of the other tasks
 	Shared  string // shared by the allocation's tasks
 	Task    string // the task's own, which holds the three below
-	Local   string
-	Secrets string
-	Tmp     string
+	Local   string // NOMAD_TASK_DIR, where artifacts and templates usually go
+	Secrets string // NOMAD_SECRETS_DIR, which operators cannot read through the API
+	Tmp     string // for temporary files
 }
 
 // Where the task of a [Confiner] sees its folders.
@@ -81,7 +81,7 @@ type Limits struct {
 type Mount struct {
 	Source      string // a folder or file of the machine
 	Target      string // as the job gives it: absolute, or relative to the task's root
-	ReadOnly    bool
+	ReadOnly    bool   // the task may not write to it
 	Propagation string // "private", "host-to-task" or "bidirectional"; empty means private
 	SELinux     string // "z", "Z" or empty
 }
@@ -89,16 +89,16 @@ type Mount struct {
 // Logs says where a task's output is kept. It is plain data, so that it can be
 // handed to another process.
 type Logs struct {
-	AllocDir  string
-	Task      string
-	Files     int // 0 means that output is thrown away
-	FileBytes int64
+	AllocDir  string // as in [Dirs.Alloc]
+	Task      string // the task's name
+	Files     int    // how many each stream keeps; 0 means that output is thrown away
+	FileBytes int64  // the size at which the next file is begun
 }
 
-// Open returns a writer that appends to the stream "stdout" or "stderr", and
+// Open returns a writer that appends to [structs.Stdout] or [structs.Stderr], and
 // rotates its files. A write never fails: what cannot be written is dropped, and
-// onError is told once of each spell of failures.
-func (l Logs) Open(stream string, onError func(error)) (io.WriteCloser, error) {
+// onError is called once for each spell of failures.
+func (l Logs) Open(stream structs.LogStream, onError func(error)) (io.WriteCloser, error) {
 	if l.Files == 0 {
 		return discard{io.Discard}, nil
 	}

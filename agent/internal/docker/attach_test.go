@@ -139,7 +139,7 @@ func TestSweeping(t *testing.T) {
 	runs, err := r.Runs(t.Context(), r.id)
 	must.NoError(t, err)
 	must.SliceContainsAll(t, []driver.Run{task.Run, {NodeID: r.id, AllocID: r.id}}, runs)
-	podman := NewPodman(r.config)
+	podman := NewPodman(r.config, "node")
 	defer podman.Close()
 	others, err := podman.Runs(t.Context(), r.id)
 	must.NoError(t, err)

@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/allocdir"
 	"github.com/drover-sched/drover/agent/internal/tasklog"
+	"github.com/drover-sched/drover/structs"
 )
 
 // The streams, as they index a checkpoint.
@@ -15,7 +16,7 @@ const (
 	stderr
 )
 
-var streamNames = [2]string{stdout: "stdout", stderr: "stderr"}
+var streamNames = [2]structs.LogStream{stdout: structs.Stdout, stderr: structs.Stderr}
 
 // checkpoint ties a place in the engine's log to a place in the task's, for each
 // stream. It need not be recent: by as much as the task's log has grown since,

@@ -14,7 +14,7 @@ import (
 func nowhere(t *testing.T) string { return "unix://" + filepath.Join(t.TempDir(), "s") }
 
 func TestCheckAcceptsWhatAwaitsInterpolation(t *testing.T) {
-	must.SliceEmpty(t, New(Config{Endpoint: nowhere(t)}).Check(configOf(t, `
+	must.SliceEmpty(t, New(Config{Endpoint: nowhere(t)}, "node").Check(configOf(t, `
 		image       = "${meta.registry}/web"
 		force_pull  = "${meta.pull}"
 		dns_servers = ["${attr.unique.network.ip-address}", "192.0.2.1"]
@@ -47,7 +47,7 @@ func TestCheckNamesTheFault(t *testing.T) {
 		`args = "-v"`:                                `args: must be a list`,
 		`working_dir = "/"`:                          `unknown key`,
 	} {
-		problems := New(Config{Endpoint: nowhere(t)}).Check(configOf(t, "image = \"web\"\n"+config))
+		problems := New(Config{Endpoint: nowhere(t)}, "node").Check(configOf(t, "image = \"web\"\n"+config))
 		must.ErrorContains(t, faults(problems).err(), want)
 	}
 }
@@ -66,7 +66,7 @@ func TestImageNames(t *testing.T) {
 }
 
 func TestPodmanSpellings(t *testing.T) {
-	d := NewPodman(Config{Endpoint: nowhere(t)})
+	d := NewPodman(Config{Endpoint: nowhere(t)}, "node")
 	c, problems := d.read(configOf(t, `
 		image        = "docker://web:1"
 		entrypoint   = "/init"
@@ -110,7 +110,7 @@ func TestConsent(t *testing.T) {
 		{`runtime = "runsc"`, `"runsc" in allow_runtimes`, Config{AllowRuntimes: []string{"runsc"}}},
 	} {
 		task := driver.Task{Config: configOf(t, "image = \"web\"\n"+c.config)}
-		_, err := New(Config{Endpoint: nowhere(t)}).Start(t.Context(), task)
+		_, err := New(Config{Endpoint: nowhere(t)}, "node").Start(t.Context(), task)
 		must.ErrorContains(t, err, c.setting)
 		must.False(t, driver.IsTransient(err))
 
@@ -124,7 +124,7 @@ func TestConsent(t *testing.T) {
 func TestStatusWithoutAnEngine(t *testing.T) {
 	t.Parallel()
 	endpoint := nowhere(t)
-	d := New(Config{Endpoint: endpoint})
+	d := New(Config{Endpoint: endpoint}, "node")
 	defer d.Close()
 	status := d.Status(t.Context())
 	must.False(t, status.Detected)

@@ -26,37 +26,33 @@ const (
 	PodmanName = "podman"
 )
 
-// Config is the operator's settings. Its zero value is the defaults.
+// Config is the operator's settings. It is converted from agent.DockerConfig, which documents them.
 type Config struct {
-	Endpoint               string // such as unix:///var/run/docker.sock; empty means the standard socket
-	TLSCert, TLSKey, TLSCA string // files, for a tcp:// endpoint
+	Endpoint, TLSCert, TLSKey, TLSCA string
 
-	AllowPrivileged bool     // allow_privileged
-	AllowHostPaths  bool     // volumes.enabled
-	AllowCaps       []string // nil means Docker's defaults without net_raw; "all" allows any
-	AllowRuntimes   []string // nil means runc and nvidia
-	PidsLimit       int64    // the most processes in a container; 0 means any number
-	SELinuxLabel    string   // "z" or "Z", to relabel what is mounted from an allocation's folder
+	AllowPrivileged, AllowHostPaths bool
+	AllowCaps, AllowRuntimes        []string
+	PidsLimit                       int64
+	SELinuxLabel                    string
 
-	AuthFile    string        // in the format of Docker's config.json
-	AuthHelper  string        // NAME, to ask docker-credential-NAME for what the file lacks
-	PullTimeout time.Duration // unless the task has its own; 0 means 5 minutes
-	KeepImages  bool          // never remove the images that the driver pulled
-	ImageDelay  time.Duration // how long such an image may lie unused; 0 means 3 minutes
+	AuthFile, AuthHelper string
+	PullTimeout          time.Duration
+	KeepImages           bool
+	ImageDelay           time.Duration
 
-	InfraImage  string   // holds a group's network; empty means one that the driver makes
-	ExtraLabels []string // patterns of job_name, task_name and so on, to add as labels
-	NodeName    string   // for the node_name label
+	InfraImage  string
+	ExtraLabels []string
 }
 
 // Driver runs containers on one engine.
 type Driver struct {
-	name   string
-	config Config
-	engine atomic.Pointer[engine] // nil until it has answered
-	pulls  pulls
-	images images
-	pause  sync.Mutex // held while the pause image is made
+	name     string
+	nodeName string // for the node_name label
+	config   Config
+	engine   atomic.Pointer[engine] // nil until it has answered
+	pulls    pulls
+	images   images
+	pause    sync.Mutex // held while the pause image is made
 
 	ctx        context.Context // ended by Close
 	cancel     context.CancelFunc
@@ -72,19 +68,21 @@ var _ interface {
 } = (*Driver)(nil)
 
 // New returns the docker driver. It contacts the engine only when it is used.
-func New(config Config) *Driver { return newDriver(Name, config) }
+func New(config Config, nodeName string) *Driver { return newDriver(Name, config, nodeName) }
 
 // NewPodman returns the same driver for the keys of Nomad's podman plugin. By
 // default it uses Podman's socket if there is one, and otherwise Docker's.
-func NewPodman(config Config) *Driver { return newDriver(PodmanName, config) }
+func NewPodman(config Config, nodeName string) *Driver {
+	return newDriver(PodmanName, config, nodeName)
+}
 
-func newDriver(name string, config Config) *Driver {
+func newDriver(name string, config Config, nodeName string) *Driver {
 	config.PullTimeout = cmp.Or(config.PullTimeout, 5*time.Minute)
 	config.ImageDelay = cmp.Or(config.ImageDelay, 3*time.Minute)
 	if config.AllowRuntimes == nil {
 		config.AllowRuntimes = []string{"runc", "nvidia"}
 	}
-	d := &Driver{name: name, config: config}
+	d := &Driver{name: name, nodeName: nodeName, config: config}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	return d
 }

@@ -50,7 +50,7 @@ func newRig(t *testing.T, config Config) *rig {
 
 func rigOn(t *testing.T, e *testengine.Engine, config Config) *rig {
 	config.Endpoint = e.Endpoint
-	r := &rig{Driver: New(config), t: t, engine: e, id: rand.Text(), dir: allocdir.Dir{Path: t.TempDir()}}
+	r := &rig{Driver: New(config, "node"), t: t, engine: e, id: rand.Text(), dir: allocdir.Dir{Path: t.TempDir()}}
 	t.Cleanup(func() {
 		runs, err := r.Runs(context.Background(), r.id)
 		must.NoError(t, err)
@@ -67,7 +67,7 @@ func (r *rig) reopen() { r.reopenWith(r.config) }
 
 func (r *rig) reopenWith(config Config) {
 	must.NoError(r.t, r.Close())
-	r.Driver = newDriver(r.name, config)
+	r.Driver = newDriver(r.name, config, r.nodeName)
 }
 
 // configOf reads the inside of a config block as a job file would be read.

@@ -64,7 +64,7 @@ func (d *Driver) taskLabels(task driver.Task, given map[string]string) map[strin
 		"task_group_name": task.Group,
 		"task_name":       task.Task,
 		"node_id":         task.NodeID,
-		"node_name":       d.config.NodeName,
+		"node_name":       d.nodeName,
 	}
 	for name, value := range extras {
 		for _, pattern := range d.config.ExtraLabels {

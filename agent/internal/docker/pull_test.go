@@ -113,7 +113,7 @@ func TestCredentialHelpers(t *testing.T) {
 		echo "{\"Username\":\"me\",\"Secret\":\"for $server\"}"`
 	must.NoError(t, os.WriteFile(filepath.Join(dir, "docker-credential-mine"), []byte(script), 0o755))
 	file := write(t, filepath.Join(dir, "config.json"), `{"credHelpers":{"one.test":"mine"},"auths":{"two.test":{"username":"u","password":"filed"}}}`)
-	d := New(Config{Endpoint: nowhere(t), AuthFile: file, AuthHelper: "mine"})
+	d := New(Config{Endpoint: nowhere(t), AuthFile: file, AuthHelper: "mine"}, "node")
 	for image, want := range map[imageName]string{"one.test/a": "for one.test", "two.test/a": "filed", "other.test/a": "", "a": "for " + hubServer} {
 		login, err := d.credentials(t.Context(), &taskConfig{Image: image})
 		must.NoError(t, err)

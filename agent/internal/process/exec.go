@@ -23,7 +23,8 @@ const defaultUser = "nobody"
 
 // Exec is the exec driver.
 type Exec struct {
-	config ExecConfig
+	config   ExecConfig
+	probeDir string
 
 	mu   sync.Mutex
 	host *cgroup.Host // nil until a probe has succeeded
@@ -31,8 +32,12 @@ type Exec struct {
 
 var _ driver.Confiner = (*Exec)(nil)
 
-// NewExec does not look at the machine. If the config has a fault, Status says so.
-func NewExec(config ExecConfig) *Exec { return &Exec{config: config} }
+// NewExec returns the driver without looking at the machine; if the config has a
+// fault, Status says so. The driver makes probeDir while it tries out the machine,
+// and then removes it with all that it holds.
+func NewExec(config ExecConfig, probeDir string) *Exec {
+	return &Exec{config: config, probeDir: probeDir}
+}
 
 // Confines implements [driver.Confiner].
 func (*Exec) Confines() {}
@@ -138,11 +143,14 @@ func (d *Exec) detect(ctx context.Context) (cgroup.Host, error) {
 // probe rehearses a task. Nothing less tells what a container or a security
 // module will refuse.
 func (d *Exec) probe(ctx context.Context, host cgroup.Host) error {
-	dir, err := os.MkdirTemp("", "drover-probe")
+	if err := os.MkdirAll(d.probeDir, 0o700); err != nil {
+		return err
+	}
+	defer os.RemoveAll(d.probeDir) // with whatever an agent that was killed in its probe has left
+	dir, err := os.MkdirTemp(d.probeDir, "run")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
 	root, err := os.MkdirTemp(dir, "root")
 	if err == nil {
 		err = os.Chmod(root, 0o755)

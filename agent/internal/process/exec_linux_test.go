@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,7 +16,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-var sharedExec = NewExec(ExecConfig{})
+// sharedExec makes and removes its probe's folder itself.
+var sharedExec = NewExec(ExecConfig{}, filepath.Join(os.TempDir(), "drover-probe-"+strconv.Itoa(os.Getpid())))
 
 func init() {
 	drivers[ExecName] = func(t testing.TB) driver.Driver {
@@ -184,7 +186,7 @@ func TestChrootEnvAndDNS(t *testing.T) {
 	b := execBench(t)
 	etc := b.volume()
 	must.NoError(t, os.Symlink("../run/resolver/stub.conf", etc+"/resolv.conf"))
-	b.driver = NewExec(ExecConfig{ChrootEnv: map[string]string{"/bin": "/bin", "/lib": "/lib", "/lib64": "/lib64", "/usr": "/usr", "/no/such": "/x", etc: "/etc"}})
+	b.driver = NewExec(ExecConfig{ChrootEnv: map[string]string{"/bin": "/bin", "/lib": "/lib", "/lib64": "/lib64", "/usr": "/usr", "/no/such": "/x", etc: "/etc"}}, t.TempDir())
 	b.task.DNS = &structs.DNS{Servers: []string{"127.0.0.2", "127.0.0.3"}, Searches: []string{"a", "b"}, Options: []string{"ndots:2"}}
 	must.Eq(t, "data\nnameserver 127.0.0.2\nnameserver 127.0.0.3\nsearch a b\noptions ndots:2\n", b.outputOf(shell("cat /etc/*")))
 	must.Eq(t, "nameserver 127.0.0.9\nsearch a\n", resolverText(structs.DNS{Searches: []string{"a"}}, "# note\nsearch z\nnameserver 127.0.0.9\n"))
@@ -207,7 +209,7 @@ func TestLimitsHoldAndTheCgroupIsRemoved(t *testing.T) {
 
 func TestExecSaysWhyItIsUndetected(t *testing.T) {
 	b := execBench(t)
-	b.driver = NewExec(ExecConfig{AllowCaps: []string{"net_rav"}})
+	b.driver = NewExec(ExecConfig{AllowCaps: []string{"net_rav"}}, t.TempDir())
 	status := b.driver.Status(t.Context())
 	must.False(t, status.Detected)
 	must.StrContains(t, status.Description, `"net_raw"`)
@@ -222,6 +224,14 @@ func TestExecSaysWhyItIsUndetected(t *testing.T) {
 	must.Error(t, err)
 	must.StrContains(t, string(said), "exec cannot isolate tasks here")
 	must.FileNotExists(t, b.task.Dirs.Local+"/ran")
+}
+
+func TestProbeClearsAwayWhatAnEarlierOneLeft(t *testing.T) {
+	b := execBench(t)
+	dir := filepath.Join(t.TempDir(), "probe")
+	b.write(filepath.Join(dir, "run1", "left"), "", 0o600)
+	must.True(t, NewExec(ExecConfig{}, dir).Status(t.Context()).Detected)
+	must.DirNotExists(t, dir)
 }
 
 func TestExecChecksItsConfig(t *testing.T) {

@@ -15,14 +15,10 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// ExecConfig is the operator's settings for the exec driver.
+// ExecConfig is the operator's settings. It is converted from agent.ExecConfig, which documents them.
 type ExecConfig struct {
-	// ChrootEnv maps the host's files and folders to where tasks see them, read-only.
-	// If empty, they see the system's programs, libraries and /etc.
-	ChrootEnv map[string]string
-	// AllowCaps is the capabilities that a task may have. Nil means Nomad's default.
-	AllowCaps []string
-	// The modes are "private", which is the default, or "host".
+	ChrootEnv                      map[string]string
+	AllowCaps                      []string
 	DefaultPIDMode, DefaultIPCMode string
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/agent/driver"
+	"github.com/drover-sched/drover/structs"
 )
 
 // maxPipeBytes is the most that a pipe can be made to hold without privileges.
@@ -30,7 +31,7 @@ func (o *output) open(logs driver.Logs, note func(string)) ([]*os.File, error) {
 		return nil, err
 	}
 	files := []*os.File{stdin}
-	for _, stream := range []string{"stdout", "stderr"} {
+	for _, stream := range []structs.LogStream{structs.Stdout, structs.Stderr} {
 		log, err := logs.Open(stream, func(err error) { note(fmt.Sprintf("Output to %s is being dropped: %v", stream, err)) })
 		if err != nil {
 			return nil, fmt.Errorf("opening the task's log: %w", err)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/drover-sched/drover/agent/internal/allocdir"
+	"github.com/drover-sched/drover/structs"
 )
 
 // Log names one stream of one task. Tasks can change their folder, so every
@@ -21,7 +22,7 @@ import (
 type Log struct {
 	Dir    allocdir.Dir
 	Task   string
-	Stream string // "stdout" or "stderr"
+	Stream structs.LogStream
 }
 
 // part is one file of the series.
@@ -30,7 +31,7 @@ type part struct {
 	size  int64
 }
 
-func (l Log) prefix() string { return l.Task + "." + l.Stream + "." }
+func (l Log) prefix() string { return l.Task + "." + string(l.Stream) + "." }
 
 func (l Log) pathOf(index int) string {
 	return path.Join(allocdir.LogsPath, l.prefix()+strconv.Itoa(index))
