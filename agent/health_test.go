@@ -108,7 +108,7 @@ func TestManualHealthIsTheOperatorsOnlyInADeployment(t *testing.T) {
 	_, err := c.server.SetAllocationHealth(t.Context(), member.DeploymentID, structs.HealthVerdicts{Healthy: []string{member.ID}})
 	must.NoError(t, err)
 
-	_, err = c.server.StopAllocation(t.Context(), member.ID)
+	_, err = c.server.StopAllocation(t.Context(), member.ID, structs.StopAllocationOptions{})
 	must.NoError(t, err)
 	next := c.allocThat(func(a *structs.Allocation) bool { return a.ID != member.ID && a.Available() })
 	must.Eq(t, "", next.DeploymentID)

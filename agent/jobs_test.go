@@ -79,3 +79,31 @@ func TestOverrunIsStoppedWithTheServersReason(t *testing.T) {
 	alloc := c.allocThat((*structs.Allocation).Finished)
 	must.Eq(t, "Stopped by the server: "+structs.StatusAllocOverran, eventOf(alloc, "Stopping"))
 }
+
+func TestStopMayWaiveTheShutdownDelays(t *testing.T) {
+	for name, stop := range map[string]func(c *cluster, allocID string) (structs.Receipt, error){
+		"job": func(c *cluster, _ string) (structs.Receipt, error) {
+			return c.server.StopJob(c.Context(), jobKey, structs.StopOptions{NoShutdownDelay: true})
+		},
+		"purge": func(c *cluster, _ string) (structs.Receipt, error) {
+			return c.server.StopJob(c.Context(), jobKey, structs.StopOptions{Purge: true, NoShutdownDelay: true})
+		},
+		"allocation": func(c *cluster, id string) (structs.Receipt, error) {
+			return c.server.StopAllocation(c.Context(), id, structs.StopAllocationOptions{NoShutdownDelay: true})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCluster(t)
+			a := c.startAgent()
+			job := shellJob(structs.JobTypeService, politeScript)
+			job.Groups[0].ShutdownDelay, job.Groups[0].Tasks[0].ShutdownDelay = time.Hour, time.Hour
+			c.submit(job)
+			alloc := c.allocThat(isRunning)
+			logs := c.follow(a, alloc)
+			c.expect(logs, "up\n")
+			_, err := stop(c, alloc.ID)
+			must.NoError(t, err)
+			c.expectEnd(logs, "bye\n")
+		})
+	}
+}

@@ -122,7 +122,7 @@ func TestJobWrites(t *testing.T) {
 
 	r.turnHealthy()
 	r.settle(r.ScaleJob(ctx, structs.ScaleRequest{Job: web, Group: "app", Count: 3}))
-	r.settle(r.StopAllocation(ctx, r.allocs()[0].ID))
+	r.settle(r.StopAllocation(ctx, r.allocs()[0].ID, structs.StopAllocationOptions{}))
 	r.settle(r.ReportAllocations(ctx, node, []structs.AllocReport{{ID: r.allocs()[1].ID, Status: structs.ClientFailed}}))
 	r.settle(r.EvaluateJob(ctx, web, structs.EvaluateOptions{RetryFailed: true}))
 	r.settle(r.StopJob(ctx, web, structs.StopOptions{}))

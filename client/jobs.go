@@ -38,8 +38,8 @@ func (c *Client) EvaluateJob(ctx context.Context, key structs.JobKey, options st
 }
 
 // StopAllocation stops an allocation, and has it replaced.
-func (c *Client) StopAllocation(ctx context.Context, id string) (structs.Receipt, error) {
-	return rpc.StopAllocation.Call(ctx, c.conn, id)
+func (c *Client) StopAllocation(ctx context.Context, id string, options structs.StopAllocationOptions) (structs.Receipt, error) {
+	return rpc.StopAllocation.Call(ctx, c.conn, id, options)
 }
 
 // RevertJob makes an earlier version of a job its next.

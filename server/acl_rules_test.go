@@ -108,7 +108,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 		},
 		acltest.Owner: {
 			onAlloc(structs.MethodLogs), onAlloc(structs.MethodListFiles), onAlloc(structs.MethodStatFile), onAlloc(structs.MethodReadFile),
-			onAlloc(structs.MethodExec), onAlloc(structs.MethodRestart), onAlloc(structs.MethodSignal), calling(rpc.StopAllocation, w.Alloc),
+			onAlloc(structs.MethodExec), onAlloc(structs.MethodRestart), onAlloc(structs.MethodSignal), callingOn(rpc.StopAllocation, w.Alloc),
 			calling(rpc.Rebalance, structs.RebalanceRequest{Job: job}),
 			calling(rpc.ExplainJob, structs.ExplainRequest{Job: w.Job}),
 			callingOn(rpc.SubmitJob, w.Job), callingOn(rpc.PlanJob, w.Job), callingOn(rpc.EvaluateJob, job), calling(rpc.LaunchJob, job),

@@ -73,9 +73,9 @@ func (s *Server) EvaluateJob(ctx context.Context, key structs.JobKey, options st
 }
 
 // StopAllocation stops an allocation, and has it replaced.
-func (s *Server) StopAllocation(ctx context.Context, id string) (structs.Receipt, error) {
-	return write(ctx, s, rpc.StopAllocation.Bind(id), func(e *engine.Engine) (structs.Receipt, error) {
-		return e.StopAllocation(id)
+func (s *Server) StopAllocation(ctx context.Context, id string, options structs.StopAllocationOptions) (structs.Receipt, error) {
+	return write(ctx, s, rpc.StopAllocation.Bind(id, options), func(e *engine.Engine) (structs.Receipt, error) {
+		return e.StopAllocation(id, options)
 	})
 }
 

@@ -51,8 +51,8 @@ func (c *Cluster) EvaluateJob(key structs.JobKey, retryFailed bool) (structs.Rec
 }
 
 // StopAllocation stops an allocation, and has it replaced.
-func (c *Cluster) StopAllocation(id string) (structs.Receipt, error) {
-	return c.settled(c.engine.StopAllocation(id))
+func (c *Cluster) StopAllocation(id string, options structs.StopAllocationOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.StopAllocation(id, options))
 }
 
 // RevertJob makes an earlier version of a job its next.

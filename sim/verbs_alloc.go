@@ -103,7 +103,7 @@ func (p *Player) stopAlloc(w *words) func() error {
 	choose := w.selector()
 	return func() (err error) {
 		for _, alloc := range choose(p.cluster.reachable()) {
-			err = errors.Join(err, errorOf(p.cluster.StopAllocation(alloc.ID)))
+			err = errors.Join(err, errorOf(p.cluster.StopAllocation(alloc.ID, structs.StopAllocationOptions{})))
 		}
 		return err
 	}

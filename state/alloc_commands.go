@@ -57,6 +57,17 @@ func (c WishAllocs) apply(w *Writer) {
 	w.updateAllocs(c.IDs, func(a *structs.Allocation) { a.Wish = c.Wish })
 }
 
+// WaiveShutdownDelay lets some allocations stop without their shutdown delays.
+type WaiveShutdownDelay struct {
+	IDs []string
+}
+
+func (c WaiveShutdownDelay) apply(w *Writer) {
+	w.updateAllocs(c.IDs, func(a *structs.Allocation) {
+		editNotes(a, func(n *structs.AllocNotes) { n.NoShutdownDelay = true })
+	})
+}
+
 // SetHealth stores an operator's verdict on some allocations.
 type SetHealth struct {
 	IDs    []string       // of the allocations

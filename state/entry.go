@@ -34,7 +34,7 @@ var commandTypes = []Command{
 	PutAnswer{}, ForgetAnswers{},
 	PutPolicy{}, DeletePolicy{}, PutRole{}, DeleteRole{}, PutToken{}, DeleteTokens{},
 	PutWindow{}, DeleteWindow{}, SetMachines{}, PutOffers{}, SetNodeMaintenance{},
-	SetGate{}, SetMoves{},
+	SetGate{}, SetMoves{}, WaiveShutdownDelay{},
 }
 
 var commandNumbers = func() map[reflect.Type]uint8 {

@@ -69,7 +69,7 @@ func (a *author) everyCommand(name string, sealed structs.SealedVariable) (used 
 		state.SetMachines{Window: name, Machines: []structs.Machine{{NodeID: name, NodeName: name, Mode: structs.MachineDraining}}},
 		state.PutOffers{Window: name, Offers: []structs.Offer{{Job: job, JobIndex: 1, Status: structs.OfferDecline, Reason: "no room", Automatic: true}}})
 	do(state.SetGate{Job: job, Gate: structs.Gate{Shut: true, Since: a.now, Met: []structs.Dependency{{Job: gone, Until: structs.UntilComplete}}, Queued: true}},
-		state.SetMoves{AllocIDs: []string{running}, NodeIDs: []string{name}},
+		state.SetMoves{AllocIDs: []string{running}, NodeIDs: []string{name}}, state.WaiveShutdownDelay{IDs: []string{running}},
 		state.PutNamespace{Namespace: &structs.Namespace{Name: name, Quota: structs.Quota{CPU: new(0), MemoryMB: new(512)}, Weight: 2}})
 	do(state.DeleteWindow{Name: gone}, state.DeleteVariable{Key: variableKey(gone)}, state.ForgetAnswers{Slots: []string{gone}}, state.ForgetVolumeSnapshot{ID: gone},
 		state.ForgetVolume{ID: gone}, state.DeleteTokens{AccessorIDs: []string{gone}}, state.DeleteRole{ID: gone}, state.DeletePolicy{Name: gone},

@@ -103,6 +103,8 @@ type AllocNotes struct {
 	FollowupEvalID string   // the evaluation that will reschedule it
 	MoveTo         string   // the node that a rebalance is to move it to or, once it is stopped, did
 	Stop           StopNote // why it was stopped
+	// NoShutdownDelay means that, once it is told to stop, its node is to skip its shutdown delays.
+	NoShutdownDelay bool
 }
 
 // StopNote records why a plan stopped an allocation, since the job or the node

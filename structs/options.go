@@ -19,6 +19,13 @@ type EvaluateOptions struct {
 	RetryFailed bool
 }
 
+// StopAllocationOptions qualifies the stopping of an allocation. The zero value stops it as its job describes.
+type StopAllocationOptions struct {
+	// NoShutdownDelay has the node skip the group's and the tasks' shutdown_delay,
+	// or what is left of them if the allocation is stopping already.
+	NoShutdownDelay bool
+}
+
 // PromoteOptions qualifies the promotion of a deployment. The zero value promotes every group.
 type PromoteOptions struct {
 	// Groups, if any, are the only ones to promote.

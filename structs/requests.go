@@ -25,6 +25,8 @@ type StopOptions struct {
 	// Purge forgets the job and its versions. Its allocations stop either way.
 	Purge        bool
 	EvalPriority int // as in [SubmitOptions]
+	// NoShutdownDelay is as in [StopAllocationOptions], for each of the job's allocations.
+	NoShutdownDelay bool
 }
 
 // ScaleRequest sets the count of one group.

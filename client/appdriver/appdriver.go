@@ -84,7 +84,7 @@ type Cluster interface {
 	JobEvaluations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Evaluation, uint64, error)
 	JobDeployments(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Deployment, uint64, error)
 	Allocation(ctx context.Context, id string, wait structs.Wait) (*structs.Allocation, uint64, error)
-	StopAllocation(ctx context.Context, id string) (structs.Receipt, error)
+	StopAllocation(ctx context.Context, id string, options structs.StopAllocationOptions) (structs.Receipt, error)
 	Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error)
 
 	remote.Dialer

@@ -41,7 +41,7 @@ func (d *driver) DeleteTasks(ctx context.Context, app *App, options DeleteTasksO
 			return d.kill(ctx, victims)
 		}
 		for _, alloc := range victims {
-			if _, err := d.cluster.StopAllocation(ctx, alloc.ID); err != nil {
+			if _, err := d.cluster.StopAllocation(ctx, alloc.ID, structs.StopAllocationOptions{}); err != nil {
 				return &Error{Node: alloc.NodeName, Err: fmt.Errorf("stopping %s: %w", alloc.Name(), err)}
 			}
 		}

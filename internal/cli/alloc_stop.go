@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+)
 
 func (a *app) allocStop() *cobra.Command {
 	cmd := &cobra.Command{
@@ -10,12 +14,15 @@ func (a *app) allocStop() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	detach := detachFlag(cmd)
+	noDelay := cmd.Flags().Bool("no-shutdown-delay", false, "skip the group's and tasks' shutdown_delay, or what is left of it")
 	return a.remote(cmd, func(s *session, args []string) error {
 		s, alloc, err := s.findAlloc(args[0])
 		if err != nil {
 			return err
 		}
-		reply, err := s.client.Allocations().Stop(alloc, s.query())
+		query := s.query()
+		query.Params = map[string]string{"no_shutdown_delay": strconv.FormatBool(*noDelay)}
+		reply, err := s.client.Allocations().Stop(alloc, query)
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ func (a *app) jobStop() *cobra.Command {
 	detach := detachFlag(cmd)
 	byPrefix := cmd.Flags().Bool("yes", false, "accept the start of a job's ID for the whole")
 	cmd.Flags().BoolVar(&options.Purge, "purge", false, "also forget the job and its versions")
+	cmd.Flags().BoolVar(&options.NoShutdownDelay, "no-shutdown-delay", false, "skip the groups' and tasks' shutdown_delay, or what is left of it")
 	cmd.Flags().IntVar(&options.EvalPriority, "eval-priority", 0, "`PRIORITY` of this evaluation, in place of the job's")
 	return a.remote(cmd, func(s *session, args []string) error {
 		// All are found first, so that a mistyped one stops none.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -85,16 +87,28 @@ func heedFallback(alloc *structs.Allocation, report structs.AllocReport) structs
 }
 
 // StopAllocation stops an allocation, and has it replaced.
-func (e *Engine) StopAllocation(id string) (structs.Receipt, error) {
+func (e *Engine) StopAllocation(id string, options structs.StopAllocationOptions) (structs.Receipt, error) {
 	alloc := e.state.Allocation(id)
 	if alloc == nil {
 		return structs.Receipt{}, structs.ErrNotFound.Withf("allocation %q not found", id)
 	}
 	var commands []state.Command
+	if options.NoShutdownDelay {
+		commands = waiveShutdownDelay(alloc)
+	}
 	if alloc.Live() {
 		commands = append(commands, state.WishAllocs{IDs: []string{id}, Wish: structs.WishMigrate})
 	}
 	return e.write([]structs.Evaluation{e.newEval(alloc.Job, structs.TriggerAllocStop, 0)}, commands...), nil
+}
+
+// waiveShutdownDelay includes the allocations that are stopping already, as they may be in their delay.
+func waiveShutdownDelay(allocs ...*structs.Allocation) []state.Command {
+	unfinished := slices.DeleteFunc(slices.Clone(allocs), (*structs.Allocation).Finished)
+	if len(unfinished) == 0 {
+		return nil
+	}
+	return []state.Command{state.WaiveShutdownDelay{IDs: idsOf(unfinished)}}
 }
 
 func idsOf(allocs []*structs.Allocation) (ids []string) {

@@ -40,6 +40,9 @@ func (e *Engine) StopJob(key structs.JobKey, options structs.StopOptions) (struc
 	if err = cmp.Or(checkEvalPriority(options.EvalPriority), err); err != nil {
 		return structs.Receipt{}, err
 	}
+	if options.NoShutdownDelay {
+		e.write(nil, waiveShutdownDelay(e.state.JobAllocations(job.Key())...)...)
+	}
 	eval := e.newEval(job, structs.TriggerJobDeregister, options.EvalPriority)
 	if options.Purge {
 		return e.purgeJob(job, unlessParent(job, eval)), nil

@@ -69,6 +69,10 @@ func readAllocation(c *call) error {
 }
 
 func stopAllocation(c *call) error {
-	receipt, err := c.Server.StopAllocation(c.ctx, c.id)
+	noDelay, err := c.flag("no_shutdown_delay", false)
+	if err != nil {
+		return err
+	}
+	receipt, err := c.Server.StopAllocation(c.ctx, c.id, structs.StopAllocationOptions{NoShutdownDelay: noDelay})
 	return replyReceipt(c, receipt, err, wire.FromAllocReceipt)
 }

@@ -15,10 +15,11 @@ func stopJob(c *call) error {
 	key, badKey := c.jobKey()
 	purge, badPurge := c.flag("purge", false)
 	priority, badPriority := c.number("eval_priority")
-	if err := cmp.Or(badKey, badPurge, badPriority); err != nil {
+	noDelay, badDelay := c.flag("no_shutdown_delay", false)
+	if err := cmp.Or(badKey, badPurge, badPriority, badDelay); err != nil {
 		return err
 	}
-	receipt, err := c.Server.StopJob(c.ctx, key, structs.StopOptions{Purge: purge, EvalPriority: int(priority)})
+	receipt, err := c.Server.StopJob(c.ctx, key, structs.StopOptions{Purge: purge, EvalPriority: int(priority), NoShutdownDelay: noDelay})
 	if errors.Is(err, structs.ErrNotFound) { // It is gone, as asked; tools rely on being able to repeat this.
 		err = nil
 	}

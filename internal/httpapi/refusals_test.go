@@ -81,6 +81,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"GET /v1/event/stream?topic=Job:", "", 400, "no key"},
 		{"GET /v1/event/stream?index=last", "", 400, "index: "},
 		{"PUT /v1/allocation/nope/stop", "", 404, "not found"},
+		{"PUT /v1/allocation/nope/stop?no_shutdown_delay=soon", "", 400, "no_shutdown_delay: "},
 		{"GET /v1/evaluation/nope", "", 404, "not found"},
 		{"PUT /v1/node/n1/eligibility", `{"Eligibility":"maybe"}`, 400, "Eligibility: "},
 		{"PUT /v1/node/n1/register", `{}`, 400, "Node: missing"},

@@ -18,7 +18,7 @@ const (
 	StopJob         MethodWith[structs.JobKey, structs.StopOptions, receipt]         = "Job.Stop"
 	ScaleJob        Method[structs.ScaleRequest, receipt]                            = "Job.Scale"
 	EvaluateJob     MethodWith[structs.JobKey, structs.EvaluateOptions, receipt]     = "Job.Evaluate"
-	StopAllocation  Method[string, receipt]                                          = "Alloc.Stop"
+	StopAllocation  MethodWith[string, structs.StopAllocationOptions, receipt]       = "Alloc.Stop"
 	RevertJob       Method[structs.RevertRequest, receipt]                           = "Job.Revert"
 	SetJobStability Method[structs.StabilityRequest, receipt]                        = "Job.SetStability"
 	DispatchJob     Method[structs.DispatchRequest, receipt]                         = "Job.Dispatch"

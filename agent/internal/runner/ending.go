@@ -43,7 +43,7 @@ func (t *task) awaitEnd(run driver.Handle) *stopReason {
 func (t *task) announceEnd(reason *stopReason) {
 	t.note(reason.Event, reason.Message)
 	var signalAt time.Time
-	if delay := t.spec().ShutdownDelay; delay > 0 && reason.Kind != stopForced && t.r.patient.Err() == nil {
+	if delay := t.spec().ShutdownDelay; delay > 0 && reason.Kind != stopForced && t.r.delaying.Err() == nil {
 		t.noteShutdownDelay(delay)
 		signalAt = time.Now().Add(delay)
 	}
@@ -56,7 +56,7 @@ func (t *task) endsInDelay(run driver.Handle) bool {
 	if signalAt.IsZero() {
 		return false
 	}
-	if endsWithin(t.r.patient, run, time.Until(signalAt)) {
+	if endsWithin(t.r.delaying, run, time.Until(signalAt)) {
 		return true
 	}
 	t.record(func(p *progress) { p.SignalAt = time.Time{} }) // so that no later agent takes the exit for the task's own

@@ -90,11 +90,11 @@ func (r *Runner) rewind() {
 func (r *Runner) windDown() {
 	reason := reasonOf(r.halted)
 	r.serve(false)
-	if r.stopAt.IsZero() && reason.Event == eventStopping {
+	if r.stopAt.IsZero() && reason.Event == eventStopping && r.delaying.Err() == nil {
 		r.beginShutdownDelay()
 	}
 	if wait := time.Until(r.stopAt); wait > 0 {
-		backoff.Sleep(r.patient, wait)
+		backoff.Sleep(r.delaying, wait)
 	}
 	r.stopInOrder(reason)
 }

@@ -43,14 +43,16 @@ type Runner struct {
 	done     chan struct{}
 	resumed  bool
 
-	present   context.Context // ends at Leave, and with it the contexts below
-	leave     context.CancelCauseFunc
-	halted    context.Context // ends, with a *stopReason, when the tasks must stop
-	halt      context.CancelCauseFunc
-	patient   context.Context // ends at Shutdown, when the agent has time only for kill timeouts
-	hurry     context.CancelFunc
-	confirmed event // the server has listed the allocation to this agent
-	cleared   event // tasks may start: the allocation is confirmed, or the server is out of reach
+	present    context.Context // ends at Leave, and with it the contexts below
+	leave      context.CancelCauseFunc
+	halted     context.Context // ends, with a *stopReason, when the tasks must stop
+	halt       context.CancelCauseFunc
+	patient    context.Context // ends at Shutdown, when the agent has time only for kill timeouts
+	hurry      context.CancelFunc
+	delaying   context.Context // ends with patient, or when an operator waives the shutdown delays
+	skipDelays context.CancelFunc
+	confirmed  event // the server has listed the allocation to this agent
+	cleared    event // tasks may start: the allocation is confirmed, or the server is out of reach
 
 	disk          disk
 	networking    sync.Mutex // is held while the network is opened
@@ -82,6 +84,7 @@ func newRunner(cfg Config, alloc *structs.Allocation, dir allocdir.Dir) (*Runner
 	r.present, r.leave = context.WithCancelCause(context.Background())
 	r.halted, r.halt = context.WithCancelCause(r.present)
 	r.patient, r.hurry = context.WithCancel(r.present)
+	r.delaying, r.skipDelays = context.WithCancel(r.patient)
 	for _, spec := range alloc.Job.Group(alloc.Group).Tasks {
 		r.tasks = append(r.tasks, newTask(r, spec))
 	}

@@ -1,6 +1,10 @@
 package runner
 
-import "time"
+import (
+	"time"
+
+	"github.com/drover-sched/drover/structs"
+)
 
 // This file is the ways in which the agent ends a runner. None of them waits: see [Runner.Done].
 
@@ -8,6 +12,14 @@ import "time"
 func (r *Runner) Stop() {
 	r.dismiss(unwanted)
 	r.cleared.set()
+}
+
+// obeyStop is for an allocation that the server lists as no longer live.
+func (r *Runner) obeyStop(alloc *structs.Allocation) {
+	if alloc.Noted().NoShutdownDelay {
+		r.skipDelays()
+	}
+	r.dismiss(serverStop(alloc))
 }
 
 // Fence stops the allocation, as failed, if the node has been out of touch for

@@ -107,22 +107,32 @@ func TestTaskThatIgnoresItsSignalIsKilled(t *testing.T) {
 		story(h.outcome(r, structs.ClientComplete)))
 }
 
-func TestShutdownDelayHoldsBackTheSignalUntilTheAgentGoes(t *testing.T) {
-	for name, delay := range map[string]func(*structs.Group){
-		"group": func(g *structs.Group) { g.ShutdownDelay = time.Hour },
-		"task":  func(g *structs.Group) { g.Tasks[0].ShutdownDelay = time.Hour },
+func TestShutdownDelayHoldsBackTheSignalUntilItIsCutShort(t *testing.T) {
+	waive := func(r *Runner) {
+		alloc := *r.Alloc()
+		alloc.Desired, alloc.Notes = structs.DesiredStop, &structs.AllocNotes{NoShutdownDelay: true}
+		r.Update(&alloc)
+	}
+	for name, c := range map[string]struct {
+		group, task time.Duration
+		cutShort    func(*Runner)
+	}{
+		"group's, as the agent goes": {group: time.Hour, cutShort: (*Runner).Shutdown},
+		"task's, as the agent goes":  {task: time.Hour, cutShort: (*Runner).Shutdown},
+		"group's, by an operator":    {group: time.Hour, cutShort: waive},
+		"task's, by an operator":     {task: time.Hour, cutShort: waive},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHarness(t)
 			alloc := allocOf("a", structs.JobTypeService, daemon("main"))
-			delay(alloc.Job.Groups[0])
+			alloc.Job.Groups[0].ShutdownDelay, alloc.Job.Groups[0].Tasks[0].ShutdownDelay = c.group, c.task
 			r := h.start(alloc)
 			h.hear("main-up")
 			h.awaitEvent(r, eventStarted)
 			r.Stop()
 			h.awaitEvent(r, eventShutdownDelay)
 			must.SliceNotContains(t, eventTypes(latest(r), "main"), eventKilling)
-			r.Shutdown()
+			c.cutShort(r)
 			h.outcome(r, structs.ClientComplete)
 			must.Eq(t, []string{"main-up", "main-down"}, h.said())
 		})

@@ -11,7 +11,7 @@ import (
 // Update gives the runner the server's latest record of its allocation.
 func (r *Runner) Update(alloc *structs.Allocation) {
 	if !alloc.Live() {
-		r.dismiss(serverStop(alloc))
+		r.obeyStop(alloc)
 	}
 	if r.adopt(alloc) {
 		go func() {

@@ -80,7 +80,7 @@ func withoutJob(st *state.Snapshot, a *structs.Allocation) *Allocation {
 	out := &Allocation{OwnAllocation: s.OwnAllocation, Allocation: api.Allocation{
 		ID: s.ID, Name: s.Name, EvalID: s.EvalID, NodeID: s.NodeID, NodeName: s.NodeName,
 		Namespace: s.Namespace, JobID: s.JobID, TaskGroup: s.TaskGroup,
-		DesiredStatus: s.DesiredStatus, DesiredDescription: s.DesiredDescription, DesiredTransition: fromWish(a.Wish),
+		DesiredStatus: s.DesiredStatus, DesiredDescription: s.DesiredDescription, DesiredTransition: fromTransition(a),
 		ClientStatus: s.ClientStatus, ClientDescription: s.ClientDescription, TaskStates: s.TaskStates,
 		DeploymentID: a.DeploymentID, DeploymentStatus: s.DeploymentStatus, RescheduleTracker: s.RescheduleTracker,
 		PreviousAllocation: a.Previous, NextAllocation: s.NextAllocation, FollowupEvalID: s.FollowupEvalID,
@@ -99,8 +99,11 @@ func fromScore(a *structs.Allocation) *api.AllocationMetric {
 	return &api.AllocationMetric{NodesEvaluated: 1, ScoreMetaData: []*api.NodeScoreMeta{score}}
 }
 
-func fromWish(wish structs.Wish) (out api.DesiredTransition) {
-	switch wish {
+func fromTransition(a *structs.Allocation) (out api.DesiredTransition) {
+	if a.Noted().NoShutdownDelay {
+		out.NoShutdownDelay = new(true)
+	}
+	switch a.Wish {
 	case structs.WishMigrate, structs.WishDrain:
 		out.Migrate = new(true)
 	case structs.WishRetry:
