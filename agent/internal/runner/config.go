@@ -23,6 +23,9 @@ type Config struct {
 	Artifacts artifact.Limits
 	Ephemeral bool // no later agent will look for the tasks
 	Logger    hclog.Logger
+	// DisplacedAllowance bounds the poststop tasks of an allocation whose room the
+	// server has given away. 0 means 5 minutes.
+	DisplacedAllowance time.Duration
 	// Changed is told when a runner has something new to report. It must
 	// neither block nor call the runner.
 	Changed func(*Runner)

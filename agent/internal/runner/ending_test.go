@@ -90,6 +90,37 @@ func TestFailingPoststopTaskDoesNotHoldTheAllocationForEver(t *testing.T) {
 	must.Eq(t, 3, h.times("tried"))
 }
 
+func TestEndlessPoststopTaskGivesWayOnlyToOtherJobs(t *testing.T) {
+	listedAs := func(desired structs.DesiredStatus, client structs.ClientStatus) func(*Runner) {
+		return func(r *Runner) {
+			alloc := *r.Alloc()
+			alloc.Desired, alloc.Client = desired, client
+			r.Update(&alloc)
+		}
+	}
+	for name, displace := range map[string]func(*Runner){
+		"evicted":   listedAs(structs.DesiredEvict, structs.ClientRunning),
+		"lost":      listedAs(structs.DesiredStop, structs.ClientLost),
+		"forgotten": (*Runner).Stop,
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t)
+			h.displacedAllowance = time.Nanosecond
+			r := h.start(allocOf("a", structs.JobTypeService, daemon("main"), hooked(daemon("cleanup"), structs.HookPoststop, false)))
+			h.hear("main-up")
+			listedAs(structs.DesiredStop, structs.ClientRunning)(r)
+			h.hear("cleanup-up") // An ordinary stop starts no clock.
+			must.False(t, r.Ended())
+
+			displace(r)
+			report := h.outcome(r, structs.ClientFailed)
+			must.True(t, report.Tasks["cleanup"].Failed)
+			must.SliceContains(t, eventTypes(report, "cleanup"), eventStopping)
+			must.Eq(t, []string{"main-up", "main-down", "cleanup-up", "cleanup-down"}, h.said())
+		})
+	}
+}
+
 func TestOutcomeThatTheDiskRefusedIsRecordedLater(t *testing.T) {
 	h := newHarness(t)
 	task := script("main", "say run; hear fail; exit 1")

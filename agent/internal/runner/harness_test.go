@@ -30,6 +30,8 @@ type harness struct {
 	store   allocdir.Store
 	journal string
 	driver  driver.Driver
+
+	displacedAllowance time.Duration
 }
 
 func newHarness(t *testing.T) *harness {
@@ -74,6 +76,8 @@ func (h *harness) config() Config {
 		Drivers: map[string]driver.Driver{process.RawExecName: h.driver},
 		Logger:  hclog.NewNullLogger(),
 		Changed: func(*Runner) {},
+
+		DisplacedAllowance: h.displacedAllowance,
 	}
 }
 

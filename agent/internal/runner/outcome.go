@@ -123,8 +123,8 @@ func (t *task) failedToStart(event string, err error) {
 	t.r.saveOrWarn()
 }
 
-// restartPolicy never renews the attempts of a poststop task. Nothing can stop
-// that, so it would hold the allocation's room, and its replacement, for ever.
+// restartPolicy never renews the attempts of a poststop task. One that kept failing
+// would otherwise hold the allocation's room, and its replacement, for ever.
 func (t *task) restartPolicy() (policy structs.RestartPolicy) {
 	if given := t.spec().Restart; given != nil {
 		policy = *given

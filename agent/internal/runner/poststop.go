@@ -1,39 +1,47 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/drover-sched/drover/internal/backoff"
 )
 
-// poststopAllowance is how long a failed version's poststop tasks may keep the good one waiting.
-const poststopAllowance = 10 * time.Second
+// Poststop tasks ordinarily have no time limit, as their work may be long and must
+// not be lost. These are how long they may keep other work waiting.
+const (
+	fallbackAllowance  = 10 * time.Second // the good version of the same allocation
+	displacedAllowance = 5 * time.Minute  // whichever job the server has given the room to
+)
 
-// runPoststop runs the poststop tasks to their end. They have no time limit, as their
-// work may be long and must not be lost, unless the agent is shutting down or a good
-// version is waiting to come back.
+// runPoststop runs the poststop tasks until they end, or their time is up.
 func (r *Runner) runPoststop() {
 	stage := r.tasksThat((*task).isPoststop)
+	if len(stage) == 0 {
+		return
+	}
 	if r.patient.Err() == nil {
 		for _, t := range stage {
 			t.launch()
 		}
 	}
-	allowed, cancel := r.poststopContext()
-	defer cancel()
+	allowed, end := context.WithCancelCause(r.patient)
+	defer end(nil)
+	go func() { end(r.awaitPoststopLimit(allowed)) }()
 	for _, t := range stage {
 		await(allowed, t.life.over.done)
 	}
-	if r.patient.Err() == nil {
-		stopAll(makingWay, stage)
-	} else {
-		stopAll(agentShutdown, stage)
-	}
+	stopAll(cmp.Or(reasonOf(allowed), agentShutdown), stage)
 }
 
-// poststopContext ends when there is no more time for poststop tasks.
-func (r *Runner) poststopContext() (context.Context, context.CancelFunc) {
+// awaitPoststopLimit returns when the poststop tasks have had their time, or ctx ends.
+func (r *Runner) awaitPoststopLimit(ctx context.Context) *stopReason {
 	if r.isGoingBack() {
-		return context.WithTimeout(r.patient, poststopAllowance)
+		backoff.Sleep(ctx, fallbackAllowance)
+		return makingWay
 	}
-	return context.WithCancel(r.patient)
+	await(ctx, r.displaced.done)
+	backoff.Sleep(ctx, cmp.Or(r.cfg.DisplacedAllowance, displacedAllowance))
+	return roomNeeded
 }

@@ -38,6 +38,7 @@ var (
 	leaderDead    = &stopReason{Event: eventLeaderDead, Message: "Leader Task in Group dead"}
 	mainDead      = &stopReason{Event: eventMainDead, Message: "Main tasks in the group died"}
 	makingWay     = &stopReason{eventFallback, "The good version can wait no longer", stopForced}
+	roomNeeded    = &stopReason{eventStopping, "The allocation's room has been given to other work, which can wait no longer", stopForced}
 	userRestart   = &stopReason{eventRestartSignaled, "User requested task to restart", stopRestart}
 	networkRemade = &stopReason{eventRestartSignaled, "The group's network was lost, and has been made again", stopRestart}
 	userRewind    = &stopReason{eventRestartSignaled, "User requested all tasks to restart", stopRewind}

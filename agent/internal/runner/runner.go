@@ -53,6 +53,7 @@ type Runner struct {
 	skipDelays context.CancelFunc
 	confirmed  event // the server has listed the allocation to this agent
 	cleared    event // tasks may start: the allocation is confirmed, or the server is out of reach
+	displaced  event // it was evicted, lost or forgotten, so any job may have been given its room
 
 	disk          disk
 	networking    sync.Mutex // is held while the network is opened
@@ -77,7 +78,7 @@ func newRunner(cfg Config, alloc *structs.Allocation, dir allocdir.Dir) (*Runner
 	}
 	r := &Runner{
 		cfg: cfg, dir: dir, alloc: alloc, log: cfg.Logger.With("alloc", alloc.ID, "name", alloc.Name()),
-		rewinds: make(chan struct{}, 1), done: make(chan struct{}), confirmed: newEvent(), cleared: newEvent(),
+		rewinds: make(chan struct{}, 1), done: make(chan struct{}), confirmed: newEvent(), cleared: newEvent(), displaced: newEvent(),
 		serviceFaults: map[string]string{}, listed: map[string]*structs.Job{},
 	}
 	r.fallback.settled = newEvent()

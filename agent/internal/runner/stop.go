@@ -8,8 +8,9 @@ import (
 
 // This file is the ways in which the agent ends a runner. None of them waits: see [Runner.Done].
 
-// Stop ends the allocation in good order, without waiting.
+// Stop ends, in good order, an allocation that the server no longer lists.
 func (r *Runner) Stop() {
+	r.displaced.set()
 	r.dismiss(unwanted)
 	r.cleared.set()
 }
@@ -18,6 +19,9 @@ func (r *Runner) Stop() {
 func (r *Runner) obeyStop(alloc *structs.Allocation) {
 	if alloc.Noted().NoShutdownDelay {
 		r.skipDelays()
+	}
+	if alloc.Desired == structs.DesiredEvict || alloc.Finished() {
+		r.displaced.set()
 	}
 	r.dismiss(serverStop(alloc))
 }
