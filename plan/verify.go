@@ -227,18 +227,14 @@ func (v *verifier) holdVolumes(node *structs.Node, p *structs.Placement) string 
 	if p.VersionOf != "" {
 		job = v.state.Allocation(p.VersionOf).Job
 	}
-	writer := volumeuse.Writer{ID: p.ID, Job: job, Group: job.Group(p.Group), Index: p.Index}
+	writer := volumeuse.Writer{ID: p.ID, Job: job, Group: job.Group(p.Group), Index: p.Index, Previous: p.Previous, Handover: p.Handover}
 	if len(writer.Group.Volumes) == 0 {
 		return ""
 	}
 	if v.writers == nil {
 		v.writers = volumeuse.NewWriters(v.state.NodeAllocations)
 	}
-	successorOf := p.Previous
-	if p.Handover != structs.HandoverNone {
-		successorOf = ""
-	}
-	cause := v.writers.Conflict(node, writer, successorOf)
+	cause := v.writers.Conflict(node, writer)
 	if cause == "" {
 		v.writers.Add(node, writer)
 	}

@@ -60,11 +60,11 @@ func newReview(in Input, allocs groupAllocs) *review {
 	return r
 }
 
-// notePlaces takes those that share a quota to be made in order.
+// notePlaces takes those that share a limit to be made in order.
 func (r *review) notePlaces() {
 	made := map[*int]int{}
 	for _, place := range r.result.Places {
-		if made[place.Quota]++; place.Quota == nil || made[place.Quota] <= *place.Quota {
+		if made[place.Limit]++; place.Limit == nil || made[place.Limit] <= *place.Limit {
 			r.tended[place.Previous] = true
 		}
 	}

@@ -109,7 +109,7 @@ func (g *groupReconciler) place(p Place) {
 	}
 	g.result.Places = append(g.result.Places, p)
 	switch {
-	case p.Quota != nil: // Those are counted together.
+	case p.Limit != nil: // Those are counted together.
 	case p.Canary && p.Previous == nil:
 		g.counts.Canary++
 	case p.StopReason == structs.StatusAllocUpdating || p.Handover == structs.HandoverUpdating:

@@ -121,9 +121,9 @@ func (p *perNode) tend(alloc *structs.Allocation) (dealtWith bool) {
 	return true
 }
 
-// replace updates as many of some stale holders as a quota allows, passing over any that lack room.
-func (p *perNode) replace(stale []*structs.Allocation, quota *int) {
-	allowed := min(*quota, len(stale))
+// replace updates as many of some stale holders as a limit allows, passing over any that lack room.
+func (p *perNode) replace(stale []*structs.Allocation, limit *int) {
+	allowed := min(*limit, len(stale))
 	p.counts.Destructive, p.counts.Ignore = p.counts.Destructive+allowed, p.counts.Ignore+len(stale)-allowed
 	if p.unpromoted {
 		p.counts.Canary += allowed
@@ -134,7 +134,7 @@ func (p *perNode) replace(stale []*structs.Allocation, quota *int) {
 	for _, alloc := range stale {
 		p.place(Place{
 			Node: p.Nodes.Node(alloc.NodeID), Previous: alloc, StopReason: structs.StatusAllocUpdating,
-			Canary: p.unpromoted, Quota: quota,
+			Canary: p.unpromoted, Limit: limit,
 		})
 	}
 }
@@ -190,13 +190,13 @@ func (p *perNode) fillFrozen() {
 	}
 }
 
-// addCanaries uses what is left of their quota on the nodes that no older
+// addCanaries uses what is left of their limit on the nodes that no older
 // version is placed on. Otherwise a rollout that has lost all it could replace would never begin.
-func (p *perNode) addCanaries(quota *int) {
+func (p *perNode) addCanaries(limit *int) {
 	for _, node := range p.suiting {
-		if *quota > 0 && !p.held[node.ID] {
-			p.place(Place{Node: node, Previous: p.vacated[node.ID].Previous, Canary: true, Quota: quota})
-			p.counts.Canary = min(p.counts.Canary+1, *quota)
+		if *limit > 0 && !p.held[node.ID] {
+			p.place(Place{Node: node, Previous: p.vacated[node.ID].Previous, Canary: true, Limit: limit})
+			p.counts.Canary = min(p.counts.Canary+1, *limit)
 		}
 	}
 }

@@ -88,9 +88,9 @@ type Place struct {
 	Handover   structs.Handover
 	Retries    []structs.Retry
 
-	// Quota, unless nil, is shared by places of which only so many may be made.
+	// Limit, unless nil, is shared by places of which only so many may be made.
 	// The scheduler counts it down, since it knows which have room.
-	Quota *int
+	Limit *int
 }
 
 // Postponed is an allocation about which something falls due later.

@@ -54,8 +54,9 @@ func (d *Demand) addQuota(need structs.Holdings) {
 	d.quota = &need
 }
 
-// Least returns no more than a node must have free for CouldUse to say yes, and than
-// its namespace's quota must leave. Either is beyond any real amount if it cannot help.
+// Least returns two lower bounds, which let a broker pass over most demands cheaply:
+// on the room that a node must have free for CouldUse to say yes, and on what the
+// namespace's quota must leave. Either is beyond any real amount if it cannot help.
 func (d *Demand) Least() (room structs.Size, quota structs.Holdings) {
 	room, quota = structs.Size{CPU: math.MaxInt, MemoryMB: math.MaxInt, DiskMB: math.MaxInt}, structs.Holdings{Allocations: math.MaxInt}
 	for _, u := range d.unmet {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sched/drover/internal/constraint"
 	"github.com/drover-sched/drover/internal/match"
 	"github.com/drover-sched/drover/structs"
 )
@@ -62,7 +63,7 @@ func compileForDevices(c structs.Constraint) func(device) bool {
 	if name, _ := match.ReferenceName(c.Attribute); name == "device.ids" && strings.HasPrefix(c.Operator, "set_contains") {
 		c.Operator = "set_contains_any"
 	}
-	return compile(c, match.CompileWithUnits, device.resolve)
+	return constraint.Compile(c, match.CompileWithUnits, device.resolve)
 }
 
 func (r *deviceRequest) names(model structs.DeviceModel) bool {

@@ -135,3 +135,5 @@ func (c *census) count(fleet *Fleet, allocs []*structs.Allocation, filter func(*
 	}
 	return c
 }
+
+func always(*structs.Allocation) bool { return true }

@@ -1,19 +1,17 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
-	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
 // Inquiry says how closely to look at an evaluation.
 type Inquiry struct {
-	Survey bool   // every node, for each group that finds none
-	Brief  bool   // but of those that break its rules only a sample, if any node meets them
-	NodeID string // this node, for every group
+	Survey bool   // check every node, for each group that finds none
+	Brief  bool   // in a survey of many nodes, only sample those that break a rule, once some node meets them all
+	NodeID string // check this node, for every group
 }
 
 // Diagnosis is an evaluation with its reasons. Its failures count allocations, and not nodes.
@@ -38,7 +36,8 @@ type witness struct {
 	peak      structs.Holdings
 }
 
-// Diagnose is Schedule for a job that exists, and says why it leaves what it does unplaced.
+// Diagnose is [Fleet.Schedule] for a job that is not purged, and also says why it
+// leaves anything unplaced. It is far slower if the inquiry asks for a survey.
 func (f *Fleet) Diagnose(in Input, inquiry Inquiry) *Diagnosis {
 	defer f.unmark()
 	w := &witness{Inquiry: inquiry}
@@ -57,9 +56,7 @@ func (f *Fleet) Diagnose(in Input, inquiry Inquiry) *Diagnosis {
 		}
 	}
 	nodes := &nodeQueries{fleet: f, in: &in}
-	d.Holdups = reconcile.Explain(reconcile.Input{
-		Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now, Offers: in.Offers, MoveDue: nodes.moveDue,
-	})
+	d.Holdups = reconcile.Explain(nodes.forReconciler())
 	w.conclude(d, nodes)
 	return d
 }
@@ -73,7 +70,7 @@ func (w *witness) follow(p *planner) {
 // sawCost is told of each placement that is put to the quota.
 func (w *witness) sawCost(p *planner, need structs.Holdings) {
 	w.follow(p)
-	total := need.Plus(p.spent, 1).Plus(p.freed, -1)
+	total := need.Plus(p.account.net(), 1)
 	raise := func(peak *int, need, total int) {
 		if need > 0 {
 			*peak = max(*peak, total)
@@ -137,48 +134,4 @@ func (w *witness) conclude(d *Diagnosis, nodes *nodeQueries) {
 	for group, s := range w.surveyors {
 		d.Surveys[group] = s.finish()
 	}
-}
-
-// Meets reports whether a node meets a constraint that is not a distinct one.
-func Meets(node *structs.Node, c structs.Constraint) bool { return constraintRule(c).holds(node) }
-
-// Supposing returns a fleet in which some nodes are new, or have changed, and have been
-// given what some per-node jobs would put on them. The first fleet is left as it was.
-func (f *Fleet) Supposing(nodes []*structs.Node, perNode []*structs.Job, tenants func(nodeID string) []*structs.Allocation) *Fleet {
-	other := &Fleet{
-		plugins: f.plugins, slots: maps.Clone(f.slots), sets: make(map[string]*nodeSet, len(f.sets)), changed: slices.Clone(f.changed),
-		nodes: cloneWithRoom(f.nodes, len(nodes)), usage: cloneWithRoom(f.usage, len(nodes)),
-		rooms: cloneWithRoom(f.rooms, len(nodes)), tenures: cloneWithRoom(f.tenures, len(nodes)),
-	}
-	for key, set := range f.sets {
-		other.sets[key] = &nodeSet{slices.Clone(set.members), set.seen}
-	}
-	for _, node := range nodes {
-		if _, known := other.slots[node.ID]; !known {
-			other.add(node, structs.Usage{}, state.Tenure{})
-		}
-		slot := other.slots[node.ID]
-		other.set(slot, node, f.withPerNodeWork(node, other.usage[slot], perNode, tenants(node.ID)))
-	}
-	return other
-}
-
-func cloneWithRoom[T any](list []T, more int) []T {
-	return append(make([]T, 0, len(list)+more), list...)
-}
-
-func (f *Fleet) withPerNodeWork(node *structs.Node, used structs.Usage, jobs []*structs.Job, tenants []*structs.Allocation) structs.Usage {
-	for _, job := range jobs {
-		for _, group := range job.Groups {
-			there := func(a *structs.Allocation) bool { return a.Live() && a.Group == group.Name && a.Job.Key() == job.Key() }
-			req := newRequest(job, group, 0)
-			if req.addPlugins(f.plugins); group.Count == 0 || req.broken(node) || slices.ContainsFunc(tenants, there) {
-				continue
-			}
-			if g := req.fit(node, used, 0); g.lacks == "" {
-				used = used.With(g.size, g.claims)
-			}
-		}
-	}
-	return used
 }

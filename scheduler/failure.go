@@ -53,7 +53,7 @@ func (p *planner) failOnNode(place reconcile.Place, lacks string) {
 
 func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure, first bool) {
 	if p.input.Job.Gang && p.input.Allowance != nil {
-		p.owed = p.owed.Plus(p.cost(place), 1)
+		p.account.owe(p.cost(place))
 	}
 	p.demand().awaited = p.awaited
 	p.Demand.add(p.request, p.distinct(place), place)
@@ -71,7 +71,7 @@ func (p *planner) fail(place reconcile.Place) (failure *structs.PlacementFailure
 
 func (r *Result) demand() *Demand {
 	if r.Demand == nil {
-		r.Demand = &Demand{preempts: r.input.Tenants != nil}
+		r.Demand = &Demand{preempts: r.input.canPreempt()}
 	}
 	return r.Demand
 }
@@ -149,4 +149,21 @@ func increment(counts *map[string]int, key string) {
 		key = "(others)"
 	}
 	(*counts)[key]++
+}
+
+// holdAll leaves every place unmade, and the version without a deployment.
+func (r *Result) holdAll(places []reconcile.Place) {
+	for _, place := range places {
+		r.withhold(place, r.input.Block.Why)
+	}
+	r.Demand = &Demand{}
+}
+
+// withhold records an allocation for which no node was sought.
+func (r *Result) withhold(place reconcile.Place, why string) {
+	failure := r.Failures[place.Group.Name]
+	if failure == nil {
+		failure = r.newFailure(place.Group.Name)
+	}
+	failure.Unplaced, failure.Held = failure.Unplaced+1, why
 }

@@ -70,7 +70,8 @@ func NewFleet(snapshot *state.Snapshot, plugins ...Plugin) *Fleet {
 // Len returns the number of nodes.
 func (f *Fleet) Len() int { return len(f.slots) }
 
-// Sync reads some nodes again: all whose record or usage has changed since the last time.
+// Sync brings the fleet up to date with a state. It must be given the ID of every node
+// whose record or usage has changed since the last time; see [state.Effects].
 func (f *Fleet) Sync(view *state.View, ids []string) {
 	var joined []*structs.Node
 	for _, id := range ids {

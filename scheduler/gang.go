@@ -57,8 +57,6 @@ func (r *Result) tryGang(nodes *nodeQueries, wanted reconcile.Result, places []r
 	}
 }
 
-func heft(size structs.Size) int { return size.CPU + size.MemoryMB }
-
 // fork returns a result that can be planned into, and thrown away.
 func (r *Result) fork() *Result {
 	fork, plan := *r, *r.Plan

@@ -22,29 +22,9 @@ func (q *nodeQueries) moveDue(alloc *structs.Allocation) bool {
 
 // clearing reports whether a node is about to gain room.
 func (q *nodeQueries) clearing(nodeID string) bool {
-	return q.in.Others != nil && slices.ContainsFunc(q.in.Others.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
+	return slices.ContainsFunc(q.in.allocsOn(nodeID), func(a *structs.Allocation) bool {
 		return !a.Finished() && (!a.Live() || a.Noted().MoveTo != "")
 	})
-}
-
-// choosePlanned tries the node of a planned move. Failure is no shortfall, as the allocation runs on.
-func (p *planner) choosePlanned(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
-	target := place.Previous.Noted().MoveTo
-	slot, known := p.fleet.slots[target]
-	if known {
-		node := p.fleet.nodes[slot]
-		_, refused := p.distinct(place).refuse(node)
-		suits := node.Schedulable() && !refused && !p.request.broken(node) && p.volumeConflict(slot, place) == ""
-		if suits && p.offer(slot, placement) == "" {
-			placement.Score = float64(p.fleet.rooms[slot].fit(placement.Size, p.input.Config.Algorithm)) / fitScale
-			return slot, true
-		}
-		if suits && p.nodes.clearing(target) {
-			return 0, false
-		}
-	}
-	p.dropMove(place)
-	return 0, false
 }
 
 // surging reports whether any of the job's allocations runs, or is about to, beside its replacement.

@@ -11,7 +11,7 @@ import (
 // priorityGap is how far below a job's priority its victims' must be.
 const priorityGap = 10
 
-// Preempts reports whether the input's job may evict others, and so needs Tenants.
+// Preempts reports whether the input's job may evict others, given its type and its priority.
 func (in *Input) Preempts() bool {
 	if in.Job == nil || in.Job.Priority <= priorityGap {
 		return false
@@ -27,6 +27,9 @@ func (in *Input) Preempts() bool {
 		return enabled.Service
 	}
 }
+
+// canPreempt is Preempts, if the input also knows what there is to evict.
+func (in *Input) canPreempt() bool { return in.Others != nil && in.Preempts() }
 
 // eviction is the least harm by which one node could hold the request being placed.
 type eviction struct {
@@ -57,7 +60,7 @@ func (e eviction) priorities() (top, sum int) {
 
 // preemptBest makes room on the node where that does least harm, once no node has any.
 func (p *planner) preemptBest(place reconcile.Place, placement *structs.Placement) (slot int, found bool) {
-	if p.input.Tenants == nil || p.hopeless {
+	if !p.input.canPreempt() || p.hopeless {
 		return 0, false
 	}
 	var best eviction
@@ -108,7 +111,7 @@ func (p *planner) evict(slot int, e eviction, placement *structs.Placement) bool
 
 // evictionOn remembers its answers until the node or the request changes.
 func (p *planner) evictionOn(slot int) eviction {
-	if p.input.Tenants == nil {
+	if !p.input.canPreempt() {
 		return eviction{}
 	}
 	e, known := p.evictions[slot]
@@ -124,9 +127,9 @@ func (p *planner) evictionOn(slot int) eviction {
 
 func (p *planner) findEviction(node *structs.Node, used structs.Usage) eviction {
 	var leaving, evictable []*structs.Allocation
-	for _, alloc := range p.input.Tenants(node.ID) {
+	for _, alloc := range p.input.allocsOn(node.ID) {
 		switch {
-		case alloc.Finished() || p.evicted[alloc.ID] != nil:
+		case alloc.Finished() || p.evicted[alloc.ID] != nil || p.input.vacating.hasEvicted(alloc):
 		case !alloc.Live():
 			leaving = append(leaving, alloc)
 		case alloc.Job.Key() != p.input.Key && alloc.Job.Priority <= p.request.job.Priority-priorityGap:

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -62,4 +63,14 @@ func (q *nodeQueries) Admit(group *structs.Group, alloc *structs.Allocation) boo
 
 func (q *nodeQueries) Retract(group *structs.Group, alloc *structs.Allocation) {
 	q.admitted.of(group.Name).add(q.fleet.node(alloc.NodeID), -1)
+}
+
+// forReconciler returns the part of the input that the reconciler may know.
+func (q *nodeQueries) forReconciler() reconcile.Input {
+	in := q.in
+	known := reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: q, Now: in.Now, Offers: in.Offers, MoveDue: q.moveDue}
+	if in.vacating != nil {
+		known.Vacating = in.vacating.nodes
+	}
+	return known
 }

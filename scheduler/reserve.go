@@ -72,7 +72,7 @@ func (r *reserver) holdAnew(places []reconcile.Place, first preference) (whole b
 		}
 		slot, found := r.take(req, ranked, r.distinct(place))
 		if whole = whole && found; found {
-			r.owed = r.owed.Plus(r.cost(place), 1)
+			r.account.owe(r.cost(place))
 			r.distinct(place).add(r.fleet.nodes[slot], 1)
 			defer r.distinct(place).add(r.fleet.nodes[slot], -1) // The job's demand has these tallies too.
 		}
@@ -82,7 +82,7 @@ func (r *reserver) holdAnew(places []reconcile.Place, first preference) (whole b
 
 // affords reports whether the quota allows one more hold. A gang gets here only if it allows all of them.
 func (r *reserver) affords(place reconcile.Place) bool {
-	return r.input.Allowance == nil || r.input.Job.Gang || r.quotaLeft().Lacks(r.cost(place)) == ""
+	return r.input.Allowance == nil || r.input.Job.Gang || r.account.lacks(r.cost(place)) == ""
 }
 
 func (r *reserver) rank(req *request) tournament {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/drover-sched/drover/internal/match"
+	"github.com/drover-sched/drover/internal/constraint"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -71,29 +71,7 @@ func constraintRule(c structs.Constraint) rule {
 	return rule{
 		key:    ruleKey("constraint", c.Attribute, c.Operator, c.Value),
 		reason: c.String(),
-		holds:  compile(c, match.Compile, (*structs.Node).Resolve),
-	}
-}
-
-// compile turns a constraint into a test of nodes or of devices. One that does
-// not compile holds for nothing.
-func compile[Subject any](
-	c structs.Constraint,
-	operator func(operator, right string) (match.Test, error),
-	resolve func(Subject, string) (string, bool),
-) func(Subject) bool {
-	if _, varies := match.ReferenceName(c.Value); !varies {
-		test, err := operator(c.Operator, c.Value)
-		return func(s Subject) bool { return err == nil && test(resolve(s, c.Attribute)) }
-	}
-	return func(s Subject) bool {
-		left, hasLeft := resolve(s, c.Attribute)
-		right, hasRight := resolve(s, c.Value)
-		if !hasRight { // A missing value equals nothing but another.
-			return hasLeft && (c.Operator == "!=" || c.Operator == "not")
-		}
-		test, err := operator(c.Operator, right)
-		return err == nil && test(left, hasLeft)
+		holds:  constraint.OnNodes(c),
 	}
 }
 

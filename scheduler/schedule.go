@@ -1,88 +1,31 @@
-// Package scheduler turns one evaluation into a plan: it asks the reconciler
-// what must change, and finds the best node for each new allocation.
-//
-// It has no clock and does no I/O. Given the same input, nodes and IDs, it
-// makes the same plan.
 package scheduler
 
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/drover-sched/drover/reconcile"
-	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
-// Input is what an evaluation needs of the state, besides the [Fleet]. Its
-// records never change, so the state may move on while it is scheduled.
-type Input struct {
-	Key        structs.JobKey
-	Job        *structs.Job        // nil if it was purged
-	Deployment *structs.Deployment // of that version, if it has one
-	Allocs     []*structs.Allocation
-	Claims     []*structs.VolumeClaim
-	Config     structs.SchedulerConfig
-	StateIndex uint64
-
-	EvalID string
-	Now    time.Time
-	NewID  func() string
-	// Tenants lists a node's allocations. Without it, nothing is preempted.
-	Tenants func(nodeID string) []*structs.Allocation
-	// VolumeUsers does too. Without it, volumes are taken to have no writers yet.
-	VolumeUsers func(nodeID string) []*structs.Allocation
-	// Others is a snapshot's view, for the budgets of what may be preempted, and for the nodes of planned moves.
-	Others *state.View
-	// Offers is the job's, by maintenance window.
-	Offers map[string]*structs.Offer
-
-	// These are all nil for a job that only the room on the nodes limits.
-	Hold        *Hold
-	Allowance   *structs.Holdings    // what its namespace's quota leaves
-	Turn        *structs.Holdings    // what it may take before another namespace goes first
-	Reservation *structs.Reservation // another job's, that binds it
-	// Reserves asks for a reservation of its own, for whatever finds no room.
-	Reserves bool
-
-	vacating *vacating // nil unless this is a trial
-	witness  *witness  // nil unless this is a diagnosis
-}
-
-// Gather reads the input for a job, or for a proposed version of it. The
-// caller sets EvalID, Now, NewID and Offers, Tenants and Others if [Input.Preempts], and
-// VolumeUsers if [Input.AsksForVolumes].
-func Gather(view *state.View, key structs.JobKey, job *structs.Job) Input {
-	in := Input{Key: key, Job: job, Allocs: view.JobAllocations(key), Config: view.SchedulerConfig(), StateIndex: view.Index()}
-	if job != nil {
-		in.Claims = view.JobVolumeClaims(key)
-		in.Config = in.Config.In(view.NodePool(job.NodePool))
-		if d := view.LatestDeployment(key); d != nil && d.JobIndex == job.ModifyIndex {
-			in.Deployment = d
-		}
-	}
-	return in
-}
-
 // Result is what an evaluation decided.
 type Result struct {
-	Plan        *structs.Plan
-	Changes     map[string]structs.GroupChanges
-	Failures    map[string]*structs.PlacementFailure
-	Demand      *Demand              // nil unless some allocation found no node
-	Reservation *structs.Reservation // if the input Reserves, and that could ever give it room
-	Unfinished  bool                 // its turn ended, so the evaluation must be run again once the plan is committed
+	Plan        *structs.Plan                        // never nil, though it may be empty
+	Changes     map[string]structs.GroupChanges      // by group: what the reconciler wanted
+	Failures    map[string]*structs.PlacementFailure // by group: why some found no node
+	Demand      *Demand                              // nil unless some allocation found no node
+	Reservation *structs.Reservation                 // if the input Reserves, and that could ever give it room
+	Unfinished  bool                                 // its turn ended, so the evaluation must be run again once the plan is committed
 
 	input       Input
 	postponed   []reconcile.Postponed
-	unsettled   bool
+	unsettled   bool // the plan opens the way for more, so another evaluation must follow
 	evicted     map[string]*structs.Allocation
 	unreachable map[string]int // by group: the nodes named by the reconciler that had no place for it
 }
 
-// Schedule decides an evaluation. The fleet must be level with the input, and
-// is left as it was.
+// Schedule decides an evaluation. The fleet must reflect the state that the input
+// was gathered from, and is left as it was. A plug-in's panic is passed on.
 func (f *Fleet) Schedule(in Input) *Result {
 	defer f.unmark()
 	return f.schedule(in)
@@ -100,16 +43,12 @@ func (f *Fleet) ScheduleAll(inputs []Input) (results []*Result) {
 
 func (f *Fleet) schedule(in Input) *Result {
 	nodes := &nodeQueries{fleet: f, in: &in}
-	known := reconcile.Input{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs, Nodes: nodes, Now: in.Now, Offers: in.Offers, MoveDue: nodes.moveDue}
-	if in.vacating != nil {
-		known.Vacating = in.vacating.nodes
-	}
-	wanted := reconcile.Reconcile(known)
+	wanted := reconcile.Reconcile(nodes.forReconciler())
 	result := &Result{Plan: newPlan(in, wanted), Changes: wanted.Counts, input: in, postponed: wanted.Postponed, unsettled: wanted.Unsettled}
 	if len(wanted.Places) > 0 {
 		result.place(nodes, wanted)
 	}
-	if in.Hold == nil {
+	if in.Block == nil {
 		result.Plan.Deployment = planDeployment(in, wanted.Targets, result.unreachable)
 	}
 	result.explainIdleGroups(nodes)
@@ -117,7 +56,7 @@ func (f *Fleet) schedule(in Input) *Result {
 }
 
 func (r *Result) place(nodes *nodeQueries, wanted reconcile.Result) {
-	if r.input.Hold != nil {
+	if r.input.Block != nil {
 		r.holdAll(wanted.Places)
 		return
 	}
@@ -154,7 +93,7 @@ func newPlan(in Input, wanted reconcile.Result) *structs.Plan {
 	return plan
 }
 
-// Steps lists the plan's changes for people, in order.
+// Steps lists the plan's changes for people, in order. It reads the nodes' names from the fleet that made the plan.
 func (r *Result) Steps(fleet *Fleet) (steps []structs.Step) {
 	byID := make(map[string]*structs.Allocation, len(r.input.Allocs))
 	for _, alloc := range r.input.Allocs {

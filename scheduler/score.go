@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -95,7 +96,7 @@ func history(group *structs.Group, previous *structs.Allocation, retries []struc
 		}
 		biases[retries[len(retries)-1].NodeID] = -2 * historyWeight
 	}
-	if previous == nil || !group.Disk.Sticky && !group.Disk.Migrate && !hasStickyVolume(group) {
+	if previous == nil || !group.Disk.Sticky && !group.Disk.Migrate && !volumeuse.AnySticky(group) {
 		return biases
 	}
 	earlier := retries[:max(0, len(retries)-1)]
@@ -108,3 +109,6 @@ func history(group *structs.Group, previous *structs.Allocation, retries []struc
 	biases[previous.NodeID] = historyWeight
 	return biases
 }
+
+// heft puts sizes in a rough order, where either dimension may be the larger.
+func heft(size structs.Size) int { return size.CPU + size.MemoryMB }

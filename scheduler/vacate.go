@@ -19,18 +19,13 @@ type vacating struct {
 	evicted map[string]*structs.Allocation // by the jobs that could move
 }
 
-// tenants narrows a job's view of the nodes to what those before it have left there.
-func (v *vacating) tenants(all func(string) []*structs.Allocation) func(string) []*structs.Allocation {
-	if all == nil {
-		return nil
-	}
-	return func(nodeID string) []*structs.Allocation {
-		return slices.DeleteFunc(slices.Clone(all(nodeID)), func(a *structs.Allocation) bool { return v.evicted[a.ID] != nil })
-	}
+// hasEvicted reports whether an earlier job of the trial, which may be nil, has taken an allocation's room.
+func (v *vacating) hasEvicted(alloc *structs.Allocation) bool {
+	return v != nil && v.evicted[alloc.ID] != nil
 }
 
-// Move is what became of one job in a trial.
-type Move struct {
+// Evacuation is what became of one job in [Fleet.TryVacating].
+type Evacuation struct {
 	Stuck    []*structs.Allocation                // those that found no other place
 	Failures map[string]*structs.PlacementFailure // by group
 	Err      error                                // if the scheduler panicked
@@ -39,7 +34,7 @@ type Move struct {
 // TryVacating finds out whether the services of some inputs could leave some nodes.
 // Each job in turn takes the room that it needs, unless it cannot move whole. The
 // fleet is left as it was.
-func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Move) {
+func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Evacuation) {
 	defer f.unmark()
 	v := &vacating{nodes: make(map[string]bool, len(nodeIDs)), evicted: map[string]*structs.Allocation{}}
 	for _, id := range nodeIDs {
@@ -48,13 +43,13 @@ func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Move) {
 	digest := sha256.Sum256([]byte(ruleKey(nodeIDs...)))
 	v.rule = rule{key: ruleKey("vacating", string(digest[:])), reason: vacatedReason, holds: func(n *structs.Node) bool { return !v.nodes[n.ID] }}
 	for _, in := range inputs {
-		in.vacating, in.Tenants = v, v.tenants(in.Tenants)
-		moves = append(moves, f.tryMove(in))
+		in.vacating = v
+		moves = append(moves, f.tryEvacuation(in))
 	}
 	return moves
 }
 
-func (f *Fleet) tryMove(in Input) (move Move) {
+func (f *Fleet) tryEvacuation(in Input) (move Evacuation) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			move.Err = fmt.Errorf("the scheduler panicked: %v", cause)

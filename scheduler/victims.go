@@ -58,7 +58,7 @@ func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits fu
 		return nil, false
 	}
 	slices.SortStableFunc(candidates, func(a, b *structs.Allocation) int {
-		return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), cmp.Compare(bulk(a), bulk(b)))
+		return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), cmp.Compare(heft(a.Size), heft(b.Size)))
 	})
 	var spared []*structs.Allocation
 	for _, alloc := range candidates {
@@ -71,7 +71,7 @@ func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits fu
 	for v, victim := range victims {
 		with := used.With(victim.Size, victim.Claims)
 		i := slices.IndexFunc(spared, func(other *structs.Allocation) bool {
-			return other.Job.Priority == victim.Job.Priority && bulk(other) < bulk(victim) && fits(with.Without(other.Size, other.Claims))
+			return other.Job.Priority == victim.Job.Priority && heft(other.Size) < heft(victim.Size) && fits(with.Without(other.Size, other.Claims))
 		})
 		if i >= 0 {
 			victims[v], spared[i] = spared[i], victim
@@ -80,8 +80,6 @@ func fewestVictims(candidates []*structs.Allocation, used structs.Usage, fits fu
 	}
 	return victims, true
 }
-
-func bulk(alloc *structs.Allocation) int { return alloc.Size.CPU + alloc.Size.MemoryMB }
 
 func without(used structs.Usage, allocs []*structs.Allocation) structs.Usage {
 	for _, alloc := range allocs {

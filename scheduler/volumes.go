@@ -1,9 +1,7 @@
 package scheduler
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/drover-sched/drover/internal/volumeuse"
@@ -53,29 +51,16 @@ func variesByIndex(group *structs.Group) bool {
 	return slices.ContainsFunc(group.Volumes, func(v structs.Volume) bool { return v.PerAlloc })
 }
 
-// AsksForVolumes reports whether the input's job, or an older version that may
-// be placed again, has volumes, and so needs VolumeUsers.
-func (in *Input) AsksForVolumes() bool {
-	asks, seen := volumeuse.Any(in.Job), in.Job
-	for _, alloc := range in.Allocs {
-		if !asks && alloc.Job != seen {
-			asks, seen = volumeuse.Any(alloc.Job), alloc.Job
-		}
-	}
-	return asks
-}
-
 // volumeConflict says why the allocation being placed cannot share its volumes on a node, or is empty.
 func (p *planner) volumeConflict(slot int, place reconcile.Place) string {
 	if len(place.Group.Volumes) == 0 {
 		return ""
 	}
 	node := p.fleet.nodes[slot]
-	successorOf := idOf(place.Previous)
-	if place.Handover != structs.HandoverNone { // That one goes on writing.
-		successorOf = ""
+	if conflict := p.volumeWriters().Conflict(node, writerOf(place, "")); conflict != "" || p.request.pin != nil {
+		return conflict
 	}
-	return cmp.Or(p.volumeWriters().Conflict(node, writerOf(place, ""), successorOf), p.claimedByAnother(node, place))
+	return p.claims.Conflict(node, place.Group)
 }
 
 func (p *planner) holdVolumes(slot int, place reconcile.Place, id string) {
@@ -86,47 +71,11 @@ func (p *planner) holdVolumes(slot int, place reconcile.Place, id string) {
 
 func (p *planner) volumeWriters() *volumeuse.Writers {
 	if p.writers == nil {
-		users := p.input.VolumeUsers
-		if users == nil {
-			users = func(string) []*structs.Allocation { return nil }
-		}
-		p.writers = volumeuse.NewWriters(users)
+		p.writers = volumeuse.NewWriters(p.input.allocsOn)
 	}
 	return p.writers
 }
 
 func writerOf(place reconcile.Place, id string) volumeuse.Writer {
-	return volumeuse.Writer{ID: id, Job: place.Job, Group: place.Group, Index: place.Index}
-}
-
-// NodeForVolume chooses where a new volume goes: on the node that its spec
-// names, or else on the schedulable one that suits it and has the fewest, those
-// of the default pool first. If there is none, it counts the nodes by the cause.
-func NodeForVolume(spec *structs.VolumeSpec, nodes iter.Seq[*structs.Node]) (best *structs.Node, refused map[string]int) {
-	rules := []rule{
-		{reason: "not ready and eligible", holds: func(node *structs.Node) bool { return spec.NodeID != "" || node.Schedulable() }},
-		{reason: fmt.Sprintf("not in node pool %q", spec.Pool), holds: func(node *structs.Node) bool {
-			return spec.Pool == "" || spec.Pool == structs.AllNodePools || spec.Pool == node.Pool
-		}},
-		{reason: "already has a volume of that name", holds: func(node *structs.Node) bool {
-			other, found := node.Volume(spec.Namespace, spec.Name)
-			return !found || spec.ID != "" && other.ID == spec.ID
-		}},
-	}
-	rules = appendConstraints(rules, spec.Constraints)
-	for node := range nodes {
-		if i := slices.IndexFunc(rules, func(r rule) bool { return !r.holds(node) }); i >= 0 {
-			increment(&refused, rules[i].reason)
-		} else if best == nil || betterForVolume(node, best) {
-			best = node
-		}
-	}
-	return best, refused
-}
-
-func betterForVolume(a, b *structs.Node) bool {
-	if usual := a.Pool == structs.DefaultNodePool; usual != (b.Pool == structs.DefaultNodePool) {
-		return usual
-	}
-	return cmp.Or(cmp.Compare(len(a.Volumes), len(b.Volumes)), cmp.Compare(a.CreateIndex, b.CreateIndex)) < 0
+	return volumeuse.Writer{ID: id, Job: place.Job, Group: place.Group, Index: place.Index, Previous: idOf(place.Previous), Handover: place.Handover}
 }

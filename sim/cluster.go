@@ -34,9 +34,15 @@ type Config struct {
 	Plugins []scheduler.Plugin
 }
 
-// Cluster is a server and its nodes. Each call returns when the engine has
-// done all that the call caused, unless the scheduler is held. Time passes only
-// in Advance.
+// Cluster is a server and its nodes. Its requests, such as [Cluster.SubmitJob],
+// are those of package server, which documents them in full.
+//
+//  1. Each call returns when the engine has done all that the call caused, unless
+//     the scheduler is held; see [Cluster.Hold].
+//  2. Time passes only in [Cluster.Advance].
+//  3. A node sends heartbeats, and otherwise says only what it is told to: its
+//     allocations stay pending until [Cluster.Sync] or [Cluster.Report].
+//  4. Every write is encoded as a log entry and committed, as on a server.
 //
 // It is not safe for concurrent use.
 type Cluster struct {
@@ -72,7 +78,7 @@ const (
 	maxBackoff = 2 * time.Second
 )
 
-// New returns a cluster with no nodes.
+// New returns a cluster with no nodes. It panics if the plug-ins are not valid.
 func New(config Config) *Cluster {
 	insist(scheduler.ValidatePlugins(config.Plugins))
 	c := &Cluster{
@@ -154,6 +160,7 @@ func (c *Cluster) finish() *task {
 	return t
 }
 
+// settle runs the engine until it has nothing to do at the present time.
 func (c *Cluster) settle() {
 	// Each change so far could have left an evaluation to run, and this is far more.
 	for range 1000 + 10*c.engine.Index() {
@@ -197,13 +204,13 @@ func (c *Cluster) atRest() bool {
 	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.now.Before(c.backoffUntil) && !c.engine.ReviewPostponed()
 }
 
-// ChangeLeader forgets all but the committed state, as a restart does.
+// ChangeLeader rebuilds the engine from the committed state, as a restart or an election does.
 func (c *Cluster) ChangeLeader() {
 	c.engine, c.task = engine.New(c.config, c.State(), c.now), nil
 	c.settle()
 }
 
-// RestoreSnapshot is ChangeLeader by way of a saved snapshot.
+// RestoreSnapshot saves the state, loads it again, and then changes leader.
 func (c *Cluster) RestoreSnapshot() {
 	restored, err := state.Load(c.save())
 	insist(err)
@@ -222,4 +229,10 @@ func insist(err error) {
 	if err != nil {
 		panic(fmt.Sprintf("sim: %v", err))
 	}
+}
+
+// settled lets the engine finish what a request caused.
+func (c *Cluster) settled(receipt structs.Receipt, err error) (structs.Receipt, error) {
+	c.settle()
+	return receipt, err
 }

@@ -54,9 +54,9 @@ func (c *Cluster) makeChange(job *structs.Job, change structs.Change) error {
 		return c.addTwins(change.Name, change.Value)
 	case structs.ChangeEligible:
 		if c.State().Node(change.Name).Draining() {
-			return errorOf(c.CancelDrain(change.Name, true))
+			return errorOf(c.CancelDrain(change.Name, structs.CancelDrainOptions{MarkEligible: true}))
 		}
-		return errorOf(c.SetNodeEligibility(change.Name, true))
+		return errorOf(c.SetNodeEligibility(change.Name, structs.NodeEligible))
 	case structs.ChangeEndWindow:
 		return errorOf(c.EndWindow(change.Name))
 	case structs.ChangeQuota:
@@ -68,15 +68,15 @@ func (c *Cluster) makeChange(job *structs.Job, change structs.Change) error {
 	case structs.ChangeRevert:
 		return errorOf(c.RevertJob(structs.RevertRequest{Job: job.Key(), Version: uint64(change.Value)}))
 	case structs.ChangePromote:
-		return errorOf(c.PromoteDeployment(change.Name, nil))
+		return errorOf(c.PromoteDeployment(change.Name, structs.PromoteOptions{}))
 	case structs.ChangeResumeDeployment:
-		return errorOf(c.PauseDeployment(change.Name, false))
+		return errorOf(c.ResumeDeployment(change.Name))
 	case structs.ChangeResumeEvals:
 		config := c.State().SchedulerConfig()
 		config.PauseEvals = false
-		return errorOf(c.SetSchedulerConfig(config))
+		return errorOf(c.SetSchedulerConfig(config, structs.WriteOptions{}))
 	case structs.ChangeRetry, structs.ChangeEvaluate:
-		return errorOf(c.EvaluateJob(job.Key(), change.Kind == structs.ChangeRetry))
+		return errorOf(c.EvaluateJob(job.Key(), structs.EvaluateOptions{RetryFailed: change.Kind == structs.ChangeRetry}))
 	}
 	return nil
 }

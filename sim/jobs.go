@@ -5,14 +5,6 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// The methods in this file are those of package server, which documents them in full.
-
-// settled lets the engine finish what a request caused.
-func (c *Cluster) settled(receipt structs.Receipt, err error) (structs.Receipt, error) {
-	c.settle()
-	return receipt, err
-}
-
 // SubmitJob creates a job or a new version of it.
 func (c *Cluster) SubmitJob(job *structs.Job, options structs.SubmitOptions) (structs.Receipt, error) {
 	submission, err := engine.NewSubmission(job, options)
@@ -46,8 +38,8 @@ func (c *Cluster) ScaleJob(req structs.ScaleRequest) (structs.Receipt, error) {
 }
 
 // EvaluateJob evaluates a job as it is, and may retry its failed allocations at once.
-func (c *Cluster) EvaluateJob(key structs.JobKey, retryFailed bool) (structs.Receipt, error) {
-	return c.settled(c.engine.EvaluateJob(key, retryFailed))
+func (c *Cluster) EvaluateJob(key structs.JobKey, options structs.EvaluateOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.EvaluateJob(key, options.RetryFailed))
 }
 
 // StopAllocation stops an allocation, and has it replaced.
@@ -73,45 +65,4 @@ func (c *Cluster) DispatchJob(req structs.DispatchRequest) (structs.Receipt, err
 // LaunchJob starts a child of a periodic job now.
 func (c *Cluster) LaunchJob(key structs.JobKey) (structs.Receipt, error) {
 	return c.settled(c.engine.LaunchJob(key))
-}
-
-// PromoteDeployment promotes the canaries of some groups, or with none of all.
-func (c *Cluster) PromoteDeployment(id string, groups []string) (structs.Receipt, error) {
-	return c.settled(c.engine.PromoteDeployment(id, groups))
-}
-
-// PauseDeployment pauses or resumes a deployment.
-func (c *Cluster) PauseDeployment(id string, pause bool) (structs.Receipt, error) {
-	return c.settled(c.engine.PauseDeployment(id, pause))
-}
-
-// FailDeployment fails a deployment.
-func (c *Cluster) FailDeployment(id string) (structs.Receipt, error) {
-	return c.settled(c.engine.FailDeployment(id))
-}
-
-// SetAllocationHealth judges members of a deployment in place of their nodes.
-func (c *Cluster) SetAllocationHealth(id string, verdicts structs.HealthVerdicts) (structs.Receipt, error) {
-	return c.settled(c.engine.SetAllocationHealth(id, verdicts))
-}
-
-// CollectGarbage forgets all that has ended and is no longer needed.
-func (c *Cluster) CollectGarbage() {
-	c.engine.CollectGarbage()
-	c.settle()
-}
-
-// PutNamespace creates or updates a namespace.
-func (c *Cluster) PutNamespace(namespace structs.Namespace) (structs.Receipt, error) {
-	return c.settled(c.engine.PutNamespace(namespace))
-}
-
-// PutNodePool creates or updates a node pool.
-func (c *Cluster) PutNodePool(pool structs.NodePool) (structs.Receipt, error) {
-	return c.settled(c.engine.PutNodePool(pool))
-}
-
-// SetSchedulerConfig replaces the scheduler configuration.
-func (c *Cluster) SetSchedulerConfig(config structs.SchedulerConfig) (structs.Receipt, error) {
-	return c.settled(c.engine.SetSchedulerConfig(config, nil))
 }

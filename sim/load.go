@@ -1,9 +1,6 @@
 package sim
 
 import (
-	"context"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/engine"
@@ -35,48 +32,4 @@ func Load(config Config, from *state.Snapshot) *Cluster {
 	}
 	c.settle()
 	return c
-}
-
-// LoseNode is SilenceNode, with the node missed at once.
-func (c *Cluster) LoseNode(id string) error {
-	n, err := c.node(id)
-	if err != nil {
-		return err
-	}
-	defer c.settle()
-	n.silent = true
-	return c.engine.MissNode(id)
-}
-
-// maxSyncRounds is enough to replace the largest job one allocation at a time.
-const maxSyncRounds = 250_000
-
-// SyncAll repeats Sync until no node has anything to say, which sees rollouts and
-// drains through as far as they go without time passing.
-func (c *Cluster) SyncAll(ctx context.Context) error {
-	for range maxSyncRounds {
-		if err := ctx.Err(); err != nil || !c.syncChanged() {
-			return err
-		}
-	}
-	return errors.New("the cluster does not come to rest")
-}
-
-// syncChanged is Sync, at a cost that does not grow with the allocations that are at rest.
-func (c *Cluster) syncChanged() (spoke bool) {
-	s := c.State()
-	for _, n := range c.nodes {
-		if n.silent || s.IndexOf(state.TopicNodeAllocations(n.auth.ID)) <= n.syncedIndex {
-			continue
-		}
-		n.syncedIndex = s.Index()
-		if reports := behave(slices.DeleteFunc(s.NodeAllocations(n.auth.ID), (*structs.Allocation).Finished)); reports != nil {
-			checked, err := engine.NewReports(n.auth, reports)
-			insist(err)
-			insist(errorOf(c.engine.ReportAllocations(checked)))
-			spoke = true
-		}
-	}
-	c.settle()
-	return spoke
 }

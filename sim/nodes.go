@@ -77,7 +77,7 @@ func (c *Cluster) heartbeat(n *node) {
 // SilenceTimeout is how long after its last heartbeat a node is missed.
 const SilenceTimeout = 20 * time.Second
 
-// SilenceNode has a node send one last heartbeat.
+// SilenceNode has a node send one last heartbeat. It is missed [SilenceTimeout] later.
 func (c *Cluster) SilenceNode(id string) error {
 	n, err := c.node(id)
 	if err == nil {
@@ -100,8 +100,11 @@ func (c *Cluster) ResumeNode(id string) error {
 }
 
 // SetNodeEligibility allows or forbids new placements on a node.
-func (c *Cluster) SetNodeEligibility(id string, eligible bool) (structs.Receipt, error) {
-	return c.settled(c.engine.SetNodeEligibility(id, eligible))
+func (c *Cluster) SetNodeEligibility(id string, eligibility structs.Eligibility) (structs.Receipt, error) {
+	if err := eligibility.Validate(); err != nil {
+		return structs.Receipt{}, err
+	}
+	return c.settled(c.engine.SetNodeEligibility(id, eligibility == structs.NodeEligible))
 }
 
 // DrainNode moves all work off a node.
@@ -114,8 +117,8 @@ func (c *Cluster) DrainNode(id string, options structs.DrainOptions) (structs.Re
 }
 
 // CancelDrain ends a node's drain, and may make it eligible.
-func (c *Cluster) CancelDrain(id string, eligible bool) (structs.Receipt, error) {
-	return c.settled(c.engine.CancelDrain(id, eligible))
+func (c *Cluster) CancelDrain(id string, options structs.CancelDrainOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.CancelDrain(id, options.MarkEligible))
 }
 
 // PurgeNode removes a node from the cluster.
@@ -125,63 +128,13 @@ func (c *Cluster) PurgeNode(id string) (structs.Receipt, error) {
 	return c.settled(c.engine.PurgeNode(id))
 }
 
-// Report has the allocations' nodes send reports, all before the scheduler reacts.
-func (c *Cluster) Report(reports ...structs.AllocReport) error {
+// LoseNode is SilenceNode, with the node missed at once.
+func (c *Cluster) LoseNode(id string) error {
+	n, err := c.node(id)
+	if err != nil {
+		return err
+	}
 	defer c.settle()
-	seen := map[string]bool{}
-	for _, report := range reports {
-		if seen[report.ID] { // Observers see what the earlier one did.
-			c.commit(nil)
-		}
-		seen[report.ID] = true
-		alloc := c.State().Allocation(report.ID)
-		if alloc == nil {
-			continue
-		}
-		checked, err := engine.NewReports(authOf(alloc.NodeID), []structs.AllocReport{report})
-		if err == nil {
-			_, err = c.engine.ReportAllocations(checked)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Sync has every node that is not silent behave: what should stop completes,
-// and what should run is running and, unless it runs once, healthy. It reports
-// whether any node had something to say.
-func (c *Cluster) Sync() bool {
-	reports := behave(c.reachable())
-	insist(c.Report(reports...))
-	return reports != nil
-}
-
-func behave(allocs []*structs.Allocation) (reports []structs.AllocReport) {
-	for _, alloc := range allocs {
-		report := structs.AllocReport{ID: alloc.ID, Status: structs.ClientRunning}
-		switch {
-		case !alloc.Live():
-			report.Status = structs.ClientComplete
-		case !alloc.Job.Type.RunsOnce() && alloc.Health == structs.HealthUnset:
-			if report.Health = structs.Healthy; alloc.Fallback != nil {
-				report.Fallback = &structs.FallbackStatus{Verdict: structs.FallbackReady, RunningVersion: alloc.Job.Version}
-			}
-		case alloc.Client == structs.ClientRunning:
-			continue
-		}
-		reports = append(reports, report)
-	}
-	return reports
-}
-
-// reachable returns the unfinished allocations on nodes that are not silent, oldest first.
-func (c *Cluster) reachable() (allocs []*structs.Allocation) {
-	for _, alloc := range c.State().Allocations("", 0) {
-		if n, _ := c.node(alloc.NodeID); n != nil && !n.silent && !alloc.Finished() {
-			allocs = append(allocs, alloc)
-		}
-	}
-	return allocs
+	n.silent = true
+	return c.engine.MissNode(id)
 }

@@ -13,10 +13,12 @@ type verb func(p *Player, w *words) (act func() error)
 var verbs = map[string]verb{
 	"node": (*Player).node, "silence": (*Player).silence,
 	"resume": (*Player).resume, "drain": (*Player).drain,
-	"undrain":    onNode(func(c *Cluster, id string) error { return errorOf(c.CancelDrain(id, true)) }),
+	"undrain": onNode(func(c *Cluster, id string) error {
+		return errorOf(c.CancelDrain(id, structs.CancelDrainOptions{MarkEligible: true}))
+	}),
 	"purge":      onNode(func(c *Cluster, id string) error { return errorOf(c.PurgeNode(id)) }),
-	"eligible":   onNode(func(c *Cluster, id string) error { return errorOf(c.SetNodeEligibility(id, true)) }),
-	"ineligible": onNode(func(c *Cluster, id string) error { return errorOf(c.SetNodeEligibility(id, false)) }),
+	"eligible":   onNode(func(c *Cluster, id string) error { return errorOf(c.SetNodeEligibility(id, structs.NodeEligible)) }),
+	"ineligible": onNode(func(c *Cluster, id string) error { return errorOf(c.SetNodeEligibility(id, structs.NodeIneligible)) }),
 
 	"job": (*Player).job, "plan": (*Player).plan, "stop": (*Player).stop,
 	"scale": (*Player).scale, "evaluate": (*Player).evaluate, "revert": (*Player).revert,
@@ -24,8 +26,8 @@ var verbs = map[string]verb{
 
 	"promote": (*Player).promote,
 	"fail":    onDeployment((*Cluster).FailDeployment),
-	"pause":   onDeployment(func(c *Cluster, id string) (structs.Receipt, error) { return c.PauseDeployment(id, true) }),
-	"unpause": onDeployment(func(c *Cluster, id string) (structs.Receipt, error) { return c.PauseDeployment(id, false) }),
+	"pause":   onDeployment((*Cluster).PauseDeployment),
+	"unpause": onDeployment((*Cluster).ResumeDeployment),
 
 	"report": (*Player).report, "sync": (*Player).sync, "deliver": (*Player).deliver, "stop-alloc": (*Player).stopAlloc,
 
@@ -84,7 +86,7 @@ func (p *Player) config(w *words) func() error {
 	w.setBool("preempt_batch", &config.Preemption.Batch)
 	w.setBool("preempt_system", &config.Preemption.System)
 	w.setBool("preempt_sysbatch", &config.Preemption.Sysbatch)
-	return func() error { return errorOf(p.cluster.SetSchedulerConfig(config)) }
+	return func() error { return errorOf(p.cluster.SetSchedulerConfig(config, structs.WriteOptions{})) }
 }
 
 func (p *Player) wait(w *words) func() error {

@@ -46,7 +46,7 @@ func (p *Player) scale(w *words) func() error {
 
 func (p *Player) evaluate(w *words) func() error {
 	force, key := w.flag("force"), p.jobKey(w.next("job"))
-	return func() error { return errorOf(p.cluster.EvaluateJob(key, force)) }
+	return func() error { return errorOf(p.cluster.EvaluateJob(key, structs.EvaluateOptions{RetryFailed: force})) }
 }
 
 func (p *Player) revert(w *words) func() error {
@@ -72,7 +72,9 @@ func (p *Player) launch(w *words) func() error {
 
 func (p *Player) promote(w *words) func() error {
 	key, groups := p.jobKey(w.next("job")), w.rest()
-	return p.steer(key, func(c *Cluster, id string) (structs.Receipt, error) { return c.PromoteDeployment(id, groups) })
+	return p.steer(key, func(c *Cluster, id string) (structs.Receipt, error) {
+		return c.PromoteDeployment(id, structs.PromoteOptions{Groups: groups})
+	})
 }
 
 func onDeployment(do func(*Cluster, string) (structs.Receipt, error)) verb {

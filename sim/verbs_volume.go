@@ -68,7 +68,9 @@ func (p *Player) putVolume(w *words) func() (string, error) {
 
 func (p *Player) deleteVolume(w *words) func() (string, error) {
 	force, name, node := w.flag("force"), w.next("volume"), w.next("node")
-	return func() (string, error) { return node, errorOf(p.cluster.DeleteVolume(p.volumeID(name, node), force)) }
+	return func() (string, error) {
+		return node, errorOf(p.cluster.DeleteVolume(p.volumeID(name, node), structs.DeleteVolumeOptions{Force: force}))
+	}
 }
 
 func (p *Player) snapshotVolume(w *words) func() (string, error) {
@@ -92,7 +94,7 @@ func (p *Player) deleteSnapshot(w *words) func() (string, error) {
 	force, name := w.flag("force"), w.next("snapshot")
 	return func() (string, error) {
 		snapshot := p.snapshotNamed(name)
-		return snapshot.NodeID, errorOf(p.cluster.DeleteVolumeSnapshot(snapshot.ID, force))
+		return snapshot.NodeID, errorOf(p.cluster.DeleteVolumeSnapshot(snapshot.ID, structs.DeleteVolumeOptions{Force: force}))
 	}
 }
 

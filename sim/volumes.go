@@ -9,8 +9,8 @@ func (c *Cluster) PutVolume(spec structs.VolumeSpec) (*structs.DynamicVolume, er
 }
 
 // DeleteVolume asks a volume's node to delete it.
-func (c *Cluster) DeleteVolume(id string, force bool) (structs.Receipt, error) {
-	return c.settled(c.engine.DeleteVolume(id, force))
+func (c *Cluster) DeleteVolume(id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.DeleteVolume(id, options.Force))
 }
 
 // SnapshotVolume asks a volume's node to copy it.
@@ -20,8 +20,8 @@ func (c *Cluster) SnapshotVolume(volumeID, name string) (*structs.VolumeSnapshot
 }
 
 // DeleteVolumeSnapshot asks a snapshot's node to delete it.
-func (c *Cluster) DeleteVolumeSnapshot(id string, force bool) (structs.Receipt, error) {
-	return c.settled(c.engine.DeleteVolumeSnapshot(id, force))
+func (c *Cluster) DeleteVolumeSnapshot(id string, options structs.DeleteVolumeOptions) (structs.Receipt, error) {
+	return c.settled(c.engine.DeleteVolumeSnapshot(id, options.Force))
 }
 
 // RestoreVolume asks a snapshot's node to put it back in its volume.

@@ -85,7 +85,7 @@ func (e *Engine) addVersions(c *explain.Case, job *structs.Job) {
 func (e *Engine) subject(job *structs.Job, seen map[structs.JobKey]bool) *explain.Subject {
 	s := &explain.Subject{Input: e.inputFor(job.Key(), job)}
 	s.Input.NewID = ids.Seeded(0, 0).New // Asking must not change the IDs of what follows.
-	if s.Input.Hold == nil {
+	if s.Input.Block == nil {
 		return s
 	}
 	gate := e.state.Gate(job.Key())

@@ -85,8 +85,8 @@ func (e *Engine) verdictOn(job *structs.Job, d structs.Dependency) dependency.Ve
 	return dependency.Check(e.state, targetOf(job, d), d.Until)
 }
 
-// holdOn returns what keeps a job, or a proposed version of it, from starting, or nil.
-func (e *Engine) holdOn(job *structs.Job) *scheduler.Hold {
+// blockOn returns what keeps a job, or a proposed version of it, from starting, or nil.
+func (e *Engine) blockOn(job *structs.Job) *scheduler.Block {
 	if job == nil {
 		return nil
 	}
@@ -98,14 +98,14 @@ func (e *Engine) holdOn(job *structs.Job) *scheduler.Hold {
 		return nil
 	}
 	if _, unmet := e.latched(job, *gate); unmet != nil {
-		hold := &scheduler.Hold{Cause: structs.WaitDependency, Why: e.whyUnmet(job, *gate, unmet)}
+		block := &scheduler.Block{Cause: structs.WaitDependency, Why: e.whyUnmet(job, *gate, unmet)}
 		if slices.ContainsFunc(unmet, func(d structs.Dependency) bool { return e.timedOut(*gate, d) }) {
-			hold.Cause = structs.WaitTimedOut
+			block.Cause = structs.WaitTimedOut
 		}
-		return hold
+		return block
 	}
 	if gate.Queued {
-		return &scheduler.Hold{Cause: structs.WaitConcurrency, Why: fmt.Sprintf("waits for a turn under the max_concurrent of job %q", job.Origin.ParentID)}
+		return &scheduler.Block{Cause: structs.WaitConcurrency, Why: fmt.Sprintf("waits for a turn under the max_concurrent of job %q", job.Origin.ParentID)}
 	}
 	return nil
 }

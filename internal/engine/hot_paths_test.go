@@ -9,6 +9,8 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/internal/engine"
 	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/plan"
@@ -107,5 +109,27 @@ func BenchmarkHotPaths(b *testing.B) {
 func TestHotPathsStayLean(t *testing.T) {
 	for _, path := range newStage(t).hotPaths(t) {
 		must.LessEq(t, path.limit, testing.AllocsPerRun(2, path.run), must.Sprint(path.name))
+	}
+}
+
+// BenchmarkSystemJobs takes ten system jobs through the whole engine, onto 5,000 nodes.
+func BenchmarkSystemJobs(b *testing.B) {
+	s := newStage(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		e := engine.New(engine.Config{IDs: ids.Seeded(3, 4)}, s.before, s.input.Now)
+		for i := range 10 {
+			job := &structs.Job{ID: fmt.Sprint("agent-", i), Type: structs.JobTypeSystem}
+			job.Groups = []*structs.Group{{Name: "app", Count: 1, Tasks: s.input.Job.Groups[0].Tasks}}
+			submission, err := engine.NewSubmission(job, structs.SubmitOptions{})
+			must.NoError(b, err)
+			_, err = e.SubmitJob(submission)
+			must.NoError(b, err)
+			task := e.NextTask()
+			task.Run()
+			must.Nil(b, e.Finish(task))
+			must.NotNil(b, e.NextBatch())
+		}
+		must.Eq(b, eval_broker.Stats{}, e.Evaluations())
 	}
 }

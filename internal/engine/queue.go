@@ -16,7 +16,7 @@ func (e *Engine) admission(in *scheduler.Input) {
 	if job == nil {
 		return
 	}
-	in.Hold = e.holdOn(job)
+	in.Block = e.blockOn(job)
 	if e.hasQuota(job.Namespace) {
 		in.Allowance = new(e.state.Allowance(job.Namespace))
 	}

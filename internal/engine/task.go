@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sched/drover/eval_broker"
 	"github.com/drover-sched/drover/internal/maintenance"
+	"github.com/drover-sched/drover/internal/volumeuse"
 	"github.com/drover-sched/drover/plan"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
@@ -67,21 +68,14 @@ func (e *Engine) newTask(key structs.JobKey, job *structs.Job) *Task {
 	return t
 }
 
-// inputFor leaves out the IDs.
+// inputFor returns all of a job's input but NewID.
 func (e *Engine) inputFor(key structs.JobKey, job *structs.Job) scheduler.Input {
 	in := scheduler.Gather(e.state, key, job)
 	in.Now, in.Offers = e.now, e.offersTo(key)
-	if in.Preempts() {
-		others := e.queue.Snapshot()
-		in.Tenants, in.Others = others.NodeAllocations, &others.View
-	}
-	if e.moves.byJob[key] > 0 {
+	if in.NeedsOthers() { // A snapshot flushes the head state, which most evaluations can be spared.
 		in.Others = &e.queue.Snapshot().View
 	}
 	e.admission(&in)
-	if in.AsksForVolumes() {
-		in.VolumeUsers = e.queue.Snapshot().NodeAllocations
-	}
 	return in
 }
 
@@ -130,7 +124,7 @@ func (e *Engine) Finish(t *Task) (retry *Task) {
 	verdict := plan.Verify(e.state, t.result.Plan)
 	var commands []state.Command
 	if !verdict.Accepted.Empty() {
-		commands = append(scheduler.ClaimsFor(e.state, verdict.Accepted, e.config.IDs.New), state.ApplyPlan{Plan: verdict.Accepted})
+		commands = append(volumeuse.UpdateClaims(e.state, verdict.Accepted, e.config.IDs.New), state.ApplyPlan{Plan: verdict.Accepted})
 		e.noteSpending(d.Job())
 	}
 	for _, o := range verdict.Accepted.Overruled {

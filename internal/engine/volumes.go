@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/drover-sched/drover/internal/volumeuse"
-	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -68,7 +67,7 @@ func (e *Engine) placeVolume(spec *structs.VolumeSpec) error {
 		}
 		nodes = slices.Values([]*structs.Node{node})
 	}
-	node, refused := scheduler.NodeForVolume(spec, nodes)
+	node, refused := volumeuse.Home(spec, nodes)
 	if node != nil {
 		spec.NodeID, spec.Pool = node.ID, node.Pool
 		return nil

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drover-sched/drover/scheduler"
+	"github.com/drover-sched/drover/internal/constraint"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -190,10 +190,10 @@ func (h *history) rules(alloc *structs.Allocation) {
 	}
 	for _, c := range constraints {
 		distinct := c.Operator == structs.OpDistinctHosts || c.Operator == structs.OpDistinctProperty
-		h.add(link, "%s met the constraint %s%s.", alloc.NodeName, rule(c), pick(distinct || scheduler.Meets(node, c), "", ", and no longer does"))
+		h.add(link, "%s met the constraint %s%s.", alloc.NodeName, rule(c), pick(distinct || constraint.OnNodes(c)(node), "", ", and no longer does"))
 	}
 	for _, a := range affinities {
-		h.add(link, "%s %s the affinity %s, of weight %d.", alloc.NodeName, pick(scheduler.Meets(node, a.Constraint), "meets", "does not meet"), rule(a.Constraint), a.Weight)
+		h.add(link, "%s %s the affinity %s, of weight %d.", alloc.NodeName, pick(constraint.OnNodes(a.Constraint)(node), "meets", "does not meet"), rule(a.Constraint), a.Weight)
 	}
 	for _, spread := range spreads {
 		h.spread(alloc, node, spread.Attribute)

@@ -129,11 +129,11 @@ func (f *finder) find() []structs.Shortfall {
 	default:
 		f.findUnevaluated()
 	}
-	if f.Input.Hold != nil && len(f.d.Failures) > 0 {
+	if f.Input.Block != nil && len(f.d.Failures) > 0 {
 		f.findGate()
 	}
 	for _, group := range job.Groups {
-		if failure := f.d.Failures[group.Name]; failure != nil && (f.Input.Hold == nil || failure.Unplaced == 0) {
+		if failure := f.d.Failures[group.Name]; failure != nil && (f.Input.Block == nil || failure.Unplaced == 0) {
 			f.findUnplaced(group.Name, failure)
 		}
 	}

@@ -61,7 +61,7 @@ func (s *search) try(cs changes, survey bool) outcome {
 		return outcome{}
 	}
 	if s.gentle {
-		in.Tenants = nil
+		in.Config.Preemption = structs.Preemption{}
 	}
 	opened := s.opened(cs)
 	fleet, perNode := s.supposeNodes(opened), s.perNodeCost(opened)
@@ -99,7 +99,7 @@ func (s *search) perNodeCost(nodes []*structs.Node) (cost structs.Holdings) {
 func (s *search) diagnose(fleet *scheduler.Fleet, in scheduler.Input, survey bool) *scheduler.Diagnosis {
 	d := fleet.Diagnose(in, scheduler.Inquiry{Survey: survey, Brief: true})
 	passes := 1 + 4*len(d.Surveys)
-	if in.Tenants != nil && (len(d.Failures) > 0 || evicts(d)) {
+	if in.Preempts() && (len(d.Failures) > 0 || evicts(d)) {
 		passes += 16
 	}
 	s.spent += 1 + passes*fleet.Len()/4000 + (len(in.Allocs)+len(d.Plan.Placements))/200
@@ -161,7 +161,7 @@ func (s *search) edited(cs changes) (in scheduler.Input, allowed bool) {
 		return slices.ContainsFunc(job.DependsOn, func(d structs.Dependency) bool { return d.Job == a.Job })
 	}
 	if s.Next.Turn == nil && !slices.ContainsFunc(s.Next.Awaited, stillAwaited) {
-		in.Hold = nil
+		in.Block = nil
 	}
 	return in, true
 }
@@ -172,7 +172,7 @@ func (s *search) supposeOne(in *scheduler.Input, c structs.Change) {
 		in.Allowance = new(c.Quota.Left(s.State.Holdings(in.Key.Namespace)))
 	case structs.ChangeMaxConcurrent:
 		if in.Job == s.Input.Job { // A new version would queue again.
-			in.Hold = nil
+			in.Block = nil
 		}
 	case structs.ChangeResumeDeployment:
 		in.Deployment = new(*in.Deployment)

@@ -117,7 +117,7 @@ func (r *Review) Run(fleet *scheduler.Fleet) {
 	}
 }
 
-func (r *Review) whyStuck(move scheduler.Move) string {
+func (r *Review) whyStuck(move scheduler.Evacuation) string {
 	if move.Err != nil {
 		return fmt.Sprintf("%.500v", move.Err)
 	}

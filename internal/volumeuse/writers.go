@@ -13,6 +13,16 @@ type Writer struct {
 	Job   *structs.Job
 	Group *structs.Group
 	Index int
+
+	// These are for a placement: the allocation that it follows, and whether that runs on beside it.
+	Previous string
+	Handover structs.Handover
+}
+
+// outlasts reports whether a rival will have exited before the writer starts. A node sees
+// to that for the allocation that it follows, unless that goes on writing during a surge.
+func (w Writer) outlasts(rival Writer) bool {
+	return rival.ID == w.Previous && w.Handover == structs.HandoverNone
 }
 
 func (w Writer) name() string { return fmt.Sprintf("%s.%s[%d]", w.Job.ID, w.Group.Name, w.Index) }
@@ -49,17 +59,15 @@ func NewWriters(tenants func(nodeID string) []*structs.Allocation) *Writers {
 	return &Writers{tenants, map[string]bool{}, map[volumeKey][]Writer{}, map[volumeKey][]Writer{}}
 }
 
-// Conflict says why an allocation cannot write to its volumes on a node, or is
-// empty if it can. The allocation that it follows is no obstacle, as the node
-// lets that one exit first.
-func (ws *Writers) Conflict(node *structs.Node, w Writer, follows string) string {
+// Conflict says why an allocation cannot write to its volumes on a node, or is empty if it can.
+func (ws *Writers) Conflict(node *structs.Node, w Writer) string {
 	for _, wanted := range w.writesOn(node) {
 		ws.survey(node)
 		rivals := ws.sole[wanted.key]
 		if wanted.sole {
 			rivals = ws.all[wanted.key]
 		}
-		if i := slices.IndexFunc(rivals, func(rival Writer) bool { return rival.ID != follows }); i >= 0 {
+		if i := slices.IndexFunc(rivals, func(rival Writer) bool { return !w.outlasts(rival) }); i >= 0 {
 			return fmt.Sprintf("volume %q takes a single writer, and %s has it", wanted.key.name, rivals[i].name())
 		}
 	}
@@ -82,7 +90,7 @@ func (ws *Writers) survey(node *structs.Node) {
 	ws.surveyed[node.ID] = true
 	for _, alloc := range ws.tenants(node.ID) {
 		if !alloc.Finished() {
-			ws.Add(node, Writer{alloc.ID, alloc.Job, alloc.Job.Group(alloc.Group), alloc.Index})
+			ws.Add(node, Writer{ID: alloc.ID, Job: alloc.Job, Group: alloc.Job.Group(alloc.Group), Index: alloc.Index})
 		}
 	}
 }

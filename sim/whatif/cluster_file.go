@@ -123,6 +123,6 @@ func (w *world) setScheduler(b block) error {
 			*switches[kind] = true
 		}
 	}
-	_, err = w.SetSchedulerConfig(config)
+	_, err = w.SetSchedulerConfig(config, structs.WriteOptions{})
 	return b.locate(err)
 }

@@ -28,7 +28,7 @@ func open(ctx context.Context, config sim.Config, from *state.Snapshot) (*world,
 	if settings := from.SchedulerConfig(); settings.PauseEvals || settings.RejectJobs {
 		w.notef("The cluster's scheduler is paused or rejects jobs. This is what it would do otherwise.")
 		settings.PauseEvals, settings.RejectJobs = false, false
-		if _, err := w.SetSchedulerConfig(settings); err != nil {
+		if _, err := w.SetSchedulerConfig(settings, structs.WriteOptions{}); err != nil {
 			return w, err
 		}
 	}
@@ -71,7 +71,7 @@ func (w *world) promote() (promoted bool) {
 		if !d.Active() || !slices.ContainsFunc(d.Groups, func(g structs.DeploymentGroup) bool { return g.Unpromoted() }) {
 			continue
 		}
-		if _, refusal := w.PromoteDeployment(d.ID, nil); refusal == nil {
+		if _, refusal := w.PromoteDeployment(d.ID, structs.PromoteOptions{}); refusal == nil {
 			w.notef("The canaries of %s are taken to be promoted.", jobName(key))
 			promoted = true
 		}

@@ -22,9 +22,6 @@ func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []g
 	}
 	in := scheduler.Gather(&s.View, key, job)
 	in.Now, in.NewID = now, func() string { return "00000000-0000-0000-0000-000000000000" }
-	if in.Preempts() {
-		in.Tenants, in.Others = s.NodeAllocations, &s.View
-	}
 	if job != nil {
 		admit(&in, s, reserved)
 	}
@@ -53,7 +50,7 @@ func (c *Checker) checkSettled(s *state.Snapshot, key structs.JobKey, groups []g
 func admit(in *scheduler.Input, s *state.Snapshot, reserved *structs.Reservation) {
 	in.Others, in.Allowance = &s.View, new(quotaLeft(s, in.Key.Namespace))
 	if gated(s, in.Key) {
-		in.Hold = &scheduler.Hold{}
+		in.Block = &scheduler.Block{}
 	}
 	if binds(reserved, in.Job) {
 		in.Reservation = reserved

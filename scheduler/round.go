@@ -27,9 +27,9 @@ func AttemptLimit(kind structs.JobType) int {
 	return 5
 }
 
-// Round is the evaluations of one job that are settled together. Its methods
-// return the commands that end them, and that leave the job with at most one
-// blocked evaluation, and one delayed one for each trigger.
+// Round ends the evaluations of one job that were delivered together. Each of its
+// methods is one outcome, and returns the commands that record it. They leave the
+// job with at most one blocked evaluation, and one delayed one for each trigger.
 type Round struct {
 	State *state.View
 	Evals []*structs.Evaluation // the first leads, and does the work of the rest
@@ -218,4 +218,28 @@ func (r Round) setQueued(result *Result) []state.Command {
 		return nil
 	}
 	return []state.Command{state.SetQueued{Job: result.Plan.Job, Queued: queued}}
+}
+
+// wait returns what the job's blocked evaluation waits for, and its description.
+func (r *Result) wait() (structs.WaitCause, string) {
+	if block := r.input.Block; block != nil {
+		return block.Cause, block.Why
+	}
+	failures := func(is func(*structs.PlacementFailure) bool) *structs.PlacementFailure {
+		for _, group := range slices.Sorted(maps.Keys(r.Failures)) {
+			if is(r.Failures[group]) {
+				return r.Failures[group]
+			}
+		}
+		return nil
+	}
+	switch {
+	case r.Demand.quota != nil && (len(r.Demand.unmet) == 0 || r.input.Job.Gang):
+		return structs.WaitQuota, failures(func(f *structs.PlacementFailure) bool { return f.Held != "" && f.Held != heldByGang }).Held
+	case failures(func(f *structs.PlacementFailure) bool { return f.Exhausted[reservedDimension] > 0 }) != nil:
+		return structs.WaitReserved, structs.DescBlockedEvalReserved
+	case r.input.Job.Gang:
+		return structs.WaitGang, structs.DescBlockedEvalGang
+	}
+	return structs.WaitRoom, structs.DescBlockedEvalFailedPlacements
 }
