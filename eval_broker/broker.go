@@ -1,9 +1,3 @@
-// Package eval_broker queues the evaluations that are open: ready to run,
-// delayed until a time, or blocked until the cluster changes.
-//
-// It is an index of the state, and holds nothing that a new broker cannot
-// recover by being shown each open evaluation. It has no clock and no
-// goroutine: callers pass the time, and call Tick when NextTick says.
 package eval_broker
 
 import (
@@ -17,7 +11,6 @@ import (
 
 // Config tunes delivery. A zero field means its default.
 type Config struct {
-	AckTimeout    time.Duration // before a delivery is taken back; 1 minute
 	NackDelay     time.Duration // before the second delivery, and doubled for each after; 1 second
 	DeliveryLimit int           // 3
 
@@ -40,6 +33,8 @@ type Cluster interface {
 //  2. A change that could help a blocked evaluation wakes it in its turn, unless
 //     those before it have used the change up. It does so even if it came while
 //     the delivery that blocked it was out.
+//  3. A delivery stays out until it is answered. Schedulers run in the broker's
+//     own process, so taking one back could only waste a slow plan.
 //
 // It is not safe for concurrent use.
 type Broker struct {
@@ -62,7 +57,6 @@ type Broker struct {
 
 // New returns an empty broker.
 func New(config Config) *Broker {
-	config.AckTimeout = cmp.Or(config.AckTimeout, time.Minute)
 	config.NackDelay = cmp.Or(config.NackDelay, time.Second)
 	config.DeliveryLimit = cmp.Or(config.DeliveryLimit, 3)
 	return &Broker{
@@ -111,22 +105,15 @@ func (b *Broker) Deliverable() bool {
 // NextTick returns when Tick next has work, or the zero time if it has none.
 func (b *Broker) NextTick() time.Time { return b.timers.Next() }
 
-// Tick releases the evaluations whose delays have passed, and takes back the
-// deliveries that have timed out. It returns those that did so for the last
-// time: as after [Broker.Nack], the caller must fail and acknowledge them.
-func (b *Broker) Tick(now time.Time) (exhausted []*Delivery) {
+// Tick releases the evaluations whose delays have passed.
+func (b *Broker) Tick(now time.Time) {
 	for key := range b.timers.Due(now) {
 		q := b.jobs[key]
 		q.release(now)
 		q.age(now, b.reserveAfter)
-		if d := b.out[key]; d != nil && !d.deadline.After(now) && !b.Nack(now, d) {
-			d.deadline = now.Add(b.config.AckTimeout)
-			exhausted = append(exhausted, d)
-		}
 		b.file(q)
 	}
 	b.elect()
-	return exhausted
 }
 
 // file puts a job in just those of the broker's lists where it now belongs.
@@ -149,9 +136,6 @@ func (b *Broker) file(q *jobQueue) {
 		delete(b.hopeless, q.key)
 	}
 	next := q.nextRelease()
-	if d != nil {
-		next = pqueue.Earliest(next, d.deadline)
-	}
 	b.timers.SetOrRemove(q.key, next)
 
 	if d == nil && next.IsZero() && q.blocked == nil && len(q.ready) == 0 {

@@ -47,7 +47,7 @@ func (r *rig) add(id string, edits ...edit) {
 func (r *rig) expect(want string) *eval_broker.Delivery {
 	r.t.Helper()
 	must.EqOp(r.t, want != "", r.Deliverable())
-	d := r.Dequeue(r.now)
+	d := r.Dequeue()
 	var got []string
 	if d != nil {
 		for _, eval := range d.Evals {
@@ -66,13 +66,13 @@ func (r *rig) complete(d *eval_broker.Delivery) {
 }
 
 // tickAfter checks that the next timer is due after exactly this long, and runs it.
-func (r *rig) tickAfter(d time.Duration) []*eval_broker.Delivery {
+func (r *rig) tickAfter(d time.Duration) {
 	r.t.Helper()
 	r.now = r.now.Add(d)
-	must.SliceEmpty(r.t, r.Tick(r.now.Add(-1)))
+	r.Tick(r.now.Add(-1))
 	r.expect("")
 	must.EqOp(r.t, r.now, r.NextTick())
-	return r.Tick(r.now)
+	r.Tick(r.now)
 }
 
 func TestOrderIsPriorityThenAge(t *testing.T) {
@@ -149,29 +149,22 @@ func TestNacksBackOffUpToTheLimit(t *testing.T) {
 	last := r.expect("a2 a1")
 	must.EqOp(t, 3, last.Attempt)
 	must.False(t, r.Nack(r.now, last))
-	must.True(t, r.Holds(last))
+	must.EqOp(t, 1, r.Stats().Out)
 
 	r.complete(last)
 	r.add("a3")
 	must.EqOp(t, 1, r.expect("a3").Attempt)
 }
 
-func TestDeliveriesTimeOut(t *testing.T) {
+func TestASecondAnswerChangesNothing(t *testing.T) {
 	r := newRig(t)
 	r.add("a1")
-	late := r.expect("a1")
-	must.SliceEmpty(t, r.tickAfter(time.Minute))
-	must.False(t, r.Holds(late))
-
+	first := r.expect("a1")
+	r.Nack(r.now, first)
 	r.tickAfter(time.Second)
-	second := r.expect("a1")
-	r.Ack(late, nil)
-	r.Nack(r.now, late)
-	must.True(t, r.Holds(second), must.Sprint("a late answer must change nothing"))
+	r.expect("a1")
 
-	must.SliceEmpty(t, r.tickAfter(time.Minute))
-	r.tickAfter(2 * time.Second)
-	last := r.expect("a1")
-	must.SliceEqOp(t, []*eval_broker.Delivery{last}, r.tickAfter(time.Minute))
-	must.True(t, r.Holds(last))
+	r.Ack(first, nil)
+	r.Nack(r.now, first)
+	must.Eq(t, eval_broker.Stats{Out: 1}, r.Stats())
 }

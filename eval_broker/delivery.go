@@ -17,8 +17,7 @@ type Delivery struct {
 	// RivalShare, unless nil, is that of another namespace which waits for the same room.
 	RivalShare *float64
 
-	deadline time.Time
-	missed   changes // since it went out, which its scheduler may not have seen
+	missed changes // since it went out, which its scheduler may not have seen
 }
 
 // Job returns the job that the evaluations are for.
@@ -26,14 +25,14 @@ func (d *Delivery) Job() structs.JobKey { return d.Evals[0].Job }
 
 // Dequeue returns the next delivery, or nil. The scheduler must read the state
 // after this call, and answer with Ack or Nack.
-func (b *Broker) Dequeue(now time.Time) *Delivery {
+func (b *Broker) Dequeue() *Delivery {
 	first, second := b.firstTwo()
 	q := first.job
 	if q == nil {
 		return nil
 	}
 	q.woken = q.woken || first.offered
-	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, Reserves: q == b.reserver, deadline: now.Add(b.config.AckTimeout)}
+	d := &Delivery{Evals: q.work(), Attempt: q.nacks + 1, Reserves: q == b.reserver}
 	if q.blocked != nil && second.job != nil && second.job.blocked != nil && second.priority == first.priority {
 		d.RivalShare = &second.share
 	}
@@ -45,15 +44,14 @@ func (b *Broker) Dequeue(now time.Time) *Delivery {
 	return d
 }
 
-// Holds reports whether a delivery is still out. One that has been taken back
-// must change nothing.
-func (b *Broker) Holds(d *Delivery) bool { return b.out[d.Job()] == d }
+// isOut reports whether a delivery has yet to be answered. A second answer changes nothing.
+func (b *Broker) isOut(d *Delivery) bool { return b.out[d.Job()] == d }
 
 // Ack ends a delivery, once the broker has tracked what became of its
 // evaluations. If the job is left with a blocked one, demand says what it waits
 // for; nil means any node that opens.
 func (b *Broker) Ack(d *Delivery, demand Demand) {
-	if !b.Holds(d) {
+	if !b.isOut(d) {
 		return
 	}
 	delete(b.out, d.Job())
@@ -76,7 +74,7 @@ func (b *Broker) Ack(d *Delivery, demand Demand) {
 // limit it returns false and leaves the delivery out: the caller must then fail
 // its evaluations and acknowledge it.
 func (b *Broker) Nack(now time.Time, d *Delivery) (willRetry bool) {
-	if !b.Holds(d) {
+	if !b.isOut(d) {
 		return true
 	}
 	if d.Attempt >= b.config.DeliveryLimit {
@@ -93,7 +91,7 @@ func (b *Broker) Nack(now time.Time, d *Delivery) (willRetry bool) {
 // delivery, which would otherwise take room that was freed for that job.
 func (b *Broker) Yield(now time.Time, d *Delivery) bool {
 	first, _ := b.firstTwo()
-	if first.job == nil || !b.Holds(d) || slices.ContainsFunc(d.Evals, func(eval *structs.Evaluation) bool { return eval.Priority >= first.priority }) {
+	if first.job == nil || !b.isOut(d) || slices.ContainsFunc(d.Evals, func(eval *structs.Evaluation) bool { return eval.Priority >= first.priority }) {
 		return false
 	}
 	b.GiveBack(now, d)
@@ -102,7 +100,7 @@ func (b *Broker) Yield(now time.Time, d *Delivery) bool {
 
 // GiveBack puts a delivery back in the queue, at no cost to it.
 func (b *Broker) GiveBack(now time.Time, d *Delivery) {
-	if b.Holds(d) {
+	if b.isOut(d) {
 		b.file(b.takeBack(now, d))
 	}
 }

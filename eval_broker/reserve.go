@@ -35,7 +35,7 @@ func (b *Broker) Reservation() *structs.Reservation { return b.reservation }
 // Reserve takes what a delivery that [Delivery.Reserves] wants kept, which is nil
 // if no freed room could do. Call it before Ack.
 func (b *Broker) Reserve(d *Delivery, wanted *structs.Reservation) {
-	if q := b.reserver; b.Holds(d) && d.Reserves && q != nil && q.key == d.Job() {
+	if q := b.reserver; b.isOut(d) && d.Reserves && q != nil && q.key == d.Job() {
 		if q.hopeless = wanted == nil; q.hopeless {
 			b.hopeless[q.key] = q
 		}

@@ -137,7 +137,7 @@ func (q *queue) finish(nth int) {
 // serve schedules some deliveries, and checks each placement against the twin.
 func (q *queue) serve(most int) {
 	for range most {
-		d := q.Dequeue(q.now)
+		d := q.Dequeue()
 		if d == nil {
 			must.Nil(q.t, q.next(), must.Sprint("a job that could be placed was left asleep"))
 			return

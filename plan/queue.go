@@ -1,7 +1,3 @@
-// Package plan puts every write in order. A scheduler works from a state that
-// may since have moved on, so its plan is first verified against all that is
-// ahead of it; what no longer holds is rejected, and the rest is committed in
-// batches with the other writes.
 package plan
 
 import (

@@ -3,7 +3,7 @@ package reconcile
 import (
 	"slices"
 
-	"github.com/drover-sched/drover/internal/match"
+	"github.com/drover-sched/drover/internal/constraint"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -107,7 +107,7 @@ func (p *perNode) tend(alloc *structs.Allocation) (dealtWith bool) {
 		p.keep(alloc)
 	case p.frozen():
 		return false
-	case !InScope(p.Job, p.Nodes.Node(alloc.NodeID)):
+	case !constraint.InScope(p.Job, p.Nodes.Node(alloc.NodeID)):
 		p.drop(alloc, structs.StatusAllocNotNeeded)
 	case !p.Nodes.Admit(p.group, alloc):
 		p.drop(alloc, structs.StatusAllocUpdating)
@@ -199,10 +199,4 @@ func (p *perNode) addCanaries(limit *int) {
 			p.counts.Canary = min(p.counts.Canary+1, *limit)
 		}
 	}
-}
-
-// InScope reports whether a node is in a job's pool and in one of its datacenters.
-func InScope(job *structs.Job, node *structs.Node) bool {
-	return (job.NodePool == structs.AllNodePools || job.NodePool == node.Pool) &&
-		slices.ContainsFunc(job.Datacenters, func(pattern string) bool { return match.Glob(pattern, node.Datacenter) })
 }

@@ -1,9 +1,3 @@
-// Package reconcile decides what must change for a job's allocations to match
-// the job, and gives each change its reason. Where a new allocation goes is
-// left to the scheduler.
-//
-// Everything here is a pure function of the job, its allocations, the nodes
-// and the time.
 package reconcile
 
 import (

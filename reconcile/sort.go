@@ -3,6 +3,7 @@ package reconcile
 import (
 	"time"
 
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -26,7 +27,7 @@ func (g *groupReconciler) sortAllocs() {
 		switch {
 		case !alloc.Finished():
 			g.sortUnfinished(alloc)
-		case outlivedNode(alloc, g.Nodes.Node(alloc.NodeID)):
+		case retention.OutlivedNode(alloc, g.Nodes.Node(alloc.NodeID)):
 		case alloc.Desired != structs.DesiredRun:
 			g.sortStopped(alloc)
 		default:
@@ -119,14 +120,10 @@ func (g *groupReconciler) cutShort(alloc *structs.Allocation, reason string) {
 // belongs reports whether an allocation has a claim on a slot. It has none once
 // its job has been stopped or purged, nor as a spare canary of a rollout that has ended.
 func (g *groupReconciler) belongs(alloc *structs.Allocation) bool {
-	if !fromThisRun(g.Job, alloc) {
+	if !retention.FromThisRun(g.Job, alloc) {
 		return false
 	}
 	return !alloc.Canary || g.Job.Type.PerNode() || !g.outdated(alloc) && g.Deployment.Active()
-}
-
-func fromThisRun(job *structs.Job, alloc *structs.Allocation) bool {
-	return job != nil && !job.Stop && alloc.Job.CreateIndex == job.CreateIndex && alloc.Job.Version >= job.StartVersion
 }
 
 // supersededBatch reports whether an allocation belongs to an older version of

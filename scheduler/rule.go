@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/drover-sched/drover/internal/constraint"
-	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -34,7 +33,7 @@ var awaitsMaintenance = rule{key: "maintenance", holds: func(node *structs.Node)
 func scopeRule(job *structs.Job) rule {
 	return rule{
 		key:   ruleKey("scope", job.NodePool, ruleKey(job.Datacenters...)),
-		holds: func(node *structs.Node) bool { return reconcile.InScope(job, node) },
+		holds: func(node *structs.Node) bool { return constraint.InScope(job, node) },
 	}
 }
 

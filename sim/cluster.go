@@ -56,8 +56,7 @@ type Cluster struct {
 	held bool
 	task *task // has run, and waits to be verified
 
-	backoffUntil time.Time // by when an evaluation that timed out is back in the queue
-	leads        bool      // the store adopts the engine's state, where a follower decodes each entry
+	leads bool // the store adopts the engine's state, where a follower decodes each entry
 
 	observers []func(check.Commit)
 }
@@ -67,16 +66,9 @@ type task struct {
 	*engine.Task
 	basis     *state.Snapshot
 	plannedAt time.Time
-	dequeued  time.Time // its first attempt's plannedAt
 	reserved  *structs.Reservation
 	retried   bool
 }
-
-// The broker's defaults: how long a scheduler may take, and the longest wait after it took longer.
-const (
-	ackTimeout = time.Minute
-	maxBackoff = 2 * time.Second
-)
 
 // New returns a cluster with no nodes. It panics if the plug-ins are not valid.
 func New(config Config) *Cluster {
@@ -131,7 +123,7 @@ func (c *Cluster) Release() {
 func (c *Cluster) Step() {
 	next := c.finish()
 	if next == nil {
-		next = &task{Task: c.engine.NextTask(), dequeued: c.now}
+		next = &task{Task: c.engine.NextTask()}
 	}
 	if next.Task != nil {
 		next.basis, next.plannedAt, next.reserved, c.task = c.State(), c.now, c.engine.Reservation(), next
@@ -147,9 +139,6 @@ func (c *Cluster) finish() *task {
 	t := c.task
 	if t == nil {
 		return nil
-	}
-	if timeout := t.dequeued.Add(ackTimeout); !c.now.Before(timeout) {
-		c.backoffUntil = timeout.Add(maxBackoff)
 	}
 	c.task, t.Task = nil, c.engine.Finish(t.Task)
 	c.commit(t)
@@ -193,7 +182,7 @@ func (c *Cluster) apply(batch *state.Batch, planned *task) {
 		c.store.Expect(batch)
 	}
 	insist(c.store.Commit(batch.Entry))
-	commit.After, commit.BackingOff = c.State(), commit.PlannedAt.Before(c.backoffUntil)
+	commit.After = c.State()
 	for _, observe := range c.observers {
 		observe(commit)
 	}
@@ -201,7 +190,7 @@ func (c *Cluster) apply(batch *state.Batch, planned *task) {
 
 // atRest reports whether the engine has been free to do all that is due.
 func (c *Cluster) atRest() bool {
-	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.now.Before(c.backoffUntil) && !c.engine.ReviewPostponed()
+	return !c.held && !c.State().SchedulerConfig().PauseEvals && !c.engine.ReviewPostponed()
 }
 
 // ChangeLeader rebuilds the engine from the committed state, as a restart or an election does.

@@ -2,6 +2,8 @@
 package constraint
 
 import (
+	"slices"
+
 	"github.com/drover-sched/drover/internal/match"
 	"github.com/drover-sched/drover/structs"
 )
@@ -31,4 +33,10 @@ func Compile[Subject any](
 		test, err := operator(c.Operator, right)
 		return err == nil && test(left, hasLeft)
 	}
+}
+
+// InScope reports whether a node is in a job's pool and in one of its datacenters.
+func InScope(job *structs.Job, node *structs.Node) bool {
+	return (job.NodePool == structs.AllNodePools || job.NodePool == node.Pool) &&
+		slices.ContainsFunc(job.Datacenters, func(pattern string) bool { return match.Glob(pattern, node.Datacenter) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -72,4 +73,28 @@ func (e *Engine) stepConnection(id string) {
 	default:
 		e.setNodeState(node, structs.NodeReady, node.Ineligible)
 	}
+}
+
+// Heartbeats counts the heartbeats that have come, registrations among them, and those that were missed.
+func (e *Engine) Heartbeats() heartbeat.Stats { return e.heartbeats.Stats() }
+
+// HeartbeatGrace returns how late a node's heartbeat may be.
+func (e *Engine) HeartbeatGrace() time.Duration { return e.heartbeats.Grace() }
+
+// ExcuseStall tells the engine that its driver has not run for a time, so that
+// no node's silence during it is held against the node.
+func (e *Engine) ExcuseStall(length time.Duration) {
+	e.config.Logger.Warn("this server was stalled; nodes have that much longer for their heartbeats", "for", length.Round(time.Millisecond))
+	e.heartbeats.Excuse(length)
+}
+
+// MissNode acts now as the end of a node's last heartbeat would. It does
+// nothing to one that is already down or disconnected.
+func (e *Engine) MissNode(id string) error {
+	node, err := e.node(id)
+	if err == nil && inTouch(node) {
+		e.heartbeats.Forget(id)
+		e.markSilent(id)
+	}
+	return err
 }

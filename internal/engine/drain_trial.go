@@ -19,13 +19,13 @@ type DrainTrial struct {
 }
 
 func (e *Engine) newDrainTrial(nodeID string, movers []*structs.Job) *DrainTrial {
-	trial, seen := &DrainTrial{fleet: e.fleet, nodeID: nodeID, paced: e.state.Node(nodeID).Draining()}, map[structs.JobKey]bool{}
+	trial, seen := &DrainTrial{fleet: e.syncedFleet(), nodeID: nodeID, paced: e.state.Node(nodeID).Draining()}, map[structs.JobKey]bool{}
 	for _, job := range movers {
 		if seen[job.Key()] || e.state.Job(job.Key()) == nil { // A purged job's work is stopped, not moved.
 			continue
 		}
 		seen[job.Key()] = true
-		in := e.newTask(job.Key(), e.state.Job(job.Key())).input
+		in := e.plannableInput(job.Key(), e.state.Job(job.Key()))
 		for i, alloc := range in.Allocs {
 			if alloc.NodeID == nodeID && alloc.Live() {
 				in.Allocs[i] = new(*alloc)
@@ -43,33 +43,38 @@ func (e *Engine) newDrainTrial(nodeID string, movers []*structs.Job) *DrainTrial
 // Run returns a warning for each group that would not find room, or cannot move yet. Like
 // [Task.Run], it does not touch the engine, and survives a panic.
 func (t *DrainTrial) Run() (warnings []structs.Problem) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			warnings = append(warnings, structs.Problem{Message: fmt.Sprint("cannot tell whether its work fits elsewhere: ", cause)})
-		}
-	}()
-	for i, result := range t.fleet.ScheduleAll(t.inputs) {
-		in := t.inputs[i]
-		service := disruption.Service{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs}
+	var results []*scheduler.Result
+	if failure := survive(func() { results = t.fleet.ScheduleAll(t.inputs) }); failure != nil {
+		return []structs.Problem{{Message: fmt.Sprint("cannot tell whether its work fits elsewhere: ", failure.cause)}}
+	}
+	for i, in := range t.inputs {
 		for _, group := range in.Job.Groups {
-			warn := func(format string, args ...any) {
-				warnings = append(warnings, structs.Problem{Message: fmt.Sprintf("job %q "+format, append([]any{in.Job.ID}, args...)...)})
-			}
-			here := slices.DeleteFunc(slices.Clone(in.Allocs), func(a *structs.Allocation) bool {
-				return a.Group != group.Name || a.NodeID != t.nodeID || !a.Live()
-			})
-			if len(here) == 0 {
-				continue
-			}
-			if failure := result.Failures[group.Name]; failure != nil && (group.Surges() || in.Job.Gang) && t.paced {
-				warn("has nowhere to put %d of group %q; they hold the node until there is room", min(len(here), failure.Unplaced), group.Name)
-			} else if failure != nil {
-				warn("has nowhere to put %d of group %q; they will be down until there is room", min(len(here), failure.Unplaced), group.Name)
-			}
-			if cause := service.Obstacle(group, func(id string) bool { return id == t.nodeID }); t.paced && cause != "" {
-				warn("cannot move: %s; none moves until that changes or the deadline passes", cause)
+			for _, trouble := range t.troubles(in, group, results[i].Failures[group.Name]) {
+				warnings = append(warnings, structs.Problem{Message: fmt.Sprintf("job %q %s", in.Job.ID, trouble)})
 			}
 		}
 	}
 	return warnings
+}
+
+// troubles words what stands in one group's way. The failure is nil if it found room.
+func (t *DrainTrial) troubles(in scheduler.Input, group *structs.Group, failure *structs.PlacementFailure) (troubles []string) {
+	here := len(slices.DeleteFunc(slices.Clone(in.Allocs), func(a *structs.Allocation) bool {
+		return a.Group != group.Name || a.NodeID != t.nodeID || !a.Live()
+	}))
+	if here == 0 {
+		return nil
+	}
+	if failure != nil {
+		fate := "they will be down"
+		if t.paced && (group.Surges() || in.Job.Gang) {
+			fate = "they hold the node"
+		}
+		troubles = append(troubles, fmt.Sprintf("has nowhere to put %d of group %q; %s until there is room", min(here, failure.Unplaced), group.Name, fate))
+	}
+	service := disruption.Service{Job: in.Job, Deployment: in.Deployment, Allocs: in.Allocs}
+	if cause := service.Obstacle(group, func(id string) bool { return id == t.nodeID }); t.paced && cause != "" {
+		troubles = append(troubles, fmt.Sprintf("cannot move: %s; none moves until that changes or the deadline passes", cause))
+	}
+	return troubles
 }

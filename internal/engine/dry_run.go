@@ -1,10 +1,14 @@
 package engine
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"github.com/drover-sched/drover/scheduler"
+	"github.com/drover-sched/drover/structs"
+)
 
-// DryRun is a task for a job that is not stored.
+// DryRun plans a job that is not stored.
 type DryRun struct {
-	task   *Task
+	fleet  *scheduler.Fleet
+	input  scheduler.Input
 	report structs.DryRun
 }
 
@@ -21,15 +25,15 @@ func (e *Engine) NewDryRun(s *Submission) (*DryRun, error) {
 		return nil, err
 	}
 	report := structs.DryRun{Job: job, Current: e.state.Job(job.Key()), Warnings: warnings, NextLaunch: e.nextLaunch(job)}
-	return &DryRun{e.newTask(job.Key(), job), report}, nil
+	return &DryRun{e.syncedFleet(), e.plannableInput(job.Key(), job), report}, nil
 }
 
 // Run says what submitting the job would do. Like [Task.Run], it does not touch the engine.
 func (d *DryRun) Run() (*structs.DryRun, error) {
-	t := d.task
-	if t.Run(); t.panic != nil {
-		return nil, t.Err()
+	var result *scheduler.Result
+	if failure := survive(func() { result = d.fleet.Schedule(d.input) }); failure != nil {
+		return nil, failure
 	}
-	d.report.Changes, d.report.Failures, d.report.Steps = t.result.Changes, t.result.Failures, t.result.Steps(t.fleet)
+	d.report.Changes, d.report.Failures, d.report.Steps = result.Changes, result.Failures, result.Steps(d.fleet)
 	return &d.report, nil
 }

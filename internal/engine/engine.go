@@ -175,9 +175,7 @@ func (e *Engine) Tick() {
 	for _, id := range e.heartbeats.Tick(e.clock) {
 		e.markSilent(id)
 	}
-	for _, d := range e.broker.Tick(e.now) {
-		e.fail(d, "it timed out")
-	}
+	e.broker.Tick(e.now)
 	for id := range e.deadlines.Due(e.now) {
 		e.stepDeployment(id, nil)
 	}

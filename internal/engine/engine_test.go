@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sched/drover/internal/heartbeat"
 	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -47,10 +48,13 @@ func (r *rig) submit(id string, count int) (evalID string) {
 	return r.accepted(r.SubmitJob(s))
 }
 
+func inputOf(task *Task) *scheduler.Input { return &task.work.(*attempt).input }
+
 // sabotage makes a task panic after its first placement, which is then in the fleet.
 func (r *rig) sabotage(task *Task) {
-	newID, made := task.input.NewID, 0
-	task.input.NewID = func() string {
+	input := inputOf(task)
+	newID, made := input.NewID, 0
+	input.NewID = func() string {
 		if made++; made > 1 {
 			r.panics++
 			panic("out of IDs")
@@ -61,7 +65,7 @@ func (r *rig) sabotage(task *Task) {
 
 func (r *rig) finish(task *Task) {
 	for ; task != nil; task = r.Finish(task) {
-		if task.input.Key.ID == r.broken {
+		if inputOf(task).Key.ID == r.broken {
 			r.sabotage(task)
 		}
 		task.Run()
@@ -123,16 +127,15 @@ func TestOtherJobsGoOnWhileOneBacksOff(t *testing.T) {
 	must.SliceLen(t, 4, r.live("good"))
 }
 
-func TestATaskThatTimedOutChangesNothing(t *testing.T) {
+func TestASlowPlanIsCommitted(t *testing.T) {
 	r := newRig(t, "n1")
-	r.submit("slow", 1)
+	id := r.submit("slow", 1)
 	task := r.NextTask()
-	r.pass(time.Minute)
+	r.pass(10 * time.Minute)
 	r.finish(task)
-	must.SliceEmpty(t, r.live("slow"))
-
-	r.settleAfter(time.Second)
 	must.SliceLen(t, 1, r.live("slow"))
+	must.EqOp(t, structs.EvalComplete, r.state.Evaluation(id).Status)
+	must.False(t, r.HasTask())
 }
 
 // The round that is out cancels a delayed evaluation, even one that has since

@@ -3,7 +3,8 @@ package engine
 import (
 	"slices"
 
-	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/internal/constraint"
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -23,7 +24,7 @@ func (e *Engine) evalsForLoss(nodeID string) []structs.Evaluation {
 // has ended stays so, unless its work on this node was cut off.
 func (e *Engine) wanting(node *structs.Node) []*structs.Job {
 	return e.perNodeJobs(func(job *structs.Job) bool {
-		return (reconcile.InScope(job, node) || e.mayPlaceOldVersion(job)) &&
+		return (constraint.InScope(job, node) || e.mayPlaceOldVersion(job)) &&
 			(e.state.JobStatus(job.Key()) != structs.JobDead || e.owes(job, node.ID))
 	})
 }
@@ -36,14 +37,14 @@ func (e *Engine) mayPlaceOldVersion(job *structs.Job) bool {
 
 func (e *Engine) owes(job *structs.Job, nodeID string) bool {
 	return slices.ContainsFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
-		return a.Job.Key() == job.Key() && reconcile.AwaitsNode(job, e.state.Node(nodeID), a)
+		return a.Job.Key() == job.Key() && retention.AwaitsNode(job, e.state.Node(nodeID), a)
 	})
 }
 
 func (e *Engine) owesAnyOpenNode(job *structs.Job) bool {
 	return slices.ContainsFunc(e.state.JobAllocations(job.Key()), func(a *structs.Allocation) bool {
 		node := e.state.Node(a.NodeID)
-		return node != nil && node.Schedulable() && reconcile.AwaitsNode(job, node, a)
+		return node != nil && node.Schedulable() && retention.AwaitsNode(job, node, a)
 	})
 }
 

@@ -6,32 +6,8 @@ import (
 
 	"github.com/drover-sched/drover/eval_broker"
 	"github.com/drover-sched/drover/internal/order"
-	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
 )
-
-// admission tells a job's scheduler what may keep it from room that there is.
-func (e *Engine) admission(in *scheduler.Input) {
-	job := in.Job
-	if job == nil {
-		return
-	}
-	in.Block = e.blockOn(job)
-	if e.hasQuota(job.Namespace) {
-		in.Allowance = new(e.state.Allowance(job.Namespace))
-	}
-	if reservation := e.broker.Reservation(); reservation.Binds(in.Key, job.Type, job.Priority) {
-		in.Reservation = reservation
-	}
-}
-
-// takeTurn tells it what its place in the queue entitles it to.
-func (e *Engine) takeTurn(in *scheduler.Input, d *eval_broker.Delivery) {
-	in.Reserves = d.Reserves
-	if d.RivalShare != nil && in.Job != nil && !in.Job.Gang && !in.Job.Type.PerNode() && !d.Reserves {
-		in.Turn = new(e.state.Headroom(in.Key.Namespace, *d.RivalShare))
-	}
-}
 
 // noteSpending has the job that reserves look again, if another's plan may leave it less of their quota.
 func (e *Engine) noteSpending(key structs.JobKey) {
@@ -86,3 +62,6 @@ func reservedNames(reservation *structs.Reservation, nodeOf func(id string) *str
 	slices.Sort(names)
 	return names
 }
+
+// Evaluations counts the evaluations that are open.
+func (e *Engine) Evaluations() eval_broker.Stats { return e.broker.Stats() }

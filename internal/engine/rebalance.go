@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -37,19 +36,18 @@ func (e *Engine) NewRebalanceTrial(req structs.RebalanceRequest) (*RebalanceTria
 }
 
 // Run returns the moves. Like [Task.Run], it does not touch the engine, and survives a panic.
-func (t *RebalanceTrial) Run() (_ *structs.Rebalance, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the scheduler panicked: %v", cause)
-		}
-	}()
+func (t *RebalanceTrial) Run() (moves *structs.Rebalance, _ error) {
 	jobs := []*structs.Job{t.state.Job(t.request.Job.OrDefault())}
 	if t.request.Job.ID == "" {
 		jobs = slices.Collect(t.state.Jobs(structs.JobKey{}))
 	}
 	jobs = slices.DeleteFunc(jobs, func(job *structs.Job) bool { return job.Type != structs.JobTypeService || job.Stop })
 	slices.SortStableFunc(jobs, func(a, b *structs.Job) int { return cmp.Compare(b.Priority, a.Priority) })
-	return t.fleet.Rebalance(&t.state.View, jobs, cmp.Or(t.request.Goal, structs.GoalRules), t.reserved), nil
+	goal := cmp.Or(t.request.Goal, structs.GoalRules)
+	if failure := survive(func() { moves = t.fleet.Rebalance(&t.state.View, jobs, goal, t.reserved) }); failure != nil {
+		return nil, failure
+	}
+	return moves, nil
 }
 
 // StartRebalance sets the moves of a trial going, in place of any that an earlier one left to the same jobs.
@@ -90,19 +88,20 @@ type moveIndex struct {
 
 // count adds an allocation (by 1) or takes it out (by -1), if it is to move.
 func (x *moveIndex) count(alloc *structs.Allocation, by int) {
-	if alloc.Noted().MoveTo == "" || !alloc.Live() {
+	target, key := alloc.Noted().MoveTo, alloc.Job.Key()
+	if target == "" || !alloc.Live() {
 		return
 	}
-	if x.byJob[alloc.Job.Key()] += by; x.byJob[alloc.Job.Key()] == 0 {
-		delete(x.byJob, alloc.Job.Key())
+	if x.byJob[key] += by; x.byJob[key] == 0 {
+		delete(x.byJob, key)
 	}
-	if x.byTarget[alloc.Noted().MoveTo] == nil {
-		x.byTarget[alloc.Noted().MoveTo] = map[string]*structs.Job{}
+	if x.byTarget[target] == nil {
+		x.byTarget[target] = map[string]*structs.Job{}
 	}
-	if x.byTarget[alloc.Noted().MoveTo][alloc.ID] = alloc.Job; by < 0 {
-		if delete(x.byTarget[alloc.Noted().MoveTo], alloc.ID); len(x.byTarget[alloc.Noted().MoveTo]) == 0 {
-			delete(x.byTarget, alloc.Noted().MoveTo)
-		}
+	if by > 0 {
+		x.byTarget[target][alloc.ID] = alloc.Job
+	} else if delete(x.byTarget[target], alloc.ID); len(x.byTarget[target]) == 0 {
+		delete(x.byTarget, target)
 	}
 }
 

@@ -44,17 +44,28 @@ func (e *Engine) ReviewPostponed() bool {
 	return !e.reviews.outdated.IsZero() && !e.reviews.restEnds.IsZero()
 }
 
-// newReviewTask reviews every window. It has no delivery.
+// reviewAll is the work of answering the offers of every window.
+type reviewAll []*maintenance.Review
+
 func (e *Engine) newReviewTask() *Task {
-	t, size := &Task{fleet: e.syncedFleet()}, e.fleet.Len()
+	var reviews reviewAll
+	size := e.syncedFleet().Len()
 	for _, name := range e.windows.names {
 		review := e.newReview(e.state.Window(name))
-		t.reviews, size = append(t.reviews, review), size+review.Size()
+		reviews, size = append(reviews, review), size+review.Size()
 	}
 	if e.reviews = (reviewClock{}); size >= 1000 {
 		e.reviews.restEnds = e.now.Add(time.Duration(size/1000) * restPerThousand)
 	}
-	return t
+	return e.newTask(reviews)
+}
+
+func (reviewAll) String() string { return "review of maintenance offers" }
+
+func (reviews reviewAll) run(fleet *scheduler.Fleet) {
+	for _, review := range reviews {
+		review.Run(fleet)
+	}
 }
 
 func (e *Engine) newReview(w *structs.Window) *maintenance.Review {
@@ -64,11 +75,11 @@ func (e *Engine) newReview(w *structs.Window) *maintenance.Review {
 			closed = append(closed, other.Nodes...)
 		}
 	}
-	return maintenance.NewReview(e.state, w, closed, e.now, func(job *structs.Job) scheduler.Input { return e.newTask(job.Key(), job).input })
+	return maintenance.NewReview(e.state, w, closed, e.now, func(job *structs.Job) scheduler.Input { return e.plannableInput(job.Key(), job) })
 }
 
-// finishReviews stores the answers that have changed, but for offers that have changed meanwhile.
-func (e *Engine) finishReviews(reviews []*maintenance.Review) {
+// finish stores the answers that have changed, but for offers that have changed meanwhile.
+func (reviews reviewAll) finish(e *Engine, _ error) (retry *Task) {
 	outdated := e.reviews.outdated
 	for _, review := range reviews {
 		w := e.state.Window(review.Window.Name)
@@ -84,6 +95,7 @@ func (e *Engine) finishReviews(reviews []*maintenance.Review) {
 		e.putOffers(w, changed)
 	}
 	e.reviews.outdated = outdated // Its own answers call for no other.
+	return nil
 }
 
 // WindowTrial is a dry run of a maintenance window.

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -13,7 +14,7 @@ const revisitDelay = 30 * time.Second
 // revisitTime returns when an allocation calls for an evaluation that nothing
 // else would cause, or the zero time.
 func (e *Engine) revisitTime(alloc *structs.Allocation) (time.Time, structs.Trigger) {
-	if alloc.ExitedUnasked() && reconcile.Needs(e.state.Job(alloc.Job.Key()), e.state.Node(alloc.NodeID), alloc) {
+	if alloc.ExitedUnasked() && retention.Needs(e.state.Job(alloc.Job.Key()), e.state.Node(alloc.NodeID), alloc) {
 		return alloc.FinishTime.Add(revisitDelay), structs.TriggerAllocFailure
 	}
 	return reconcile.RunsUntil(alloc), structs.TriggerRunTimeout

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drover-sched/drover/reconcile"
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -101,7 +101,7 @@ func (s *sweep) job(key structs.JobKey) {
 	}
 	forget := state.Forget{Job: key, Deployments: s.deployments(key)}
 	for _, alloc := range allocs {
-		if alloc.Finished() && s.older(alloc.FinishTime, s.config.EvalAge) && !reconcile.Needs(job, s.state.Node(alloc.NodeID), alloc) {
+		if alloc.Finished() && s.older(alloc.FinishTime, s.config.EvalAge) && !retention.Needs(job, s.state.Node(alloc.NodeID), alloc) {
 			forget.Allocs = append(forget.Allocs, alloc.ID)
 		}
 	}
@@ -120,7 +120,7 @@ func (s *sweep) job(key structs.JobKey) {
 func (s *sweep) over(job *structs.Job, allocs []*structs.Allocation, evals []*structs.Evaluation) bool {
 	recent := func(t time.Time) bool { return !s.older(t, s.config.JobAge) }
 	stirs := func(a *structs.Allocation) bool {
-		return unfinished(a) || recent(a.FinishTime) || reconcile.AwaitsNode(job, s.state.Node(a.NodeID), a)
+		return unfinished(a) || recent(a.FinishTime) || retention.AwaitsNode(job, s.state.Node(a.NodeID), a)
 	}
 	if job.Origin == nil && len(s.state.JobVolumeClaims(job.Key())) > 0 { // Its next run must find its volumes.
 		return false

@@ -33,8 +33,6 @@ type Commit struct {
 	Reserved  *structs.Reservation // as its scheduler saw it
 	Retried   bool                 // an earlier plan for the same evaluation was rejected
 
-	// BackingOff is whether some evaluation is out of the queue after a timeout.
-	BackingOff bool
 }
 
 // Checker follows one cluster from its first commit.

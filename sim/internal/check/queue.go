@@ -59,7 +59,7 @@ func (a standing) aheadOf(b standing) string {
 
 // checkOrder lets a job whose plan was rejected try again before its equals.
 func (c *Checker) checkOrder(s *step) {
-	if len(s.placed) == 0 || s.BackingOff {
+	if len(s.placed) == 0 {
 		return
 	}
 	own := standingOf(s.Basis, s.job, s.Reserved, s.Basis.OpenEvaluations(s.key)...)

@@ -1,4 +1,7 @@
-package reconcile
+// Package retention says which finished allocations still bear on a decision. The
+// reconciler, the engine and the garbage collector all ask here, so that nothing
+// is forgotten that a later evaluation would have read.
+package retention
 
 import "github.com/drover-sched/drover/structs"
 
@@ -8,11 +11,11 @@ func Needs(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool
 	switch {
 	case !alloc.Finished():
 		return true
-	case !fromThisRun(job, alloc):
+	case !FromThisRun(job, alloc):
 		return false
 	case job.Type == structs.JobTypeBatch: // All of a run is kept, so that its summary tells the whole of it.
 		return alloc.Job.ModifyIndex == job.ModifyIndex
-	case outlivedNode(alloc, node):
+	case OutlivedNode(alloc, node):
 		return false
 	case job.Type == structs.JobTypeService && alloc.Canary && alloc.Job.ModifyIndex != job.ModifyIndex:
 		return false
@@ -25,8 +28,13 @@ func AwaitsNode(job *structs.Job, node *structs.Node, alloc *structs.Allocation)
 	return alloc.Job.Type == structs.JobTypeSysbatch && alloc.Slot == structs.SlotVacated && Needs(job, node, alloc)
 }
 
-// outlivedNode reports whether per-node work ended on a node that has since
+// OutlivedNode reports whether per-node work ended on a node that has since
 // been forgotten. One that comes back under the same ID is a new node.
-func outlivedNode(alloc *structs.Allocation, node *structs.Node) bool {
+func OutlivedNode(alloc *structs.Allocation, node *structs.Node) bool {
 	return alloc.Job.Type.PerNode() && alloc.Finished() && (node == nil || node.CreateIndex > alloc.FinishIndex)
+}
+
+// FromThisRun reports whether an allocation was placed since its job, which may be nil, was last stopped or purged.
+func FromThisRun(job *structs.Job, alloc *structs.Allocation) bool {
+	return job != nil && !job.Stop && alloc.Job.CreateIndex == job.CreateIndex && alloc.Job.Version >= job.StartVersion
 }
