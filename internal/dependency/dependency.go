@@ -3,7 +3,6 @@ package dependency
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -114,36 +113,4 @@ func lags(alloc *structs.Allocation, until structs.Milestone) bool {
 		return alloc.Live()
 	}
 	return alloc.Next == "" && (alloc.Desired == structs.DesiredRun || alloc.Slot == structs.SlotAbandoned)
-}
-
-// CheckCycle refuses a job that would wait, through others, for itself.
-func CheckCycle(view *state.View, job *structs.Job) error {
-	if job.Stop || len(job.DependsOn) == 0 {
-		return nil
-	}
-	cameFrom, todo := map[string]string{}, []*structs.Job{job}
-	for ; len(todo) > 0; todo = todo[1:] {
-		for _, d := range todo[0].DependsOn {
-			if _, seen := cameFrom[d.Job]; seen {
-				continue
-			}
-			if cameFrom[d.Job] = todo[0].ID; d.Job == job.ID {
-				return structs.ErrInvalid.Withf("depends_on: the jobs would wait for each other, in the cycle %s", cycle(cameFrom, job.ID))
-			}
-			if next := view.Job(structs.JobKey{Namespace: job.Namespace, ID: d.Job}); next != nil && !next.Stop {
-				todo = append(todo, next)
-			}
-		}
-	}
-	return nil
-}
-
-func cycle(cameFrom map[string]string, start string) string {
-	path := []string{start}
-	for id := cameFrom[start]; id != start; id = cameFrom[id] {
-		path = append(path, id)
-	}
-	path = append(path, start)
-	slices.Reverse(path)
-	return strings.Join(path, " -> ")
 }

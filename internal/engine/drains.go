@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/drover-sched/drover/internal/drain"
@@ -31,8 +29,8 @@ func (e *Engine) DrainNode(id string, options structs.DrainOptions) (structs.Rec
 	}
 	movers := drain.Movers(e.state.NodeAllocations(id))
 	e.agenda.nodes = append(e.agenda.nodes, id)
-	evals := e.evalsFor(slices.Concat(movers, e.countingOnNodes()), structs.TriggerNodeDrain, id)
-	return e.write(evals, state.SetDrain{ID: id, Drain: d, Ineligible: true}), e.newDrainTrial(id, movers), nil
+	receipt := e.setDrain(node, state.SetDrain{ID: id, Drain: d, Ineligible: true}, structs.TriggerNodeDrain)
+	return receipt, e.newDrainTrial(id, movers), nil
 }
 
 // CancelDrain ends a node's drain, if it has one, and may make it eligible.
@@ -44,17 +42,16 @@ func (e *Engine) CancelDrain(id string, eligible bool) (structs.Receipt, error) 
 	if !node.Draining() {
 		return e.SetNodeEligibility(id, true)
 	}
-	jobs := slices.DeleteFunc(drain.Movers(e.state.NodeAllocations(id)), func(job *structs.Job) bool { // A surge is given up.
-		return !node.Maintenance.Open && !slices.ContainsFunc(cmp.Or(e.state.Job(job.Key()), job).Groups, (*structs.Group).Surges)
-	})
-	if eligible && node.Status == structs.NodeReady {
-		jobs = append(e.wanting(node), jobs...)
-	}
-	evals := e.evalsFor(jobs, structs.TriggerNodeUpdate, id)
-	return e.write(evals, e.endDrain(node, structs.DrainCanceled, !eligible)), nil
+	return e.setDrain(node, e.endDrain(node, structs.DrainCanceled, !eligible), structs.TriggerNodeUpdate), nil
 }
 
-func (e *Engine) endDrain(node *structs.Node, status structs.DrainStatus, ineligible bool) state.Command {
+func (e *Engine) setDrain(node *structs.Node, set state.SetDrain, trigger structs.Trigger) structs.Receipt {
+	changed := *node
+	changed.Drain, changed.Ineligible = &set.Drain, set.Ineligible
+	return e.write(e.evalsForNode(node, &changed, trigger), set)
+}
+
+func (e *Engine) endDrain(node *structs.Node, status structs.DrainStatus, ineligible bool) state.SetDrain {
 	ended := *node.Drain
 	ended.Status = status
 	e.forgetDrain(node.ID)

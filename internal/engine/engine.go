@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/eval_broker"
+	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/drain"
 	"github.com/drover-sched/drover/internal/gc"
 	"github.com/drover-sched/drover/internal/heartbeat"
@@ -63,14 +64,15 @@ type Engine struct {
 	expiries   pqueue.Timers[string] // by token
 	answersDue time.Time             // when old ones are next forgotten; zero while there are none
 
-	perNode  []structs.JobKey // the system and sysbatch jobs, in order
-	movers   drain.Index
-	windows  windowIndex
-	reviews  reviewClock
-	gates    gateIndex
-	families familyIndex
-	moves    moveIndex
-	tokens   map[dispatchToken]string // the ID of the child that each started
+	perNode      []structs.JobKey // the system and sysbatch jobs, in order
+	movers       drain.Index
+	windows      windowIndex
+	reviews      reviewClock
+	gates        gateIndex
+	dependencies dependency.Graph
+	families     familyIndex
+	moves        moveIndex
+	tokens       map[dispatchToken]string // the ID of the child that each started
 
 	agenda   agenda
 	reacting bool

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/explain"
 	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/state"
@@ -67,7 +66,7 @@ func (e *Engine) jobInQuestion(q *Question) (*structs.Job, error) {
 // addVersions adds those that a suggestion could submit.
 func (e *Engine) addVersions(c *explain.Case, job *structs.Job) {
 	accepted := func(next *structs.Job) *explain.Subject {
-		if cmp.Or(e.checkPlace(next), dependency.CheckCycle(e.state, next)) != nil {
+		if cmp.Or(e.checkPlace(next), e.dependencies.CheckCycle(next)) != nil {
 			return nil
 		}
 		return e.subject(next, nil)

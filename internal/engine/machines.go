@@ -104,20 +104,14 @@ func (e *Engine) markMachine(id string) {
 	e.indexMovers(e.state.Node(id))
 }
 
+// evalsForMark calls for none while the node is down, or its windows have yet to start.
 func (e *Engine) evalsForMark(node *structs.Node, mark structs.NodeMaintenance) []structs.Evaluation {
 	if !node.Maintenance.Open && !mark.Open || node.Status == structs.NodeDown {
 		return nil
 	}
-	jobs := e.countingOnNodes()
-	if !mark.Open && node.Status == structs.NodeReady && !node.Ineligible {
-		jobs = append(jobs, e.wanting(node)...)
-	}
-	for _, alloc := range e.state.NodeAllocations(node.ID) {
-		if alloc.Live() && alloc.Job.Type != structs.JobTypeSystem {
-			jobs = append(jobs, alloc.Job)
-		}
-	}
-	return e.evalsFor(jobs, structs.TriggerMaintenance, node.ID)
+	marked := *node
+	marked.Maintenance = mark
+	return e.evalsForNode(node, &marked, structs.TriggerMaintenance)
 }
 
 // indexMovers notes the services whose health may let them leave a node.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drover-sched/drover/internal/constraint"
@@ -8,16 +9,44 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// This file says which jobs a change to a node concerns.
-
-func (e *Engine) evalsForArrival(node *structs.Node) []structs.Evaluation {
-	return e.evalsFor(e.wanting(node), structs.TriggerNodeUpdate, node.ID)
+// evalsForNode returns the evaluations that any change to a known node calls for. It
+// is given the node as it is, and as it will be. Three sets of jobs are concerned:
+//
+//  1. The per-node jobs that may want the node, if it will take placements.
+//  2. The jobs of those of its allocations that the change unsettles.
+//  3. The per-node jobs that are counting on some node.
+//
+// A service or batch job that only waits for room is the broker's to wake.
+func (e *Engine) evalsForNode(old, node *structs.Node, trigger structs.Trigger) []structs.Evaluation {
+	var jobs []*structs.Job
+	if node.Schedulable() {
+		jobs = e.wanting(node)
+	}
+	for _, alloc := range e.state.NodeAllocations(node.ID) {
+		if e.unsettles(old, node, alloc) {
+			jobs = append(jobs, alloc.Job)
+		}
+	}
+	return e.evalsFor(append(jobs, e.countingOnNodes()...), trigger, node.ID)
 }
 
-// evalsForLoss evaluates the jobs that have work on a node, or expect to.
-func (e *Engine) evalsForLoss(nodeID string) []structs.Evaluation {
-	jobs := jobsOf(slices.DeleteFunc(e.state.NodeAllocations(nodeID), (*structs.Allocation).Finished))
-	return e.evalsFor(append(jobs, e.countingOnNodes()...), structs.TriggerNodeUpdate, nodeID)
+// unsettles reports whether a change to its node may alter what becomes of an allocation.
+func (e *Engine) unsettles(old, node *structs.Node, alloc *structs.Allocation) bool {
+	switch {
+	case old.Status != node.Status:
+		return !inTouch(node) && !alloc.Finished()
+	case !alloc.Live() || old.Ineligible != node.Ineligible && old.Drain == node.Drain:
+		return false
+	case old.Maintenance != node.Maintenance:
+		return alloc.Job.Type != structs.JobTypeSystem
+	}
+	current := cmp.Or(e.state.Job(alloc.Job.Key()), alloc.Job)
+	if old.Drain == node.Drain { // Its spec has changed, so a version that it has yet to take may suit it now.
+		return current.ModifyIndex != alloc.Job.ModifyIndex
+	}
+	// The end of a drain matters if a window takes over, or if a surge is to be given up.
+	return alloc.Job.Type == structs.JobTypeService &&
+		(node.Draining() || node.Maintenance.Open || slices.ContainsFunc(current.Groups, (*structs.Group).Surges))
 }
 
 // wanting returns the per-node jobs that may want a node. A sysbatch job that
@@ -35,6 +64,7 @@ func (e *Engine) mayPlaceOldVersion(job *structs.Job) bool {
 	return d != nil && d.JobIndex == job.ModifyIndex && (d.Active() || d.Status == structs.DeploymentFailed)
 }
 
+// owes reports whether a job has work to run again on a node.
 func (e *Engine) owes(job *structs.Job, nodeID string) bool {
 	return slices.ContainsFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
 		return a.Job.Key() == job.Key() && retention.AwaitsNode(job, e.state.Node(nodeID), a)
@@ -74,12 +104,4 @@ func (e *Engine) perNodeJobs(chosen func(*structs.Job) bool) (jobs []*structs.Jo
 		}
 	}
 	return jobs
-}
-
-// behindOn returns the jobs that have yet to update their allocations on a node.
-func (e *Engine) behindOn(nodeID string) []*structs.Job {
-	return jobsOf(slices.DeleteFunc(e.state.NodeAllocations(nodeID), func(a *structs.Allocation) bool {
-		job := e.state.Job(a.Job.Key())
-		return !a.Live() || job == nil || job.ModifyIndex == a.Job.ModifyIndex
-	}))
 }

@@ -39,14 +39,12 @@ func (e *Engine) RegisterNode(r *Registration) (structs.Receipt, error) {
 	if e.state.NodePool(r.node.Pool) == nil {
 		commands = append(commands, state.PutNodePool{Pool: &structs.NodePool{Name: r.node.Pool}})
 	}
-	var jobs []*structs.Job
-	if known != nil {
-		jobs = append(e.countingOnNodes(), e.behindOn(known.ID)...)
+	if known == nil { // It is initializing, so it concerns no job yet.
+		return e.write(nil, commands...), nil
 	}
-	if known != nil && known.Schedulable() {
-		jobs = append(e.wanting(r.node), jobs...)
-	}
-	return e.write(e.evalsFor(jobs, structs.TriggerNodeUpdate, r.auth.ID), commands...), nil
+	changed := *known
+	changed.NodeSpec = r.node.NodeSpec
+	return e.write(e.evalsForNode(known, &changed, structs.TriggerNodeUpdate), commands...), nil
 }
 
 // SetNodeEligibility allows or forbids new placements on a node.
@@ -64,6 +62,9 @@ func (e *Engine) SetNodeEligibility(id string, eligible bool) (structs.Receipt, 
 	return e.setNodeState(node, node.Status, !eligible), nil
 }
 
+// nodePurged is the status of a node as it is purged. It is never stored.
+const nodePurged structs.NodeStatus = "purged"
+
 // PurgeNode forgets a node, whose allocations are then lost.
 func (e *Engine) PurgeNode(id string) (structs.Receipt, error) {
 	node, err := e.node(id)
@@ -71,11 +72,11 @@ func (e *Engine) PurgeNode(id string) (structs.Receipt, error) {
 		return structs.Receipt{}, err
 	}
 	gone := *node
-	gone.Status = structs.NodeDown
+	gone.Status = nodePurged
 	e.broker.NodeOpened(&gone, structs.Usage{}) // A preemption that waits for exits there must look elsewhere.
 	e.heartbeats.Forget(id)
 	e.forgetDrain(id)
-	return e.write(e.evalsForLoss(id), state.PurgeNode{ID: id}), nil
+	return e.write(e.evalsForNode(node, &gone, structs.TriggerNodeUpdate), state.PurgeNode{ID: id}), nil
 }
 
 func (e *Engine) node(id string) (*structs.Node, error) {
@@ -86,14 +87,8 @@ func (e *Engine) node(id string) (*structs.Node, error) {
 }
 
 func (e *Engine) setNodeState(node *structs.Node, status structs.NodeStatus, ineligible bool, with ...state.Command) structs.Receipt {
-	var evals []structs.Evaluation
-	switch {
-	case status == structs.NodeDown || status == structs.NodeDisconnected:
-		evals = e.evalsForLoss(node.ID)
-	case status == structs.NodeReady && !ineligible:
-		evals = e.evalsForArrival(node)
-	default:
-		evals = e.evalsFor(e.countingOnNodes(), structs.TriggerNodeUpdate, node.ID)
-	}
+	changed := *node
+	changed.Status, changed.Ineligible = status, ineligible
+	evals := e.evalsForNode(node, &changed, structs.TriggerNodeUpdate)
 	return e.write(evals, append(with, state.SetNodeState{ID: node.ID, Status: status, Ineligible: ineligible})...)
 }

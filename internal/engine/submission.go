@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/periodic"
 	"github.com/drover-sched/drover/structs"
 )
@@ -65,7 +64,7 @@ func checkEvalPriority(priority int) error {
 // would be current: a new one, or the one there is if nothing has changed.
 func (e *Engine) admit(s *Submission) (job *structs.Job, warnings []structs.Problem, err error) {
 	job, current := s.job, e.state.Job(s.job.Key())
-	if err := cmp.Or(e.checkPlace(job), checkModifyIndex(current, s.options.IfModifyIndex), dependency.CheckCycle(e.state, job)); err != nil {
+	if err := cmp.Or(e.checkPlace(job), checkModifyIndex(current, s.options.IfModifyIndex), e.dependencies.CheckCycle(job)); err != nil {
 		return nil, nil, err
 	}
 	warnings = append(slices.Clip(s.warnings), e.burstWarning(job)...)

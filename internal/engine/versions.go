@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/deploy"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -103,6 +102,7 @@ func (e *Engine) cancelDeployment(key structs.JobKey, stopped bool) []state.Comm
 func (e *Engine) indexJob(key structs.JobKey) {
 	job := e.state.Job(key)
 	e.launches.SetOrRemove(key, e.nextLaunch(job))
+	e.dependencies.Set(key, job)
 	if token, has := tokenOf(job); has {
 		e.tokens[token] = job.ID
 	}
@@ -138,7 +138,7 @@ func (e *Engine) RevertJob(req structs.RevertRequest) (structs.Receipt, error) {
 	case req.IfVersion != nil && *req.IfVersion != current.Version:
 		err = structs.ErrConflict.Withf("job %q is at version %d, not %d", current.ID, current.Version, *req.IfVersion)
 	default:
-		err = cmp.Or(e.checkJobsAccepted(), e.checkPlace(earlier.Job), dependency.CheckCycle(e.state, earlier.Job))
+		err = cmp.Or(e.checkJobsAccepted(), e.checkPlace(earlier.Job), e.dependencies.CheckCycle(earlier.Job))
 	}
 	if err != nil {
 		return structs.Receipt{}, err
