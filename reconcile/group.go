@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/disruption"
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -21,6 +22,7 @@ type groupReconciler struct {
 	restarts map[uint64]bool              // by version; see needsRestart
 	admitted map[*structs.Allocation]bool // already, by canariesFor
 
+	lineage retention.Lineage
 	budget  *disruption.Budget
 	moves   map[*structs.Allocation]disruption.Departure // the holders that migrate has chosen
 	handing map[int]*structs.Allocation                  // by index: the outgoing that run on
@@ -28,6 +30,7 @@ type groupReconciler struct {
 
 func (g *groupReconciler) reconcile() {
 	g.budget = disruption.NewBudget(g.Job, g.group, g.allocs, g.Nodes.Node)
+	g.lineage.Allocs = g.allocs
 	g.sortAllocs()
 	switch {
 	case g.group == nil || g.group.Count == 0:

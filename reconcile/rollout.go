@@ -72,10 +72,16 @@ func (g *groupReconciler) allowance(outdated int) int {
 	return max(0, min(outdated, g.group.Update.MaxParallel-g.unproven))
 }
 
-// versionSource returns the allocation whose version a replacement runs, or
-// nil if it runs the job's.
+// versionSource returns the allocation whose version a replacement runs, or nil if it runs
+// the job's. While the rollout is frozen, that is whichever version its predecessor ran.
 func (g *groupReconciler) versionSource(previous *structs.Allocation) *structs.Allocation {
-	if g.frozen() && g.outdated(previous) {
+	if !g.frozen() {
+		return nil
+	}
+	if good := g.lineage.FellBackTo(previous); good != nil {
+		return good
+	}
+	if g.outdated(previous) {
 		return previous
 	}
 	return nil

@@ -99,12 +99,7 @@ func (s *sweep) job(key structs.JobKey) {
 		s.Jobs = append(s.Jobs, key)
 		return
 	}
-	forget := state.Forget{Job: key, Deployments: s.deployments(key)}
-	for _, alloc := range allocs {
-		if alloc.Finished() && s.older(alloc.FinishTime, s.config.EvalAge) && !retention.Needs(job, s.state.Node(alloc.NodeID), alloc) {
-			forget.Allocs = append(forget.Allocs, alloc.ID)
-		}
-	}
+	forget := state.Forget{Job: key, Allocs: s.allocs(job, allocs), Deployments: s.deployments(key)}
 	for _, eval := range evals {
 		if !eval.Open() && s.older(eval.ModifyTime, s.config.EvalAge) {
 			forget.Evals = append(forget.Evals, eval.ID)
@@ -113,6 +108,23 @@ func (s *sweep) job(key structs.JobKey) {
 	if job == nil && len(allocs)+len(evals) == 0 || len(forget.Allocs)+len(forget.Evals)+len(forget.Deployments) > 0 {
 		s.Records = append(s.Records, forget)
 	}
+}
+
+// allocs returns the IDs of those of a job's allocations that are garbage. The job is nil if it was purged.
+func (s *sweep) allocs(job *structs.Job, allocs []*structs.Allocation) (ids []string) {
+	lineage, forerunners := retention.Lineage{Allocs: allocs}, map[string]bool{}
+	for _, alloc := range allocs {
+		if alloc.Finished() && !retention.Needs(job, s.state.Node(alloc.NodeID), alloc) {
+			if s.older(alloc.FinishTime, s.config.EvalAge) {
+				ids = append(ids, alloc.ID)
+			}
+			continue
+		}
+		for forerunner := range lineage.Forerunners(alloc) {
+			forerunners[forerunner.ID] = true
+		}
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return forerunners[id] })
 }
 
 // over reports whether a job has ended, and nothing of it has stirred for long

@@ -80,7 +80,7 @@ func (r *Review) obstacle(view *state.View, job *structs.Job, here []*structs.Al
 		return "it is batch work, and has yet to finish"
 	}
 	if i := slices.IndexFunc(here, func(a *structs.Allocation) bool { return disruption.OnlyWorksThere(job, a) }); i >= 0 {
-		return fmt.Sprintf("group %q fell back on node %q, and anywhere else would run the version that failed", here[i].Group, here[i].NodeName)
+		return fmt.Sprintf("group %q fell back on node %q, and is not known to work anywhere else", here[i].Group, here[i].NodeName)
 	}
 	in := scheduler.Gather(view, job.Key(), job)
 	service := disruption.Service{Job: job, Deployment: in.Deployment, Allocs: in.Allocs}

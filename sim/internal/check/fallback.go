@@ -29,6 +29,24 @@ func (c *Checker) checkFallbackPlace(s *step) {
 	}
 }
 
+// fellBackTo returns the version that an allocation runs in place of its own, if
+// updates on its node lead back to one that had it. Otherwise it returns nil.
+func (g group) fellBackTo(a *alloc) *structs.Job {
+	if !fellBack(a) {
+		return nil
+	}
+	old := g.find(a.Previous)
+	for ; old != nil && old.NodeID == a.NodeID && old.DesiredDescription == structs.StatusAllocUpdating; old = g.find(old.Previous) {
+		if old.Job.Version == a.Fallback.RunningVersion {
+			return old.Job
+		}
+		if old.Fallback == nil || old.Fallback.Verdict == structs.FallbackReady {
+			break
+		}
+	}
+	return nil
+}
+
 // covers reports whether some claims hold all the ports and custom resources of others.
 func covers(claims, others *structs.Claims) bool {
 	for resource, amount := range customOf(others) {

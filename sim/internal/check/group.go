@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -119,7 +120,7 @@ func (g group) versions() []*structs.Job {
 	versions := []*structs.Job{g.job}
 	for _, a := range g.allocs {
 		if g.frozen() && g.owns(a) && a.Next == "" {
-			versions = append(versions, a.Job)
+			versions = append(versions, cmp.Or(g.fellBackTo(a), a.Job))
 		}
 	}
 	return versions

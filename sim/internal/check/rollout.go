@@ -94,6 +94,10 @@ func frozenPlacementFault(g group, a, previous *alloc) string {
 		if !g.current(previous) && !endedBefore && g.current(a) && !a.Canary {
 			return "follows an old allocation in the version that is held back"
 		}
+	case g.fellBackTo(previous) != nil:
+		if a.Job.ModifyIndex != g.fellBackTo(previous).ModifyIndex {
+			return "does not run the version that the allocation before it fell back to"
+		}
 	case !g.current(previous) && a.Job.ModifyIndex != previous.Job.ModifyIndex:
 		return "does not run the version of the allocation that it replaces"
 	case g.unpromoted() && previous.Canary != a.Canary:
