@@ -230,7 +230,7 @@ func BenchmarkExplain(b *testing.B) {
 		must.NoError(b, err)
 	}
 	for _, preempts := range []bool{false, true} {
-		_, err := c.SetSchedulerConfig(structs.SchedulerConfig{Preemption: structs.Preemption{Service: preempts}, ReserveAfter: -1})
+		_, err := c.SetSchedulerConfig(structs.SchedulerConfig{Preemption: structs.Preemption{Service: preempts}, ReserveAfter: -1}, structs.WriteOptions{})
 		must.NoError(b, err)
 		b.Run(fmt.Sprint("preemption=", preempts), func(b *testing.B) {
 			var e *structs.Explanation

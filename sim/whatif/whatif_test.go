@@ -109,7 +109,7 @@ func TestWhatWasUnplacedIsToldApart(t *testing.T) {
 
 func TestEviction(t *testing.T) {
 	o := newOrigin(t, 1, large("low", 1))
-	o.did(o.SetSchedulerConfig(structs.SchedulerConfig{Preemption: structs.Preemption{Service: true}, PauseEvals: true, RejectJobs: true}))
+	o.did(o.SetSchedulerConfig(structs.SchedulerConfig{Preemption: structs.Preemption{Service: true}, PauseEvals: true, RejectJobs: true}, structs.WriteOptions{}))
 	expect(t, o.whatIf(whatif.Submit{Job: large("high", 1, func(j *structs.Job) { j.Priority, j.Region = 90, "eu" })}),
 		"low[0] evicted n1>: evicted for high.app[0], of priority 90", "high[0] started >n1: its job is new",
 		"low lacks 0>1: 1 node without room: memory",
