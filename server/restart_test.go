@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -136,9 +137,14 @@ func digests(t *testing.T, dir string) map[string]uint32 {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		data, err := os.ReadFile(path)
-		found[path] = crc32.ChecksumIEEE(data)
-		return err
+		file, err := os.Open(path) // A segment of the log is too large to read whole so often.
+		if err != nil {
+			return err
+		}
+		sum := crc32.NewIEEE()
+		_, err = io.Copy(sum, file)
+		found[path] = sum.Sum32()
+		return errors.Join(err, file.Close())
 	}))
 	return found
 }

@@ -15,6 +15,7 @@ import (
 
 // A node waits less long for its heartbeat's answer than a server holds it for a leader.
 func TestAnImpatientCallerLeavesAServerThatCannotReachTheLeader(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t, 3, 0)
 	cutOff := c.ranked()[follower]
 	user := client.New(client.Config{Servers: []string{cutOff.address}})

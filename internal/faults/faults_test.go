@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestAClusterKeepsItsPromisesThroughFaults(t *testing.T) {
+	t.Parallel()
 	const nodes = 3
 	must.SliceContains(t, []int{3, 5}, *serverCount)
 	c := startCluster(t, *serverCount, nodes)
