@@ -25,9 +25,8 @@ func (s *Server) Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSum
 // Job returns the current version of a job. It is shared with the server, so use
 // [structs.Job.Copy] to get one to edit and submit.
 //
-// A wait ends at any change to the
-// job or to what it owns, as it does for each query whose name begins with Job
-// and that takes a key.
+// A wait ends at any change to the job or to what it owns, as it does for each
+// query that takes a job's key.
 func (s *Server) Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error) {
 	key = key.OrDefault()
 	return query(ctx, s, state.TopicJob(key), wait, func(st *state.Snapshot) (*structs.Job, error) {

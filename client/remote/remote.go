@@ -22,6 +22,7 @@ import (
 
 // Dialer opens calls to nodes. A server, a client and an agent are each one.
 type Dialer interface {
+	// DialNode returns a connection to the node that a call is for.
 	DialNode(ctx context.Context, call structs.NodeCall) (net.Conn, error)
 }
 

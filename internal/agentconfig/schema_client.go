@@ -101,9 +101,9 @@ func (l *loader) option(e *entry) error {
 	case "docker.auth.config":
 		return text(&l.config.Node.Docker.AuthFile)(e)
 	case "driver.allowlist", "driver.whitelist":
-		return l.driverList(true)(e)
+		return l.driverList(allowList)(e)
 	case "driver.denylist", "driver.blacklist":
-		return l.driverList(false)(e)
+		return l.driverList(denyList)(e)
 	case "env.denylist", "env.blacklist", "user.denylist", "user.blacklist", "user.checked_drivers":
 		return refuseAny(noDenial)(e)
 	}

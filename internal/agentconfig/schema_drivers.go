@@ -101,12 +101,19 @@ func (l *loader) podmanBlock(c *agent.DockerConfig) rule {
 	}, "client_http_timeout disable_log_collection dns_servers gc logging networking recover_stopped socket")
 }
 
+type driverListKind int
+
+const (
+	allowList driverListKind = iota
+	denyList
+)
+
 // driverList notes the drivers that a list bars, which no other setting undoes.
-func (l *loader) driverList(allows bool) rule {
+func (l *loader) driverList(kind driverListKind) rule {
 	return scalar(parseText, func(text string) error {
 		listed := strings.Fields(strings.ReplaceAll(text, ",", " "))
 		for _, name := range builtinDrivers {
-			if len(listed) > 0 && slices.Contains(listed, name) != allows {
+			if len(listed) > 0 && slices.Contains(listed, name) == (kind == denyList) {
 				l.barred[name] = true
 			}
 		}

@@ -1,6 +1,8 @@
 package apijob
 
 import (
+	"slices"
+
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/convert"
@@ -24,7 +26,7 @@ func Diff(old, next *structs.Job) *api.JobDiff {
 		before = FromJob(old)
 	}
 	after := FromJob(next)
-	groups := diffByName(value(before).TaskGroups, after.TaskGroups, func(g *Group) string { return *g.Name }, diffGroup)
+	groups := diffByName(convert.OrZero(before).TaskGroups, after.TaskGroups, func(g *Group) string { return *g.Name }, diffGroup)
 	own := diffOwn(before, after, keepJobSpec)
 	for _, g := range groups {
 		own.Type = withChild(own.Type, g.Type)
@@ -40,7 +42,7 @@ func keepJobSpec(j *Job) {
 }
 
 func diffGroup(name string, before, after *Group) *api.TaskGroupDiff {
-	tasks := diffByName(value(before).Tasks, value(after).Tasks, func(t *Task) string { return t.Name }, diffTask)
+	tasks := diffByName(convert.OrZero(before).Tasks, convert.OrZero(after).Tasks, func(t *Task) string { return t.Name }, diffTask)
 	own := diffOwn(before, after, func(g *Group) { g.Name, g.Tasks, g.RestartPolicy = nil, nil, nil })
 	for _, t := range tasks {
 		own.Type = withChild(own.Type, t.Type)
@@ -66,7 +68,9 @@ func diffOwn[T any](before, after *T, trim func(*T)) *api.ObjectDiff {
 		trim(record)
 		return shapeOf("", record)
 	}
-	return diffShapes(shapeOrNil(before), shapeOrNil(after), false)
+	diff := diffShapes(shapeOrNil(before), shapeOrNil(after))
+	diff.Fields = list(slices.DeleteFunc(diff.Fields, func(field *api.FieldDiff) bool { return field.Type == diffNone }))
+	return diff
 }
 
 // withChild returns the type of change of something that has a child of that type.

@@ -127,18 +127,15 @@ func (s *shape) content() string {
 	return s.name + "{" + strings.Join(parts, ",") + "}"
 }
 
-// diffShapes compares two shapes, one of which may be nil. With context, it
-// lists the unchanged fields too.
-func diffShapes(before, after *shape, context bool) *api.ObjectDiff {
-	old, next := value(before), value(after)
+// diffShapes compares two shapes, one of which may be nil. It lists the unchanged fields too.
+func diffShapes(before, after *shape) *api.ObjectDiff {
+	old, next := convert.OrZero(before), convert.OrZero(after)
 	diff := &api.ObjectDiff{Type: changeType(before != nil, after != nil, true), Name: cmp.Or(old.name, next.name)}
 	for _, name := range keysOfBoth(old.fields, next.fields) {
 		was, wasThere := old.fields[name]
 		is, isThere := next.fields[name]
 		field := &api.FieldDiff{Type: changeType(wasThere, isThere, was == is), Name: name, Old: was, New: is}
-		if field.Type != diffNone || context {
-			diff.Fields = append(diff.Fields, field)
-		}
+		diff.Fields = append(diff.Fields, field)
 		diff.Type = withChild(diff.Type, field.Type)
 	}
 	if diff.Objects = diffBlocks(old.blocks, next.blocks); len(diff.Objects) > 0 {
@@ -166,7 +163,7 @@ func diffBlocks(before, after []*shape) (diffs []*api.ObjectDiff) {
 	for _, identity := range keysOfBoth(old, next) {
 		was, is := old[identity], next[identity]
 		for i := range max(len(was), len(is)) {
-			diffs = append(diffs, diffShapes(nth(was, i), nth(is, i), true))
+			diffs = append(diffs, diffShapes(nth(was, i), nth(is, i)))
 		}
 	}
 	return diffs

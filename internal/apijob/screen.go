@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/internal/suggest"
 )
@@ -70,14 +71,14 @@ func (c *converter) screenRules(constraints []*api.Constraint, affinities []*api
 }
 
 func (c *converter) screenJob(j *api.Job) {
-	c.screenName("id", value(j.ID))
-	c.screenName("name", value(j.Name))
+	c.screenName("id", convert.OrZero(j.ID))
+	c.screenName("name", convert.OrZero(j.Name))
 	c.refuseIf(j.Multiregion != nil, "multiregion", "a drover cluster is one region; submit the job to each cluster")
 	c.refuseIf(len(j.Payload) > 0, "Payload", "only a dispatch can carry a payload; remove it")
-	c.warnIf(value(j.ParentID) != "" || j.Dispatched, "ParentID", "only the server launches children, so this becomes a job of its own")
+	c.warnIf(convert.OrZero(j.ParentID) != "" || j.Dispatched, "ParentID", "only the server launches children, so this becomes a job of its own")
 	c.warnIf(j.UI != nil, "ui", "drover does not keep a job's description and links")
-	c.warnIf(value(j.ConsulNamespace) != "", "ConsulNamespace", noConsul)
-	c.warnIf(value(j.VaultNamespace) != "", "VaultNamespace", "drover does not use Vault, so this has no effect")
+	c.warnIf(convert.OrZero(j.ConsulNamespace) != "", "ConsulNamespace", noConsul)
+	c.warnIf(convert.OrZero(j.VaultNamespace) != "", "VaultNamespace", "drover does not use Vault, so this has no effect")
 	c.screenRules(j.Constraints, j.Affinities, j.Spreads)
 	if sound(c, "group", j.TaskGroups) {
 		for _, g := range j.TaskGroups {
@@ -87,9 +88,9 @@ func (c *converter) screenJob(j *api.Job) {
 }
 
 func (c *converter) screenGroup(g *api.TaskGroup) {
-	c.EnterLabelled("group", value(g.Name))
+	c.EnterLabelled("group", convert.OrZero(g.Name))
 	defer c.Leave()
-	c.screenName("", value(g.Name))
+	c.screenName("", convert.OrZero(g.Name))
 	c.warnIf(g.Consul != nil, "consul", noConsul)
 	c.screenRules(g.Constraints, g.Affinities, g.Spreads)
 	c.screenVolumes(g.Volumes)
@@ -139,7 +140,7 @@ func (c *converter) screenNetwork(n *api.NetworkResource) {
 	c.warnIf(n.Device != "", "device", pickByPort)
 	c.warnIf(n.CIDR != "", "cidr", pickByPort)
 	c.warnIf(n.IP != "", "ip", pickByPort)
-	c.warnIf(value(n.MBits) != 0, "mbits", "bandwidth is not reserved; remove it") //nolint:staticcheck // read to warn of it
+	c.warnIf(convert.OrZero(n.MBits) != 0, "mbits", "bandwidth is not reserved; remove it") //nolint:staticcheck // read to warn of it
 	c.warnIf(n.CNI != nil, "cni", "drover does not run CNI plugins, so this has no effect")
 }
 
@@ -221,10 +222,10 @@ func (c *converter) screenIdentity(id *api.WorkloadIdentity) {
 }
 
 func (c *converter) screenTemplate(t *api.Template) {
-	c.warnIf(value(t.VaultGrace) != 0, "vault_grace", "drover does not use Vault, so this has no effect")
+	c.warnIf(convert.OrZero(t.VaultGrace) != 0, "vault_grace", "drover does not use Vault, so this has no effect")
 	if t.ChangeScript != nil {
 		c.Enter("change_script")
-		c.warnIf(value(t.ChangeScript.RunOnFirstRender), "run_on_first_render", "drover does not run the script for the first render")
+		c.warnIf(convert.OrZero(t.ChangeScript.RunOnFirstRender), "run_on_first_render", "drover does not run the script for the first render")
 		c.Leave()
 	}
 }
@@ -232,10 +233,10 @@ func (c *converter) screenTemplate(t *api.Template) {
 func (c *converter) screenResources(r *api.Resources) {
 	c.Enter("resources")
 	defer c.Leave()
-	c.warnIf(value(r.DiskMB) != 0, "disk", "a task has no disk of its own; set the size of the group's ephemeral_disk")
-	c.warnIf(value(r.IOPS) != 0, "iops", "disk operations are not reserved; remove it") //nolint:staticcheck // read to warn of it
+	c.warnIf(convert.OrZero(r.DiskMB) != 0, "disk", "a task has no disk of its own; set the size of the group's ephemeral_disk")
+	c.warnIf(convert.OrZero(r.IOPS) != 0, "iops", "disk operations are not reserved; remove it") //nolint:staticcheck // read to warn of it
 	c.warnIf(r.NUMA != nil, "numa", "drover picks cores without regard to NUMA nodes")
-	c.warnIf(value(r.SecretsMB) != 0, "secrets", "the secrets folder has no size of its own, so this has no effect")
+	c.warnIf(convert.OrZero(r.SecretsMB) != 0, "secrets", "the secrets folder has no size of its own, so this has no effect")
 	screenEach(c, "network", r.Networks, c.screenNetwork)
 	if !sound(c, "device", r.Devices) {
 		return

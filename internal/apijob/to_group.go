@@ -31,8 +31,8 @@ func (c *converter) group(kind structs.JobType, in *Group) *structs.Group {
 		Disconnect:     c.disconnect(kind, &in.TaskGroup),
 		Disruption:     c.disruption(in.Disruption),
 		Fallback:       c.fallback(in.Fallback),
-		ShutdownDelay:  value(in.ShutdownDelay),
-		MaxRunDuration: value(in.MaxRunDuration),
+		ShutdownDelay:  convert.OrZero(in.ShutdownDelay),
+		MaxRunDuration: convert.OrZero(in.MaxRunDuration),
 	}
 	if in.Scaling != nil {
 		g.Scaling = &structs.ScalingLimits{Min: int(*in.Scaling.Min), Max: int(*in.Scaling.Max)}

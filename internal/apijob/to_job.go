@@ -64,7 +64,7 @@ func (c *converter) verdict(in *Job) error {
 	}
 	return &structs.Error{
 		Kind:     structs.ErrInvalid,
-		Message:  "job " + fieldpath.Quote(value(in.ID)) + " is invalid:",
+		Message:  "job " + fieldpath.Quote(convert.OrZero(in.ID)) + " is invalid:",
 		Problems: c.problems.All(),
 	}
 }
@@ -102,14 +102,6 @@ func nonZero[T comparable](c *converter, field string, written T) T {
 		c.failf(field, "%#v is not allowed; give a value, or leave it out for the default", written)
 	}
 	return written
-}
-
-// value returns what p points to, or zero.
-func value[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
 }
 
 // numbered is [convert.List] for a run of blocks without labels, whose conversion may
@@ -153,7 +145,7 @@ func (c *converter) job(in *Job) *structs.Job {
 		Type:          kind,
 		Priority:      *in.Priority,
 		AllAtOnce:     *in.AllAtOnce,
-		Gang:          value(in.Gang),
+		Gang:          convert.OrZero(in.Gang),
 		DependsOn:     convert.List(in.DependsOn, c.dependency),
 		Datacenters:   list(in.Datacenters),
 		NodePool:      *in.NodePool,
@@ -165,7 +157,7 @@ func (c *converter) job(in *Job) *structs.Job {
 		Stop:          *in.Stop,
 		Periodic:      c.periodic(in.Periodic),
 		Parameterized: toParameterized(in.ParameterizedJob),
-		MaxConcurrent: value(in.MaxConcurrent),
+		MaxConcurrent: convert.OrZero(in.MaxConcurrent),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -12,7 +13,7 @@ import (
 // inherit gives a group what it leaves out of its job's blocks.
 func (g *OwnGroup) inherit(job *OwnJob) {
 	if outer := job.Disruption; outer != nil {
-		p := value(g.Disruption)
+		p := convert.OrZero(g.Disruption)
 		if p.MinAvailable == nil && p.MaxUnavailable == nil { // They are two ways to say one thing.
 			p.MinAvailable, p.MaxUnavailable = outer.MinAvailable, outer.MaxUnavailable
 		}
@@ -20,14 +21,14 @@ func (g *OwnGroup) inherit(job *OwnJob) {
 		g.Disruption = &p
 	}
 	if outer := job.Fallback; outer != nil {
-		g.Fallback = &Fallback{ReadyWithin: cmp.Or(value(g.Fallback).ReadyWithin, outer.ReadyWithin)}
+		g.Fallback = &Fallback{ReadyWithin: cmp.Or(convert.OrZero(g.Fallback).ReadyWithin, outer.ReadyWithin)}
 	}
 }
 
 func (c *converter) dependency(in *Dependency) structs.Dependency {
 	c.EnterLabelled("depends_on", in.Job)
 	defer c.Leave()
-	return structs.Dependency{Job: in.Job, Until: structs.Milestone(nonZeroIfSet(c, "until", in.Until)), Timeout: value(in.Timeout)}
+	return structs.Dependency{Job: in.Job, Until: structs.Milestone(nonZeroIfSet(c, "until", in.Until)), Timeout: convert.OrZero(in.Timeout)}
 }
 
 func (c *converter) disruption(in *Disruption) *structs.DisruptionPolicy {
@@ -39,7 +40,7 @@ func (c *converter) disruption(in *Disruption) *structs.DisruptionPolicy {
 	return &structs.DisruptionPolicy{
 		MinAvailable:   c.amount("min_available", in.MinAvailable),
 		MaxUnavailable: c.amount("max_unavailable", in.MaxUnavailable),
-		Surge:          value(in.Surge),
+		Surge:          convert.OrZero(in.Surge),
 		Consent:        structs.Consent(nonZeroIfSet(c, "consent", in.Consent)),
 	}
 }
@@ -70,5 +71,5 @@ func nonZeroIfSet[T comparable](c *converter, field string, written *T) T {
 	if written != nil {
 		nonZero(c, field, *written)
 	}
-	return value(written)
+	return convert.OrZero(written)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -71,9 +72,9 @@ func (c *converter) migrate(in *api.MigrateStrategy) *structs.MigratePolicy {
 //nolint:staticcheck // deprecated fields are read to carry them over
 func (c *converter) disconnect(kind structs.JobType, g *api.TaskGroup) *structs.DisconnectPolicy {
 	old := structs.DisconnectPolicy{
-		LostAfter:         value(g.MaxClientDisconnect),
-		StopOnClientAfter: value(g.StopAfterClientDisconnect),
-		NoReplace:         value(g.PreventRescheduleOnLost),
+		LostAfter:         convert.OrZero(g.MaxClientDisconnect),
+		StopOnClientAfter: convert.OrZero(g.StopAfterClientDisconnect),
+		NoReplace:         convert.OrZero(g.PreventRescheduleOnLost),
 	}
 	c.warnIf(old.LostAfter != 0, "max_client_disconnect", "deprecated; write lost_after in a disconnect block, which takes precedence")
 	c.warnIf(old.StopOnClientAfter != 0, "stop_after_client_disconnect",
@@ -81,7 +82,7 @@ func (c *converter) disconnect(kind structs.JobType, g *api.TaskGroup) *structs.
 	c.warnIf(old.NoReplace, "prevent_reschedule_on_lost", "deprecated; write replace = false in a disconnect block, which takes precedence")
 	if in := g.Disconnect; in != nil {
 		return &structs.DisconnectPolicy{
-			LostAfter: value(in.LostAfter), StopOnClientAfter: value(in.StopOnClientAfter),
+			LostAfter: convert.OrZero(in.LostAfter), StopOnClientAfter: convert.OrZero(in.StopOnClientAfter),
 			NoReplace: !*in.Replace, Reconcile: structs.ReconnectChoice(*in.Reconcile),
 		}
 	}

@@ -37,8 +37,8 @@ func (c *converter) task(g *structs.Group, in *Task) *structs.Task {
 		Templates:     numbered(c, "template", in.Templates, c.template),
 		Artifacts:     convert.List(in.Artifacts, toArtifact),
 		VolumeMounts:  convert.List(in.VolumeMounts, toVolumeMount),
-		PayloadFile:   value(in.DispatchPayload).File,
-		Identity:      toIdentity(value(in.Identity)),
+		PayloadFile:   convert.OrZero(in.DispatchPayload).File,
+		Identity:      toIdentity(convert.OrZero(in.Identity)),
 	}
 }
 
@@ -67,7 +67,7 @@ func (c *converter) resources(g *structs.Group, in *Resources) structs.Resources
 	if *in.Cores == 0 {
 		nonZero(c, "cpu", *in.CPU)
 	}
-	if size := value(in.SecretsMB); size < 0 || size > max(*in.MemoryMB, 0) {
+	if size := convert.OrZero(in.SecretsMB); size < 0 || size > max(*in.MemoryMB, 0) {
 		c.failf("secrets", "%d is out of range; use 0 to the task's memory (%d)", size, *in.MemoryMB)
 	}
 	for i, network := range in.Networks {
@@ -80,7 +80,7 @@ func (c *converter) resources(g *structs.Group, in *Resources) structs.Resources
 		CPU:         *in.CPU,
 		Cores:       *in.Cores,
 		MemoryMB:    nonZero(c, "memory", *in.MemoryMB),
-		MemoryMaxMB: value(in.MemoryMaxMB),
+		MemoryMaxMB: convert.OrZero(in.MemoryMaxMB),
 		Devices:     convert.List(in.Devices, c.device),
 		Custom:      table(in.Custom),
 	}
@@ -133,8 +133,8 @@ func (c *converter) template(in *api.Template) structs.Template {
 		ChangeMode:        nonZero(c, "change_mode", *in.ChangeMode),
 		ChangeSignal:      *in.ChangeSignal,
 		Splay:             *in.Splay,
-		WaitMin:           value(value(in.Wait).Min),
-		WaitMax:           value(value(in.Wait).Max),
+		WaitMin:           convert.OrZero(convert.OrZero(in.Wait).Min),
+		WaitMax:           convert.OrZero(convert.OrZero(in.Wait).Max),
 		LeftDelimiter:     *in.LeftDelim,
 		RightDelimiter:    *in.RightDelim,
 		ErrorOnMissingKey: *in.ErrMissingKey,
@@ -154,7 +154,7 @@ func toArtifact(in *api.TaskArtifact) structs.Artifact {
 
 func toVolumeMount(in *api.VolumeMount) structs.VolumeMount {
 	return structs.VolumeMount{
-		Volume: value(in.Volume), Destination: value(in.Destination), ReadOnly: *in.ReadOnly,
+		Volume: convert.OrZero(in.Volume), Destination: convert.OrZero(in.Destination), ReadOnly: *in.ReadOnly,
 		PropagationMode: *in.PropagationMode, SELinuxLabel: *in.SELinuxLabel,
 	}
 }

@@ -1,5 +1,5 @@
-// Package convert turns collections of one type into those of another. An empty one
-// becomes nil, so that it is left out of a stored record and is null in JSON.
+// Package convert helps to turn Nomad's API shapes into drover's records, and back. An empty
+// collection becomes nil, so that it is left out of a stored record and is null in JSON.
 package convert
 
 // List converts each item of a list.
@@ -24,4 +24,13 @@ func Values[A, B any](entries map[string]A, each func(A) B) map[string]B {
 		out[key] = each(entry)
 	}
 	return out
+}
+
+// OrZero returns what p points to, or the zero value for nil. So a block that was left
+// out reads as an empty one, which validation then judges.
+func OrZero[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
 }

@@ -137,8 +137,9 @@ func ofAgent(request func(*call) structs.AgentRequest) need {
 	return need{rule: func(c *call) acl.Rule { return acl.OnAgent(request(c)) }, ofAgent: request}
 }
 
-func ofProcess(debug bool) need {
-	return leaderless(ofAgent(func(*call) structs.AgentRequest { return structs.AgentRequest{Debug: debug} }))
+// ofProcess is for a route about the agent's own process, which needs no leader.
+func ofProcess(request structs.AgentRequest) need {
+	return leaderless(ofAgent(func(*call) structs.AgentRequest { return request }))
 }
 
 func ofAllocation(m structs.NodeMethod) need {

@@ -26,7 +26,11 @@ func statFile(c *call) error {
 }
 
 func readFile(c *call) error {
-	content, _, err := c.openFile(false)
+	request, err := c.fileRequest()
+	if err != nil {
+		return err
+	}
+	content, err := c.nodes().ReadFile(c.ctx, c.id, request)
 	if err != nil {
 		return err
 	}
@@ -43,10 +47,12 @@ func readFile(c *call) error {
 func streamFile(c *call) error {
 	follow, badFollow := c.flag("follow", true)
 	plain, badPlain := c.flag("plain", false)
-	if err := cmp.Or(badFollow, badPlain); err != nil {
+	request, badRange := c.fileRequest()
+	if err := cmp.Or(badFollow, badPlain, badRange); err != nil {
 		return err
 	}
-	content, request, err := c.openFile(follow)
+	request.Follow = follow
+	content, err := c.nodes().ReadFile(c.ctx, c.id, request)
 	if err != nil {
 		return err
 	}
@@ -55,15 +61,11 @@ func streamFile(c *call) error {
 	return nil
 }
 
-func (c *call) openFile(follow bool) (io.ReadCloser, structs.FileRequest, error) {
+func (c *call) fileRequest() (structs.FileRequest, error) {
 	offset, fromEnd, badStart := c.startingPoint()
 	limit, badLimit := c.limit()
-	request := structs.FileRequest{Path: c.query.Get("path"), Offset: offset, FromEnd: fromEnd, Limit: limit, Follow: follow}
-	if err := cmp.Or(badStart, badLimit); err != nil {
-		return nil, request, err
-	}
-	content, err := c.nodes().ReadFile(c.ctx, c.id, request)
-	return content, request, err
+	request := structs.FileRequest{Path: c.query.Get("path"), Offset: offset, FromEnd: fromEnd, Limit: limit}
+	return request, cmp.Or(badStart, badLimit)
 }
 
 func (c *call) limit() (int64, error) {

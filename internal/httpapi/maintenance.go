@@ -35,20 +35,33 @@ func readWindow(c *call) error {
 	return c.notFound("maintenance window")
 }
 
-func putWindow(c *call) error { return submitWindow(c, false) }
+func putWindow(c *call) error {
+	spec, dryRun, err := decodeWindow(c)
+	switch {
+	case err != nil:
+		return err
+	case dryRun:
+		return replyWindowPlan(c, spec)
+	}
+	return c.acknowledge(c.Server.PutWindow(c.ctx, spec))
+}
 
-func planWindow(c *call) error { return submitWindow(c, true) }
-
-func submitWindow(c *call, dryRun bool) error {
-	var req wire.WindowRequest
-	badBody := decodeStrictly(c, maxNodeBody, &req)
-	if err := cmp.Or(badBody, c.checkID("Name", req.Name)); err != nil {
+func planWindow(c *call) error {
+	spec, _, err := decodeWindow(c)
+	if err != nil {
 		return err
 	}
+	return replyWindowPlan(c, spec)
+}
+
+func decodeWindow(c *call) (_ structs.WindowSpec, dryRun bool, _ error) {
+	var req wire.WindowRequest
+	badBody := decodeStrictly(c, maxNodeBody, &req)
 	spec := structs.WindowSpec{Name: c.id, Nodes: req.Nodes, Start: req.Start, Duration: req.Duration, ForceAfter: req.ForceAfter}
-	if !dryRun && !req.DryRun {
-		return c.acknowledge(c.Server.PutWindow(c.ctx, spec))
-	}
+	return spec, req.DryRun, cmp.Or(badBody, c.checkID("Name", req.Name))
+}
+
+func replyWindowPlan(c *call, spec structs.WindowSpec) error {
 	w, err := c.Server.PlanWindow(c.ctx, spec)
 	if err != nil {
 		return err

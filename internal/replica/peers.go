@@ -33,11 +33,12 @@ func (r *Replica) Handle(s *rpc.Server) {
 	askTerm.Handle(s, func(context.Context, rpc.None) (uint64, error) { return r.raft.CurrentTerm(), nil })
 }
 
-func (r *Replica) dialer(to string, forRaft bool) rpc.Dialer {
+// dialer connects to the peer that a hello names, and adds this server's credentials to it.
+func (r *Replica) dialer(hello rpc.Hello) rpc.Dialer {
 	return rpc.Dialer{TLS: r.config.TLS, Refusal: r.lackOfProof(), Hello: func() rpc.Hello {
 		r.pledging.Lock() // A founder's first message may be ready before its pledge is.
 		defer r.pledging.Unlock()
-		return rpc.Hello{From: r.id, To: to, Cluster: r.clusterID(), JoinToken: r.config.JoinToken, Raft: forRaft}
+		return rpc.Hello{From: r.id, To: hello.To, Cluster: r.clusterID(), JoinToken: r.config.JoinToken, Raft: hello.Raft}
 	}}
 }
 
@@ -81,7 +82,7 @@ type peerConns struct {
 }
 
 func (r *Replica) newConn(to target) *rpc.Conn {
-	return rpc.NewConn(rpc.Config{Addresses: []string{to.address}, Dialer: r.dialer(to.id, false), Pinned: true})
+	return rpc.NewConn(rpc.Config{Addresses: []string{to.address}, Dialer: r.dialer(rpc.Hello{To: to.id}), Pinned: true})
 }
 
 func (r *Replica) connTo(to target) *rpc.Conn {

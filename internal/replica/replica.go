@@ -197,3 +197,30 @@ func (r *Replica) Lone() bool {
 
 // ownAddress stands the ID in for the address of a server that listens on nothing.
 func (r *Replica) ownAddress() string { return cmp.Or(r.config.Address, r.id) }
+
+// Stats is how far raft has come on one server. Its indexes are raft's own.
+type Stats struct {
+	Term, LastIndex, CommitIndex, AppliedIndex uint64
+	Servers                                    int
+}
+
+// Stats does not wait for raft, so it answers while a disk hangs.
+func (r *Replica) Stats() Stats {
+	return Stats{
+		Term: r.raft.CurrentTerm(), LastIndex: r.raft.LastIndex(), CommitIndex: r.raft.CommitIndex(), AppliedIndex: r.raft.AppliedIndex(),
+		Servers: len(r.servers()),
+	}
+}
+
+// await is the future's Error, but gives up once the replica closes. As it shuts down,
+// raft never answers for an entry that has committed and is yet to be applied.
+func (r *Replica) await(future raft.Future) error {
+	answered := make(chan error, 1)
+	go func() { answered <- future.Error() }()
+	select {
+	case err := <-answered:
+		return err
+	case <-r.open.Done():
+		return raft.ErrRaftShutdown
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/drover-sched/drover/internal/backoff"
+	"github.com/drover-sched/drover/internal/rpc"
 )
 
 const (
@@ -84,7 +85,7 @@ type streams struct {
 
 func (s *streams) Dial(route raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
 	id, address, _ := strings.Cut(string(route), " ")
-	conn, err := s.replica.dialer(id, true).Dial(s.replica.open, address, min(timeout, peerTimeout))
+	conn, err := s.replica.dialer(rpc.Hello{To: id, Raft: true}).Dial(s.replica.open, address, min(timeout, peerTimeout))
 	if err != nil {
 		return nil, err
 	}

@@ -54,10 +54,10 @@ type Request struct {
 func (g *Gate) Admit(ctx context.Context, r Request) (context.Context, error) {
 	leaderless := r.Leaderless && g.server.Leader() == ""
 	stale := r.Stale && r.Reads || leaderless
-	p, err := g.judge(ctx, r, stale)
+	p, err := g.judge(ctx, r, structs.Wait{Stale: stale})
 	// The token, its policy or the record may be newer than what this server has.
 	if err != nil && stale && !leaderless && (r.Secret != "" || errors.Is(err, structs.ErrNotFound)) {
-		p, err = g.judge(ctx, r, false)
+		p, err = g.judge(ctx, r, structs.Wait{})
 	}
 	if err != nil {
 		return nil, err
@@ -65,12 +65,12 @@ func (g *Gate) Admit(ctx context.Context, r Request) (context.Context, error) {
 	return p.attach(), nil
 }
 
-func (g *Gate) judge(ctx context.Context, r Request, stale bool) (*pass, error) {
-	st, _, err := g.server.Read(ctx, state.TopicAccess(), structs.Wait{Stale: stale})
+func (g *Gate) judge(ctx context.Context, r Request, wait structs.Wait) (*pass, error) {
+	st, _, err := g.server.Read(ctx, state.TopicAccess(), wait)
 	if err != nil {
 		return nil, err
 	}
-	p := &pass{gate: g, outer: ctx, rule: r.Rule, reads: r.Reads, caughtUp: r.Reads && !stale}
+	p := &pass{gate: g, outer: ctx, rule: r.Rule, reads: r.Reads, caughtUp: r.Reads && !wait.Stale}
 	if p.shown, err = g.credentials(ctx, r); err != nil {
 		return nil, err
 	}

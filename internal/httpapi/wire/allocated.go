@@ -12,7 +12,7 @@ import (
 
 // fromAllocated spells out, task by task, what an allocation holds.
 func fromAllocated(st *state.Snapshot, a *structs.Allocation) *api.AllocatedResources {
-	group, claims := a.Job.Group(a.Group), orZero(a.Claims)
+	group, claims := a.Job.Group(a.Group), convert.OrZero(a.Claims)
 	out := &api.AllocatedResources{
 		Tasks: make(map[string]*api.AllocatedTaskResources, len(group.Tasks)),
 		Shared: api.AllocatedSharedResources{

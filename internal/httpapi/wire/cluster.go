@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -19,7 +20,7 @@ func FromNodePool(p *structs.NodePool) *api.NodePool {
 
 // ToNodePool converts a node pool.
 func ToNodePool(p *api.NodePool) structs.NodePool {
-	config := orZero(p.SchedulerConfiguration)
+	config := convert.OrZero(p.SchedulerConfiguration)
 	return structs.NodePool{
 		Name: p.Name, Description: p.Description, Meta: p.Meta,
 		Algorithm: structs.Algorithm(config.SchedulerAlgorithm), MemoryOversubscription: config.MemoryOversubscriptionEnabled,

@@ -18,12 +18,12 @@ func fromDevices(g structs.DeviceGroup) *api.NodeDeviceResource {
 }
 
 func toDevices(group *api.NodeDeviceResource) structs.DeviceGroup {
-	g := orZero(group)
+	g := convert.OrZero(group)
 	return structs.DeviceGroup{
 		Model:      structs.DeviceModel{Vendor: g.Vendor, Type: g.Type, Name: g.Name},
 		Attributes: convert.Values(g.Attributes, toAttribute),
 		Instances: convert.List(g.Instances, func(device *api.NodeDevice) structs.Device {
-			d := orZero(device)
+			d := convert.OrZero(device)
 			return structs.Device{ID: d.ID, Healthy: d.Healthy}
 		}),
 	}
@@ -46,7 +46,7 @@ func fromAttribute(text string) *api.Attribute {
 }
 
 func toAttribute(attribute *api.Attribute) string {
-	switch a := orZero(attribute); {
+	switch a := convert.OrZero(attribute); {
 	case a.FloatVal != nil: // Its String method would round it.
 		return strings.TrimSpace(strconv.FormatFloat(*a.FloatVal, 'f', -1, 64) + " " + a.Unit)
 	case a.IntVal != nil, a.StringVal != nil, a.BoolVal != nil:

@@ -48,7 +48,7 @@ func (s *JobStub) Filtered() any { return &s.JobListStub }
 func FromJobStub(st *state.Snapshot, job *structs.Job, withMeta bool) *JobStub {
 	summary := FromSummary(st, job)
 	out := &JobStub{NodePool: job.NodePool, JobListStub: api.JobListStub{
-		ID: job.ID, ParentID: orZero(job.Origin).ParentID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
+		ID: job.ID, ParentID: convert.OrZero(job.Origin).ParentID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
 		Type: string(job.Type), Priority: job.Priority, Stop: job.Stop,
 		Periodic: job.Periodic != nil, ParameterizedJob: job.Parameterized != nil,
 		Status: string(st.JobStatus(job.Key())), JobSummary: summary, SubmitTime: fromTime(job.SubmitTime),
@@ -132,7 +132,7 @@ func countedIn(group api.TaskGroupScaleStatus, alloc *structs.Allocation) api.Ta
 
 // ToScaleRequest refuses a request that sets no count: Nomad would keep it as an event.
 func ToScaleRequest(job structs.JobKey, req *api.ScalingRequest) (structs.ScaleRequest, error) {
-	out := structs.ScaleRequest{Job: job, Group: req.Target["Group"], Count: int(orZero(req.Count))}
+	out := structs.ScaleRequest{Job: job, Group: req.Target["Group"], Count: int(convert.OrZero(req.Count))}
 	if req.JobModifyIndex != 0 {
 		out.IfModifyIndex = &req.JobModifyIndex
 	}

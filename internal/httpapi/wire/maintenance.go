@@ -91,7 +91,7 @@ func maintenanceOf(st *state.Snapshot, n *structs.Node) *NodeMaintenance {
 	if !n.Maintenance.Open {
 		return &NodeMaintenance{name, structs.MachineScheduled}
 	}
-	if w := st.Window(name); w != nil && orZero(w.Machine(n.ID)).Mode == structs.MachineDown {
+	if w := st.Window(name); w != nil && convert.OrZero(w.Machine(n.ID)).Mode == structs.MachineDown {
 		return &NodeMaintenance{name, structs.MachineDown}
 	}
 	return &NodeMaintenance{name, structs.MachineDraining}

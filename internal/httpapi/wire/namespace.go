@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -41,7 +42,7 @@ func ToNamespaceUpdate(n *Namespace) (structs.NamespaceUpdate, error) {
 }
 
 func refuseUnenforced(n *api.Namespace) error {
-	can, pools := orZero(n.Capabilities), orZero(n.NodePoolConfiguration)
+	can, pools := convert.OrZero(n.Capabilities), convert.OrZero(n.NodePoolConfiguration)
 	var field string
 	switch {
 	case n.Quota != "":

@@ -14,7 +14,7 @@ import (
 
 // ToNodeSpec returns what a node says of itself, without what the server sets.
 func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
-	has, reserved := &n.NodeResources, orZero(n.ReservedResources)
+	has, reserved := &n.NodeResources, convert.OrZero(n.ReservedResources)
 	ports, err := toPortRanges(reserved.Networks.ReservedHostPorts)
 	return structs.NodeSpec{
 		Name: n.Name, Datacenter: n.Datacenter, Pool: n.NodePool, Class: n.NodeClass, HTTPAddr: n.HTTPAddr,
@@ -36,16 +36,16 @@ func ToNodeSpec(n *Node) (structs.NodeSpec, error) {
 }
 
 func toDriver(driver *api.DriverInfo) structs.DriverStatus {
-	d := orZero(driver)
+	d := convert.OrZero(driver)
 	return structs.DriverStatus{Detected: d.Detected, Healthy: d.Healthy, Description: d.HealthDescription}
 }
 
 // toStaticVolumes leaves out the dynamic ones, which a node that sends back what it read would include.
 func toStaticVolumes(volumes map[string]*api.HostVolumeInfo) map[string]structs.HostVolume {
 	static := maps.Clone(volumes)
-	maps.DeleteFunc(static, func(_ string, v *api.HostVolumeInfo) bool { return orZero(v).ID != "" })
+	maps.DeleteFunc(static, func(_ string, v *api.HostVolumeInfo) bool { return convert.OrZero(v).ID != "" })
 	return convert.Values(static, func(v *api.HostVolumeInfo) structs.HostVolume {
-		return structs.HostVolume{Path: orZero(v).Path, ReadOnly: orZero(v).ReadOnly}
+		return structs.HostVolume{Path: convert.OrZero(v).Path, ReadOnly: convert.OrZero(v).ReadOnly}
 	})
 }
 

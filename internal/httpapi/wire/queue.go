@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -41,7 +42,7 @@ func FromQueueEntry(st *state.Snapshot, entry structs.QueueEntry, now time.Time)
 		Since: eval.CreateTime, Wait: max(0, now.Sub(eval.CreateTime)),
 		Cause: eval.Cause, WaitsFor: waitsFor(eval, failuresBehind(st, eval)), Reserved: orEmpty(entry.Reserved),
 	}
-	for _, group := range orZero(st.JobSummary(eval.Job)).Groups {
+	for _, group := range convert.OrZero(st.JobSummary(eval.Job)).Groups {
 		out.Unplaced += group.Queued
 	}
 	return out
@@ -50,7 +51,7 @@ func FromQueueEntry(st *state.Snapshot, entry structs.QueueEntry, now time.Time)
 // failuresBehind looks to the evaluation before a blocked one that has yet to run itself.
 func failuresBehind(st *state.Snapshot, blocked *structs.Evaluation) map[string]*structs.PlacementFailure {
 	if len(blocked.Failures) == 0 {
-		return orZero(st.Evaluation(blocked.PreviousEval)).Failures
+		return convert.OrZero(st.Evaluation(blocked.PreviousEval)).Failures
 	}
 	return blocked.Failures
 }

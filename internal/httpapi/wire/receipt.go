@@ -39,7 +39,7 @@ type ChildReceipt struct {
 
 // FromChildReceipt answers a dispatch or a forced launch. The child is nil if it is already gone.
 func FromChildReceipt(r structs.Receipt, child *structs.Job) ChildReceipt {
-	return ChildReceipt{r.ChildID, r.EvalID(), evalIndex(r), orZero(child).CreateIndex, r.Index}
+	return ChildReceipt{r.ChildID, r.EvalID(), evalIndex(r), convert.OrZero(child).CreateIndex, r.Index}
 }
 
 // DeploymentReceipt answers a write to a deployment.

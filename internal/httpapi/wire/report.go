@@ -45,7 +45,7 @@ func toTaskState(s api.TaskState) structs.TaskState {
 		Phase: structs.TaskPhase(s.State), Failed: s.Failed, Restarts: int(s.Restarts),
 		StartedAt: s.StartedAt.UTC(), FinishedAt: s.FinishedAt.UTC(), LastRestart: s.LastRestart.UTC(),
 		Events: convert.List(s.Events, func(event *api.TaskEvent) structs.TaskEvent {
-			e := orZero(event)
+			e := convert.OrZero(event)
 			return structs.TaskEvent{
 				Type: e.Type, Time: toTime(e.Time), Message: cmp.Or(e.DisplayMessage, e.Message), ExitCode: e.ExitCode, Signal: e.Signal,
 				OutOfMemory: e.Details["oom_killed"] == "true",

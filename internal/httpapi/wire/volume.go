@@ -45,12 +45,12 @@ func ToVolumeSpec(v *Volume) (structs.VolumeSpec, error) {
 		Plugin: v.PluginID, Parameters: v.Parameters, HostPath: v.HostPath, SnapshotID: v.SnapshotID,
 		CapacityMin: v.RequestedCapacityMinBytes, CapacityMax: v.RequestedCapacityMaxBytes,
 		Constraints: convert.List(v.Constraints, func(given *api.Constraint) structs.Constraint {
-			c := orZero(given)
+			c := convert.OrZero(given)
 			return structs.Constraint{Attribute: c.LTarget, Operator: c.Operand, Value: c.RTarget}
 		}),
 	}
 	for _, given := range v.RequestedCapabilities {
-		c := orZero(given)
+		c := convert.OrZero(given)
 		if c.AttachmentMode != "" && c.AttachmentMode != api.HostVolumeAttachmentModeFilesystem {
 			return spec, structs.ErrInvalid.Withf(`attachment_mode: a volume is a folder, so use "file-system", not %s`, fieldpath.Quote(c.AttachmentMode))
 		}

@@ -13,14 +13,6 @@ import (
 	"github.com/drover-sched/drover/internal/convert"
 )
 
-// orZero reads a JSON null as an empty object, which validation then judges.
-func orZero[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
-}
-
 func fromCores(ids []int) []uint16 {
 	return convert.List(ids, func(id int) uint16 { return uint16(id) })
 }
