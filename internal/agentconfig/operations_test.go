@@ -23,6 +23,7 @@ func TestLimitsAndTelemetryAreRead(t *testing.T) {
 		  rpc_handshake_timeout     = "5s"
 		  max_pending_evals         = 7
 		}
+		ui { enabled = false }
 		telemetry {
 		  prometheus_metrics = false
 		  statsd_address     = "localhost:8125"
@@ -32,7 +33,7 @@ func TestLimitsAndTelemetryAreRead(t *testing.T) {
 	must.Eq(t, server.Limits{MaxConnsPerClient: 100, HandshakeTimeout: 5 * time.Second, MaxPendingEvals: 7}, config.Server.Limits)
 	must.Eq(t, -1, config.API.MaxConnsPerClient)
 	must.Eq(t, 64<<20, config.API.MaxRequestBytes)
-	must.True(t, config.API.NoMetrics && config.API.Profiles)
+	must.True(t, config.API.NoMetrics && config.API.NoUI && config.API.Profiles)
 	must.Len(t, 2, warnings)
 	must.StrContains(t, warnings[0], "0 means the default")
 	must.StrContains(t, warnings[1], "statsd_address")

@@ -43,8 +43,9 @@ func (l *loader) schema() rule {
 		"limits":       l.limitsBlock(),
 		"telemetry":    l.telemetryBlock(),
 		"enable_debug": boolean(&c.API.Profiles),
+		"ui":           l.uiBlock(),
 		"audit": l.block(keys{"enabled": refuseTrue("drover keeps no audit log yet; remove this to run without one")},
 			"sink filter"),
 	}, `consul disable_anonymous_signature enable_syslog eventlog http_api_response_headers keyring log_file log_rotate_bytes
-		log_rotate_duration log_rotate_max_files plugin_dir reporting rpc sentinel syslog_facility ui vault`)
+		log_rotate_duration log_rotate_max_files plugin_dir reporting rpc sentinel syslog_facility vault`)
 }

@@ -63,3 +63,9 @@ func (l *loader) telemetryBlock() rule {
 		publish_allocation_metrics publish_node_metrics statsd_address statsite_address use_node_name
 		backwards_compatible_metrics disable_tagged_metrics`)
 }
+
+func (l *loader) uiBlock() rule {
+	return l.block(keys{
+		"enabled": scalar(parseBool, func(on bool) error { l.config.API.NoUI = !on; return nil }),
+	}, "consul content_security_policy label show_cli_hints vault")
+}

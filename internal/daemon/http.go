@@ -85,7 +85,7 @@ func (l serverLog) Write(line []byte) (int, error) {
 func (d *Daemon) handler(logger hclog.Logger) http.Handler {
 	return httpapi.New(httpapi.Config{
 		Server: d.Server, Agent: d.Node, Logger: logger, Options: d.config.API, Left: func() { d.end(nil) },
-		Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version,
+		Name: d.config.Node.Name, Datacenter: d.config.Node.Datacenter, Version: d.process.Version, Servers: d.config.Servers,
 	})
 }
 

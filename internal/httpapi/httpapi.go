@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/internal/acl/gate"
+	"github.com/drover-sched/drover/internal/ui"
 	"github.com/drover-sched/drover/server"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	Logger hclog.Logger
 	Options
 	Left func() // is told when the server has left its cluster; may be nil
+	// Servers are the RPC addresses that an Agent without a Server was given, for the web UI to point to.
+	Servers []string
 
 	// These describe the process under /v1/agent.
 	Name       string
@@ -33,6 +36,7 @@ type handler struct {
 	config  Config
 	router  router
 	gate    *gate.Gate // nil unless a server has access control on
+	ui      http.Handler
 	origins http.CrossOriginProtection
 }
 
@@ -42,7 +46,9 @@ func New(config Config) http.Handler {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	return withLimits(config, &handler{config: config, router: newRouter(routes), gate: newGate(config.Server)})
+	h := &handler{config: config, router: newRouter(routes), gate: newGate(config.Server)}
+	h.ui = newUI(config, h.gate)
+	return withLimits(config, h)
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -56,6 +62,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *handler) serve(c *call) error {
 	if err := h.checkBrowser(c.r); err != nil {
 		return err
+	}
+	if ui.Serves(c.r.URL.Path) {
+		h.ui.ServeHTTP(c.w, c.r)
+		return nil
 	}
 	route, err := h.router.find(c)
 	if err != nil {

@@ -10,5 +10,6 @@ type Options struct {
 	HeaderTimeout time.Duration
 
 	NoMetrics bool // leaves out /v1/metrics
+	NoUI      bool // leaves out the web UI
 	Profiles  bool // serves /v1/agent/pprof even without access control
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,18 +40,29 @@ var statuses = map[structs.ErrorKind]int{
 // maxRetryAfter is in seconds.
 const maxRetryAfter = 3
 
-// fail answers with an error, as plain text.
-func (c *call) fail(err error) {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		err = structs.ErrUnavailable.Withf("the request was cut short: %v", err)
+// statusOf is 500 for an error of no known kind.
+func statusOf(err error) int {
+	if isCutShort(err) {
+		return http.StatusServiceUnavailable
 	}
 	kind, _ := errors.AsType[structs.ErrorKind](err)
-	status, expected := statuses[kind]
-	if !expected {
-		status = http.StatusInternalServerError
+	return cmp.Or(statuses[kind], http.StatusInternalServerError)
+}
+
+func isCutShort(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// fail answers with an error, as plain text.
+func (c *call) fail(err error) {
+	if isCutShort(err) {
+		err = structs.ErrUnavailable.Withf("the request was cut short: %v", err)
+	}
+	status := statusOf(err)
+	if status == http.StatusInternalServerError {
 		c.logFailure(err)
 	}
-	if kind == structs.ErrOverloaded {
+	if status == http.StatusTooManyRequests {
 		c.w.Header().Set("Retry-After", strconv.Itoa(1+rand.N(maxRetryAfter))) // so that callers do not come back in step
 	}
 	c.w.Header().Set("Content-Type", plainText)

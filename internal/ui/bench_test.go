@@ -1,0 +1,68 @@
+package ui_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/shoenig/test/must"
+
+	"github.com/drover-sched/drover/internal/httpapi"
+	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/structs"
+)
+
+const benchNodes = 10_000
+
+func largeSite(b *testing.B) *site {
+	s := serve(b, httpapi.Config{Server: startServer(b)})
+	s.addNodes(0, benchNodes)
+	return s
+}
+
+// BenchmarkPages fetches each page over HTTP from 10,000 nodes that hold 100,000 allocations:
+// half of them in one job, which is as large as a job may be, and half in 5,000 others.
+func BenchmarkPages(b *testing.B) {
+	s := largeSite(b)
+	allocs := s.run(testutil.Job("big", structs.MaxJobCount))
+	inParallel(0, 5_000, func(i int) { s.run(testutil.Job(fmt.Sprint("job-", i), 10)) })
+	inParallel(0, len(allocs), func(i int) {
+		report := healthy
+		report.Endpoints = []structs.Endpoint{{Name: "big", Address: "10.0.0.1", Port: 80}}
+		s.report(allocs[i:i+1], report)
+	})
+	inParallel(0, 1_000, func(i int) { s.run(testutil.Job(fmt.Sprint("waiter-", i), 1, testutil.Memory(9000))) })
+	window := structs.WindowSpec{Name: "all", Start: time.Now().Add(time.Hour)}
+	for node := range s.state().Nodes("") {
+		window.Nodes = append(window.Nodes, node.ID)
+	}
+	s.ok(s.PutWindow(b.Context(), window))
+
+	s.measure(b, [][2]string{
+		{"jobs", "/ui/jobs"}, {"jobs by status", "/ui/jobs?status=pending"}, {"job", "/ui/jobs/big"}, {"blocked job", "/ui/jobs/waiter-0"},
+		{"allocations", "/ui/jobs/big/allocations?page=900&q=node"}, {"versions", "/ui/jobs/big/versions"}, {"explanation", "/ui/jobs/big/explain"},
+		{"allocation on a silent node", "/ui/allocations/" + allocs[0].ID}, {"nodes", "/ui/clients"}, {"node", "/ui/clients/" + allocs[0].NodeID},
+		{"queue", "/ui/queue"}, {"windows", "/ui/maintenance"}, {"window", "/ui/maintenance/all"}, {"services", "/ui/services"}, {"service", "/ui/services/big"},
+	})
+}
+
+// BenchmarkManyJobs is the other extreme: each of the 100,000 allocations is a job of its own.
+func BenchmarkManyJobs(b *testing.B) {
+	s := largeSite(b)
+	inParallel(0, 100_000, func(i int) { s.run(testutil.Job(fmt.Sprint("job-", i), 1, batch)) })
+	s.measure(b, [][2]string{{"jobs", "/ui/jobs"}, {"search", "/ui/jobs?q=b-777"}, {"jobs by status", "/ui/jobs?status=failed"}})
+}
+
+func (s *site) measure(b *testing.B, namesAndPaths [][2]string) {
+	for _, page := range namesAndPaths {
+		b.Run(page[0], func(b *testing.B) {
+			var a answer
+			for b.Loop() {
+				a = s.get(page[1])
+			}
+			must.Eq(b, http.StatusOK, a.status)
+			b.ReportMetric(float64(len(a.body))/1024, "KiB")
+		})
+	}
+}

@@ -1,0 +1,190 @@
+package ui_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/shoenig/test/must"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/drover-sched/drover/internal/httpapi"
+	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/structs"
+)
+
+func batch(job *structs.Job) {
+	job.Type, job.Groups[0].Reschedule = structs.JobTypeBatch, &structs.ReschedulePolicy{}
+}
+
+func TestAnEmptyClusterSaysWhatToDo(t *testing.T) {
+	s := newSite(t)
+	for path, advice := range map[string]string{
+		"/": "drover job run", "/ui": "drover job run", "/ui/": "drover job run", "/ui/jobs/": "drover job run", "/ui/nodes": "drover agent -client",
+		"/ui/queue": "Nothing is waiting", "/ui/maintenance": "drover maintenance create", "/ui/services": "service block",
+		"/ui/variables": "drover var put", "/ui/sign-in": "No sign-in is needed",
+	} {
+		s.get(path).mustShow(advice)
+	}
+	must.Eq(t, "/ui/jobs", s.get("/").at.Path)
+}
+
+func TestBadRequestsGetAPageThatNamesTheCause(t *testing.T) {
+	s := newSite(t, "n1", "n2")
+	s.run(testutil.Job("web", 1))
+	for path, cause := range map[string]string{
+		"/ui/jobs?page=x": `page: "x" is not a whole number`, "/ui/jobs?status=fine": `status: "fine" is not one of`,
+		"/ui/jobs?q=%zz": "query string", "/ui/jobs?watch=-1": "watch:", "/ui/clients/n": "more than one node",
+		"/ui/jobs/web/scale?group=app&count=many": "count:",
+	} {
+		s.get(path).mustBe(http.StatusBadRequest, cause)
+	}
+	for path, cause := range map[string]string{
+		"/ui/nothing": "no page at this address", "/ui/jobs/gone": "gone", "/ui/jobs/web@other": "web", "/ui/allocations/ffffffffff": "allocation not found",
+		"/ui/clients/x": "node not found", "/ui/maintenance/x": "window not found", "/ui/services/x": "service not found",
+		"/ui/variables/var/x": "not found", "/ui/jobs/web/revert?version=7": "no version 7", "/ui/static/x.js": "not found",
+	} {
+		s.get(path).mustBe(http.StatusNotFound, cause)
+	}
+	s.send("POST /ui/jobs/web/stop", strings.Repeat("x", 1<<20+1)).mustBe(http.StatusRequestEntityTooLarge, "limit of 1 MiB")
+}
+
+func TestTheListOfJobsTellsSuccessFromFailure(t *testing.T) {
+	s := newSite(t, "n1")
+	s.report(s.run(testutil.Job("site", 2)), healthy)
+	s.report(s.run(testutil.Job("won", 1, batch)), structs.AllocReport{Status: structs.ClientComplete})
+	s.report(s.run(testutil.Job("crashed", 1, batch)), structs.AllocReport{Status: structs.ClientFailed})
+
+	list := s.get("/ui/jobs").mustShow("site running service 50 2 running", "won complete batch", "crashed failed batch")
+	list.click("failed 1").mustShow("crashed").mustLack("won@", "site@")
+	s.get("/ui/jobs?q=SIT").mustShow("site running").mustLack("won@")
+	s.get("/ui/jobs?type=batch").mustShow("won", "crashed").mustLack("site@")
+	s.get("/ui/jobs?q=nothing").mustShow("Nothing matches")
+}
+
+func TestChildrenAreListedUnderTheirParent(t *testing.T) {
+	s := newSite(t, "n1")
+	s.run(testutil.Job("render", 1, batch, func(job *structs.Job) { job.Parameterized = &structs.Parameterized{} }))
+	receipt, err := s.DispatchJob(t.Context(), structs.DispatchRequest{Job: key("render")})
+	must.NoError(t, err)
+	s.get("/ui/jobs").mustShow("parameterized").mustLack("dispatch-").click("render").click(receipt.ChildID).mustShow("Jobs / render")
+	s.get("/ui/jobs?q=render").mustShow(receipt.ChildID)
+	s.get("/ui/jobs/" + receipt.ChildID + "@default").mustShow(receipt.ChildID) // as Nomad's CLI prints it, with a bare slash
+}
+
+func TestLongListsComeInPages(t *testing.T) {
+	s := newSite(t, "n1")
+	s.run(testutil.Job("many", 120, func(job *structs.Job) {
+		job.Groups[0].Tasks[0].Resources = structs.Resources{CPU: 10, MemoryMB: 10}
+	}))
+	rows := func(a answer) int { return len(elements(elements(a.document(), "tbody")[0], "tr")) }
+	first := s.get("/ui/jobs/many").click("See all 120").mustShow("1–50 of 120")
+	last := first.click("Next").mustShow("51–100 of 120").click("Next").mustShow("101–120 of 120")
+	must.Eq(t, []int{50, 20}, []int{rows(first), rows(last)})
+	last.click("Previous").mustShow("51–100 of 120")
+	s.get("/ui/jobs/many/allocations?page=99").mustShow("101–120 of 120")
+	must.Eq(t, 50, rows(s.get("/ui/clients/n1")))
+}
+
+func TestAJobWithAnOddIDHasItsOwnPages(t *testing.T) {
+	s := newSite(t, "n1")
+	s.ok(s.PutNamespace(t.Context(), structs.Namespace{Name: "team"}))
+	for _, id := range []string{"run", "..", "a//b/../versions", "me@home", "50%?#&+", "ĵøb"} {
+		s.run(testutil.Job(id, 1, func(job *structs.Job) { job.Namespace = "team" }))
+		page := s.get("/ui/jobs").click(id).mustShow("Jobs "+id+" running", "namespace team")
+		page.click("Versions").mustShow("Jobs "+id, "Only one version")
+		page.click("Stop").press("Stop job").mustShow("The job was stopped.", "Jobs "+id+" stop")
+	}
+	s.get("/ui/jobs/run/versions?namespace=team").mustShow("Version 1")
+}
+
+func TestAnIDPrefixLeadsToItsRecord(t *testing.T) {
+	s := newSite(t, "node-1")
+	alloc := s.run(testutil.Job("web", 1))[0]
+	must.Eq(t, "/ui/allocations/"+alloc.ID, s.get("/ui/allocations/"+alloc.ID[:8]).mustShow("web.app[0]", "The node is not answering").at.Path)
+	must.Eq(t, "/ui/clients/node-1", s.get("/ui/clients/no").mustShow("web.app[0]").at.Path)
+}
+
+func TestAJobThatWaitsIsExplained(t *testing.T) {
+	s := newSite(t, "n1")
+	s.run(testutil.Job("huge", 1, testutil.Memory(9000)))
+	const summary = `Job "huge" has 1 allocation that cannot be placed.`
+	s.get("/ui/jobs/huge").mustShow("Waiting for a node with room", summary, "would help")
+	s.get("/ui/queue").mustShow("1 huge 50 1").click("a node with room").mustShow(summary, "blocked queued-allocs")
+	s.get("/ui/jobs/huge/explain?node=n1").mustShow(`For group "app", n1 is 808 MB short`)
+	s.get("/ui/jobs/huge/explain?node=n9").mustShow(summary, "n9")
+}
+
+func TestAnyTwoVersionsCanBeCompared(t *testing.T) {
+	s := newSite(t, "n1")
+	for _, mb := range []int{100, 200, 300} {
+		s.run(testutil.Job("web", 1, testutil.Memory(mb)))
+	}
+	s.get("/ui/jobs/web/versions").mustShow("Changes from version 1 to 2", `task "main"`, "MemoryMB: 200 → 300")
+	s.get("/ui/jobs/web/versions?from=2&to=0").mustShow("MemoryMB: 300 → 100")
+	s.get("/ui/jobs/web/definition").mustShow(`"MemoryMB": 300`)
+}
+
+func TestAVariablesValueIsSentOnlyWhenAskedFor(t *testing.T) {
+	s := newSite(t)
+	variable := structs.Variable{Items: map[string]string{"password": "hunter2", "user": "root-of-all"}}
+	variable.Path = "apps/db"
+	s.ok(s.PutVariable(t.Context(), variable, structs.WriteOptions{}))
+	page := s.get("/ui/variables").mustLack("hunter2").click("apps/db").mustShow("password", "user").mustLack("hunter2", "root-of-all")
+	revealed := page.click("Reveal").mustShow("hunter2").mustLack("root-of-all")
+	must.Eq(t, "no-store", revealed.header.Get("Cache-Control"))
+	revealed.click("Hide").mustLack("hunter2")
+}
+
+func TestTheMapShowsEveryNodeAtEachScale(t *testing.T) {
+	s := newSite(t, "full")
+	s.run(testutil.Job("web", 1, testutil.Memory(8000)))
+	links := func(a answer, class string) int { return strings.Count(a.body, `<a class="`+class+`"`) }
+	s.addNodes(0, 1)
+	page := s.get("/ui/clients").mustShow("full 97%", "node-0 0%", "7.8 GiB of 16 GiB")
+	must.Eq(t, []int{1, 1}, []int{links(page, "shade-5"), links(page, "shade-0")})
+	s.get("/ui/clients?by=cpu").mustShow("full 2%")
+
+	s.addNodes(1, 100)
+	must.Eq(t, 100, links(s.get("/ui/clients"), "shade-0"))
+
+	s.addNodes(100, 650)
+	page = s.get("/ui/clients").mustShow("650 nodes: empty")
+	must.StrContains(t, page.body, `M0 5.5h100M0 6.5h50"`)
+	must.StrContains(t, page.body, `class="shade-5" d="M50 6.5h1"`)
+	page.click("1 node: 90% or more").mustShow("full 97%").mustLack("node-0")
+}
+
+// addNodes registers many at once, so that they share commits.
+func (s *site) addNodes(from, to int, edits ...func(*structs.NodeSpec)) {
+	inParallel(from, to, func(i int) { s.addNode(fmt.Sprint("node-", i), edits...) })
+}
+
+func inParallel(from, to int, do func(int)) {
+	var group errgroup.Group
+	group.SetLimit(200)
+	for i := from; i < to; i++ {
+		group.Go(func() error { do(i); return nil })
+	}
+	_ = group.Wait()
+}
+
+func TestTheThemeIsKept(t *testing.T) {
+	s := newSite(t)
+	page := s.get("/ui/queue").press("Dark")
+	must.Eq(t, "/ui/queue", page.at.Path)
+	must.StrContains(t, s.get("/ui/jobs").body, `data-theme="dark"`)
+}
+
+func TestAnAgentWithoutTheUISaysSo(t *testing.T) {
+	t.Parallel()
+	off := serve(t, httpapi.Config{Server: startServer(t), Options: httpapi.Options{NoUI: true}})
+	off.get("/ui/jobs").mustBe(http.StatusNotFound, "turned off")
+	off.send("POST /ui/jobs/run", "").mustBe(http.StatusNotFound, "turned off")
+	off.get("/v1/jobs").mustShow("[]")
+
+	node := serve(t, httpapi.Config{Servers: []string{"one.example:4647"}})
+	page := node.get("/ui/jobs/web@default").mustShow("only a node")
+	must.StrContains(t, page.body, `href="http://one.example:`+page.at.Port()+`/ui/jobs/web@default"`)
+}
