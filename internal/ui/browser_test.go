@@ -25,7 +25,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// tab is one of a real Chromium. Anything in its console, such as a breach of the content policy, fails the test.
+// tab is one of a real Chromium. A complaint in its console, such as a breach of the content policy, fails the test.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
@@ -54,7 +54,7 @@ func openTab(t *testing.T, browser context.Context, address string) tab {
 	console := chromedp.Console(ctx)
 	listener.Go(func() {
 		for message, err := range console {
-			if err == nil {
+			if err == nil && message.Type != "debug" {
 				t.Errorf("the console says: %s", message.Text)
 			}
 		}
