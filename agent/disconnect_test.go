@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/shoenig/test/must"
@@ -13,11 +14,6 @@ import (
 	"github.com/drover-sched/drover/agent"
 	"github.com/drover-sched/drover/structs"
 )
-
-const shortGrace = 600 * time.Millisecond
-
-// politeScript says "up", and on its signal says "bye" and exits with success.
-const politeScript = `trap 'trap "" TERM; echo bye; exit 0' TERM; echo up; sleep 600 & wait`
 
 func disconnecting(job *structs.Job, policy structs.DisconnectPolicy) *structs.Job {
 	job.Groups[0].Disconnect = &policy
@@ -27,13 +23,10 @@ func disconnecting(job *structs.Job, policy structs.DisconnectPolicy) *structs.J
 // waitedFor is the policy of an allocation that is neither lost nor replaced.
 var waitedFor = structs.DisconnectPolicy{LostAfter: time.Hour, NoReplace: true}
 
-func (c *cluster) allocIs(status structs.ClientStatus) *structs.Allocation {
+// reconnect returns once the server has the node ready again.
+func (c *cluster) reconnect(a *agent.Agent) {
 	c.Helper()
-	return c.allocThat(func(a *structs.Allocation) bool { return a.Client == status })
-}
-
-func (c *cluster) untilReady(a *agent.Agent) {
-	c.Helper()
+	c.link.connect(c.server)
 	c.until(func() bool {
 		node, _, err := c.server.Node(c.Context(), a.NodeID(), structs.Wait{})
 		return err == nil && node.Status == structs.NodeReady
@@ -41,115 +34,98 @@ func (c *cluster) untilReady(a *agent.Agent) {
 }
 
 func TestUnknownAllocationIsReportedAgain(t *testing.T) {
-	c, relay := newRelayedCluster(t, shortGrace)
-	a := c.startAgent()
-	c.submit(disconnecting(shellJob(structs.JobTypeBatch, "sleep 600"), waitedFor))
-	before := c.allocThat(isRunning)
-	for range 2 {
-		relay.cut()
-		c.allocIs(structs.ClientUnknown)
-		relay.restore()
-		c.untilReady(a)
-		after := c.allocThat(isRunning)
-		must.Eq(t, before.ID, after.ID)
-		must.Eq(t, before.Tasks, after.Tasks)
-	}
+	inVirtualTime(t, func(c *cluster, _ <-chan *puppet) {
+		a := c.startAgent()
+		c.submit(disconnecting(puppetJob(structs.JobTypeBatch), waitedFor))
+		before := c.allocThat(isRunning)
+		for range 2 {
+			c.link.connect(nil)
+			c.allocIs(structs.ClientUnknown)
+			c.reconnect(a)
+			after := c.allocThat(isRunning)
+			must.Eq(c, before.ID, after.ID)
+			must.Eq(c, before.Tasks, after.Tasks)
+		}
+	})
 }
 
 func TestUnknownAllocationThatEndedHasItsTrueOutcome(t *testing.T) {
-	c, relay := newRelayedCluster(t, shortGrace)
-	a := c.startAgent()
-	c.submit(disconnecting(shellJob(structs.JobTypeBatch, untilReleased), waitedFor))
-	alloc := c.allocThat(isRunning)
-	relay.cut()
-	c.release(alloc)
-	c.expectEnd(c.follow(a, alloc), "")
-	c.allocIs(structs.ClientUnknown)
-	relay.restore()
-	c.untilReady(a)
-	must.Eq(t, alloc.ID, c.allocIs(structs.ClientComplete).ID)
+	inVirtualTime(t, func(c *cluster, started <-chan *puppet) {
+		a := c.startAgent()
+		c.submit(disconnecting(puppetJob(structs.JobTypeBatch), waitedFor))
+		alloc := c.allocThat(isRunning)
+		c.link.connect(nil)
+		(<-started).exit()
+		c.allocIs(structs.ClientUnknown)
+		c.reconnect(a)
+		must.Eq(c, alloc.ID, c.allocIs(structs.ClientComplete).ID)
+	})
 }
 
 func TestUnknownAllocationThatNeverArrivedIsRun(t *testing.T) {
-	c, relay := newRelayedCluster(t, shortGrace)
-	a := c.startAgent()
-	relay.cut()
-	c.submit(disconnecting(shellJob(structs.JobTypeBatch, "true"), waitedFor))
-	alloc := c.allocIs(structs.ClientUnknown)
-	relay.restore()
-	c.untilReady(a)
-	must.Eq(t, alloc.ID, c.allocIs(structs.ClientComplete).ID)
+	inVirtualTime(t, func(c *cluster, started <-chan *puppet) {
+		a := c.startAgent()
+		c.link.connect(nil)
+		synctest.Wait() // until the call that the cut has interrupted is over
+		c.submit(disconnecting(puppetJob(structs.JobTypeBatch), waitedFor))
+		alloc := c.allocIs(structs.ClientUnknown)
+		must.Zero(c, len(started))
+		c.reconnect(a)
+		must.Eq(c, alloc.ID, c.allocThat(isRunning).ID)
+		(<-started).exit()
+		must.Eq(c, alloc.ID, c.allocIs(structs.ClientComplete).ID)
+	})
 }
 
 func TestUnknownAllocationThatLeftNoTraceIsLost(t *testing.T) {
-	c, relay := newRelayedCluster(t, shortGrace)
-	a := c.startAgent()
-	c.submit(disconnecting(shellJob(structs.JobTypeBatch, "sleep 600"), waitedFor))
-	c.allocThat(isRunning)
-	relay.cut()
-	must.NoError(t, a.Close())
-	must.NoError(t, os.RemoveAll(filepath.Join(c.config.DataDir, "records")))
-	c.allocIs(structs.ClientUnknown)
-	relay.restore()
-	c.untilReady(c.startAgent())
-	must.NotEq(t, "", eventOf(c.allocIs(structs.ClientLost), "Lost"))
+	inVirtualTime(t, func(c *cluster, _ <-chan *puppet) {
+		a := c.startAgent()
+		c.submit(disconnecting(puppetJob(structs.JobTypeBatch), waitedFor))
+		c.allocThat(isRunning)
+		c.link.connect(nil)
+		must.NoError(c, a.Close())
+		must.NoError(c, os.RemoveAll(filepath.Join(c.config.DataDir, "records")))
+		c.allocIs(structs.ClientUnknown)
+		c.reconnect(c.startAgent())
+		must.NotEq(c, "", eventOf(c.allocIs(structs.ClientLost), "Lost"))
+	})
 }
 
 func TestLostAllocationIsStoppedBeforeAnotherJobHasItsRoom(t *testing.T) {
-	c, relay := newRelayedCluster(t, shortGrace)
-	a := c.startAgent()
-	job := shellJob(structs.JobTypeService, `trap 'echo bye' TERM; echo up; `+untilReleased)
-	c.submit(disconnecting(job, structs.DisconnectPolicy{LostAfter: time.Millisecond}))
-	alloc := c.allocThat(isRunning)
-	logs := c.follow(a, alloc)
-	c.expect(logs, "up\n")
-	relay.cut()
-	c.allocIs(structs.ClientLost)
-	relay.restore()
-	c.expect(logs, "bye\n")
+	inVirtualTime(t, func(c *cluster, started <-chan *puppet) {
+		a := c.startAgent()
+		c.submit(disconnecting(puppetJob(structs.JobTypeService), structs.DisconnectPolicy{LostAfter: time.Millisecond}))
+		c.allocThat(isRunning)
+		lost := <-started
+		lost.stubborn.Store(true)
+		c.link.connect(nil)
+		c.allocIs(structs.ClientLost)
+		_, err := c.server.StopJob(c.Context(), jobKey, structs.StopOptions{}) // so that it is not replaced
+		must.NoError(c, err)
+		c.reconnect(a)
+		must.Eq(c, "SIGTERM", <-lost.signals)
 
-	other := shellJob(structs.JobTypeBatch, "true")
-	other.ID, c.job.ID = "other", "other"
-	c.submit(other)
-	c.allocThat(isWaiting)
-	_, err := c.server.StopJob(t.Context(), jobKey, structs.StopOptions{})
-	must.NoError(t, err)
-	c.release(alloc)
-	c.allocIs(structs.ClientComplete)
-}
-
-func TestStopOnClientAfterFailsWorkThatTheServerStillWants(t *testing.T) {
-	for name, breakRelay := range map[string]func(*relay){"calls fail": (*relay).cut, "calls hang": (*relay).stall} {
-		t.Run(name, func(t *testing.T) {
-			c, relay := newRelayedCluster(t, time.Hour)
-			a := c.startAgent()
-			bystander := shellJob(structs.JobTypeBatch, "sleep 600")
-			bystander.ID = "bystander"
-			c.submit(bystander)
-			job := shellJob(structs.JobTypeBatch, politeScript)
-			job.Groups[0].ShutdownDelay, job.Groups[0].Tasks[0].ShutdownDelay = time.Hour, time.Hour
-			c.submit(disconnecting(job, structs.DisconnectPolicy{StopOnClientAfter: 200 * time.Millisecond}))
-			logs := c.follow(a, c.allocThat(isRunning))
-			c.expect(logs, "up\n")
-
-			breakRelay(relay)
-			c.expectEnd(logs, "bye\n")
-			relay.restore()
-			alloc := c.allocThat((*structs.Allocation).Finished)
-			must.Eq(t, structs.ClientFailed, alloc.Client)
-			must.StrContains(t, eventOf(alloc, "Disconnected"), "stop_on_client_after of 200ms")
-			c.job = bystander.Key()
-			must.Eq(t, "", eventOf(c.allocThat(isRunning), "Disconnected"))
-		})
-	}
+		other := puppetJob(structs.JobTypeBatch)
+		other.ID, c.job.ID = "other", "other"
+		c.submit(other)
+		c.allocThat(isWaiting)
+		synctest.Wait()
+		must.Zero(c, len(started))
+		lost.exit()
+		c.allocThat(isRunning)
+	})
 }
 
 func TestStopOnClientAfterSparesANodeThatIsInTouch(t *testing.T) {
-	c := newCluster(t)
-	c.link.ttl = 1500 * time.Millisecond
-	c.startAgent()
-	job := shellJob(structs.JobTypeService, "sleep 600")
-	job.Groups[0].Update = &structs.UpdatePolicy{MaxParallel: 1, MinHealthyTime: c.link.ttl + time.Second/2}
-	c.submit(disconnecting(job, structs.DisconnectPolicy{StopOnClientAfter: time.Nanosecond}))
-	must.True(t, c.allocThat(isJudged).Available())
+	inVirtualTime(t, func(c *cluster, started <-chan *puppet) {
+		c.startAgent()
+		c.submit(disconnecting(puppetJob(structs.JobTypeService), structs.DisconnectPolicy{StopOnClientAfter: time.Nanosecond}))
+		run := <-started
+		select {
+		case <-run.signals:
+			c.Fatal("the task was stopped")
+		case <-time.After(3 * time.Minute): // many heartbeats
+		}
+		c.allocThat((*structs.Allocation).Available)
+	})
 }

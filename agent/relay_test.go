@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sched/drover/client"
 	"github.com/drover-sched/drover/server"
+	"github.com/drover-sched/drover/structs"
 )
 
 // relay carries TCP connections to a server, until a test breaks it.
@@ -25,10 +26,10 @@ type relay struct {
 	servers []net.Conn
 }
 
-// newRelayedCluster has its agent speak RPC through a relay. The server takes
-// the node for silent after a short TTL and the grace.
-func newRelayedCluster(t *testing.T, grace time.Duration) (*cluster, *relay) {
-	c := newClusterWith(t, server.Config{RPCAddr: "127.0.0.1:0", MinHeartbeatTTL: 600 * time.Millisecond, HeartbeatGrace: grace})
+// newRelayedCluster has its agent speak RPC through a relay. The server never takes
+// the node for silent, so a slow machine changes no outcome.
+func newRelayedCluster(t *testing.T) (*cluster, *relay) {
+	c := newClusterWith(t, server.Config{RPCAddr: "127.0.0.1:0", MinHeartbeatTTL: 600 * time.Millisecond, HeartbeatGrace: time.Hour})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must.NoError(t, err)
 	r, remote := &relay{target: c.server.RPCAddr()}, client.New(client.Config{Servers: []string{listener.Addr().String()}})
@@ -88,4 +89,31 @@ func (r *relay) restore() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.broken = false
+}
+
+// The real RPC client is what this test adds to those of disconnect_test.go.
+func TestStopOnClientAfterFailsWorkThatTheServerStillWants(t *testing.T) {
+	for name, breakRelay := range map[string]func(*relay){"calls fail": (*relay).cut, "calls hang": (*relay).stall} {
+		t.Run(name, func(t *testing.T) {
+			c, relay := newRelayedCluster(t)
+			a := c.startAgent()
+			bystander := shellJob(structs.JobTypeBatch, "sleep 600")
+			bystander.ID = "bystander"
+			c.submit(bystander)
+			job := shellJob(structs.JobTypeBatch, politeScript)
+			job.Groups[0].ShutdownDelay, job.Groups[0].Tasks[0].ShutdownDelay = time.Hour, time.Hour
+			c.submit(disconnecting(job, structs.DisconnectPolicy{StopOnClientAfter: 200 * time.Millisecond}))
+			logs := c.follow(a, c.allocThat(isRunning))
+			c.expect(logs, "up\n")
+
+			breakRelay(relay)
+			c.expectEnd(logs, "bye\n")
+			relay.restore()
+			alloc := c.allocThat((*structs.Allocation).Finished)
+			must.Eq(t, structs.ClientFailed, alloc.Client)
+			must.StrContains(t, eventOf(alloc, "Disconnected"), "stop_on_client_after of 200ms")
+			c.job = bystander.Key()
+			must.Eq(t, "", eventOf(c.allocThat(isRunning), "Disconnected"))
+		})
+	}
 }

@@ -4,11 +4,15 @@ package agent_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,6 +33,11 @@ func TestMain(m *testing.M) {
 	playFallbackPart(os.Args[1:])
 	if len(os.Args) != 5 || os.Args[1] != agentProcess {
 		defer engine.Close()
+		// These tests mostly wait, on checks and deadlines, so more can run at once than there are cores.
+		// A -parallel on the command line is parsed later, and wins.
+		if err := flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))); err != nil {
+			log.Fatal(err)
+		}
 		m.Run()
 		return
 	}
