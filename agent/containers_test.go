@@ -70,7 +70,7 @@ func TestSurvivingTaskFollowsItsGroupIntoANewNetwork(t *testing.T) {
 		found, err := containers.ContainerList(t.Context(), docker.ContainerListOptions{Filters: docker.Filters{}.Add("name", name+alloc.ID)})
 		must.NoError(t, err)
 		must.Len(t, 1, found.Items)
-		_, err = containers.ContainerStop(t.Context(), found.Items[0].ID, docker.ContainerStopOptions{Signal: "SIGKILL"})
+		_, err = containers.ContainerStop(t.Context(), found.Items[0].ID, docker.ContainerStopOptions{Timeout: new(0)})
 		must.NoError(t, err)
 	}
 	c.allocThat(func(a *structs.Allocation) bool { return a.Tasks["main"].Restarts == 1 })
@@ -115,6 +115,7 @@ func TestContainerWhoseRecordIsGoneIsRemovedAndReplaced(t *testing.T) {
 }
 
 func TestHostVolumeOutlastsItsJob(t *testing.T) {
+	t.Parallel()
 	for _, driver := range []string{"exec", "docker"} {
 		t.Run(driver, func(t *testing.T) {
 			c, folder := newCluster(t), t.TempDir()
@@ -140,6 +141,7 @@ func TestHostVolumeOutlastsItsJob(t *testing.T) {
 }
 
 func TestRunningOutOfMemoryIsReportedAsSuch(t *testing.T) {
+	t.Parallel()
 	for _, driver := range []string{"exec", "docker"} {
 		t.Run(driver, func(t *testing.T) {
 			c := newCluster(t)

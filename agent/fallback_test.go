@@ -78,6 +78,7 @@ func isHealthyAt(version uint64) func(*structs.Allocation) bool {
 }
 
 func TestOldVersionAnswersAgainWithTheServerDead(t *testing.T) {
+	t.Parallel()
 	for name, agentDies := range map[string]bool{"agent stays": false, "agent is killed too": true} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
@@ -153,6 +154,7 @@ func (byTaskName) Ready(_ context.Context, revision agent.Revision) (ready bool,
 }
 
 func TestEmbeddersCheckerDecidesAndOperatorsReachWhatRuns(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []structs.JobType{structs.JobTypeService, structs.JobTypeSystem} {
 		t.Run(string(kind), func(t *testing.T) {
 			c := newCluster(t)

@@ -81,6 +81,7 @@ func TestOverrunIsStoppedWithTheServersReason(t *testing.T) {
 }
 
 func TestStopMayWaiveTheShutdownDelays(t *testing.T) {
+	t.Parallel()
 	for name, stop := range map[string]func(c *cluster, allocID string) (structs.Receipt, error){
 		"job": func(c *cluster, _ string) (structs.Receipt, error) {
 			return c.server.StopJob(c.Context(), jobKey, structs.StopOptions{NoShutdownDelay: true})

@@ -93,6 +93,7 @@ func (r *relay) restore() {
 
 // The real RPC client is what this test adds to those of disconnect_test.go.
 func TestStopOnClientAfterFailsWorkThatTheServerStillWants(t *testing.T) {
+	t.Parallel()
 	for name, breakRelay := range map[string]func(*relay){"calls fail": (*relay).cut, "calls hang": (*relay).stall} {
 		t.Run(name, func(t *testing.T) {
 			c, relay := newRelayedCluster(t)

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 		defer engine.Close()
 		// These tests mostly wait, on checks and deadlines, so more can run at once than there are cores.
 		// A -parallel on the command line is parsed later, and wins.
-		if err := flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))); err != nil {
+		if err := flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0)))); err != nil {
 			log.Fatal(err)
 		}
 		m.Run()
@@ -99,6 +99,7 @@ func (c *cluster) stdout(alloc *structs.Allocation) string {
 }
 
 func TestTasksOutliveAKilledAgent(t *testing.T) {
+	t.Parallel()
 	const script = `cd $NOMAD_ALLOC_DIR/data; hear() { until test -e $1; do sleep 0.01; done; }
 		echo one; hear a; echo two; touch heard-a; hear b; echo three; touch heard-b; exit 7`
 	for _, driver := range []string{"raw_exec", "exec", "docker"} {
@@ -150,6 +151,7 @@ func (c *cluster) progress() (steps, finished int) {
 // The agent is killed each time that it has got a little further, so the kills
 // fall among the steps of starting and of ending.
 func TestNothingRunsTwiceHoweverOftenTheAgentIsKilled(t *testing.T) {
+	t.Parallel()
 	const count = 8
 	for _, driver := range []string{"raw_exec", "exec", "docker"} {
 		t.Run(driver, func(t *testing.T) {

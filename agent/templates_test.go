@@ -60,6 +60,7 @@ func (c *cluster) untilRendered(alloc *structs.Allocation, want string) {
 }
 
 func TestTemplateWaitsForItsVariableAndFollowsItsChangeMode(t *testing.T) {
+	t.Parallel()
 	script := &structs.ChangeScript{Command: "sh", Args: []string{"-c", "echo script ${COLOUR} >>${NOMAD_ALLOC_DIR}/logs/main.stdout.0"}}
 	for want, template := range map[string]structs.Template{
 		"start COLOUR=blue\n":  {ChangeMode: "restart"},
@@ -109,6 +110,7 @@ func TestTemplateFollowsTheHealthOfAService(t *testing.T) {
 }
 
 func TestConfinedTaskCanReadItsPrivateFileEachTimeItIsRendered(t *testing.T) {
+	t.Parallel()
 	for name, user := range map[string]string{"default": "", "named": "daemon", "numbered": "1"} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
@@ -139,6 +141,7 @@ func serveProgram(t *testing.T, script string) (structs.Artifact, *atomic.Int32)
 }
 
 func TestDownloadedProgramIsTheCommand(t *testing.T) {
+	t.Parallel()
 	for _, driver := range []string{"raw_exec", "exec"} {
 		t.Run(driver, func(t *testing.T) {
 			c := newCluster(t)

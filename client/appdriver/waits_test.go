@@ -19,6 +19,7 @@ import (
 )
 
 func TestAWaitNamesWhatCannotBePlaced(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"", `type = "system"`, `type = "batch"`} {
 		t.Run(kind, func(t *testing.T) {
 			w := withApps(t, oneJob(kind, "constraint {\nattribute = \"${node.unique.name}\"\nvalue = \"n2\"\n}", forever), "n1")
@@ -37,6 +38,7 @@ func TestAWaitNamesWhatCannotBePlaced(t *testing.T) {
 }
 
 func TestAWaitNamesAFailingTask(t *testing.T) {
+	t.Parallel()
 	const slowToJudge = "update { min_healthy_time = \"1m\" }\n"
 	t.Run("restarting", func(t *testing.T) {
 		w := withApps(t, oneJob("", slowToJudge+`restart { delay = "5m" }`, "exit 3"), "n1")

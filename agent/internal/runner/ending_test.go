@@ -91,6 +91,7 @@ func TestFailingPoststopTaskDoesNotHoldTheAllocationForEver(t *testing.T) {
 }
 
 func TestEndlessPoststopTaskGivesWayOnlyToOtherJobs(t *testing.T) {
+	t.Parallel()
 	listedAs := func(desired structs.DesiredStatus, client structs.ClientStatus) func(*Runner) {
 		return func(r *Runner) {
 			alloc := *r.Alloc()

@@ -119,6 +119,7 @@ func (f forgetful) Attach(ctx context.Context, task driver.Task) (driver.Handle,
 }
 
 func TestLostRunRestartsOnlyIfTheServerStillWantsIt(t *testing.T) {
+	t.Parallel()
 	for desired, runs := range map[structs.DesiredStatus]int{structs.DesiredRun: 2, structs.DesiredStop: 1} {
 		t.Run(string(desired), func(t *testing.T) {
 			h := newHarness(t)

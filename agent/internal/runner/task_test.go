@@ -57,6 +57,7 @@ func TestStopEndsTheWaitForARestart(t *testing.T) {
 }
 
 func TestTaskThatCannotRunSaysWhy(t *testing.T) {
+	t.Parallel()
 	config := func(text string) func(*structs.Group, *structs.Task) {
 		return func(_ *structs.Group, t *structs.Task) { t.Config = json.RawMessage(text) }
 	}
@@ -108,6 +109,7 @@ func TestTaskThatIgnoresItsSignalIsKilled(t *testing.T) {
 }
 
 func TestShutdownDelayHoldsBackTheSignalUntilItIsCutShort(t *testing.T) {
+	t.Parallel()
 	waive := func(r *Runner) {
 		alloc := *r.Alloc()
 		alloc.Desired, alloc.Notes = structs.DesiredStop, &structs.AllocNotes{NoShutdownDelay: true}
