@@ -181,3 +181,11 @@ func (s *session) pauseAfter(ctx context.Context, failure string, err error, wai
 	}
 	return backoff.Sleep(ctx, wait)
 }
+
+// nudge wakes whoever waits on a channel of capacity 1. Nudges that come before it looks count as one.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}

@@ -70,13 +70,13 @@ func (d *driver) awaitSnapshots(ctx context.Context, app *App, inTheWay func(*st
 	return all, d.blameSurroundings(ctx, app, err)
 }
 
-func (d *driver) deleteSnapshots(ctx context.Context, app *App, force bool) error {
+func (d *driver) deleteSnapshots(ctx context.Context, app *App, options DeleteVolumesOptions) error {
 	snapshots, err := d.snapshots(ctx, app)
 	if err != nil {
 		return err
 	}
 	for _, snapshot := range snapshots {
-		if err := unlessGone(d.cluster.DeleteVolumeSnapshot(ctx, snapshot.ID, structs.DeleteVolumeOptions{Force: force})); err != nil {
+		if err := unlessGone(d.cluster.DeleteVolumeSnapshot(ctx, snapshot.ID, structs.DeleteVolumeOptions{Force: options.Force})); err != nil {
 			return fmt.Errorf("deleting snapshot %s: %w", snapshot.ID, err)
 		}
 	}

@@ -138,23 +138,23 @@ func (d *driver) DeleteVolumes(ctx context.Context, app *App, options DeleteVolu
 			return err
 		}
 		// Snapshots go first, as one that is still being made holds its volume.
-		if err := d.deleteSnapshots(ctx, app, options.Force); err != nil {
+		if err := d.deleteSnapshots(ctx, app, options); err != nil {
 			return err
 		}
-		if err := d.deleteVolumes(ctx, app, options.Force); err != nil {
+		if err := d.deleteVolumes(ctx, app, options); err != nil {
 			return err
 		}
 		return d.releaseNamespace(ctx, app)
 	})
 }
 
-func (d *driver) deleteVolumes(ctx context.Context, app *App, force bool) error {
+func (d *driver) deleteVolumes(ctx context.Context, app *App, options DeleteVolumesOptions) error {
 	volumes, err := d.volumes(ctx, app)
 	if err != nil {
 		return err
 	}
 	for _, volume := range volumes {
-		if err := unlessGone(d.cluster.DeleteVolume(ctx, volume.ID, structs.DeleteVolumeOptions{Force: force})); err != nil {
+		if err := unlessGone(d.cluster.DeleteVolume(ctx, volume.ID, structs.DeleteVolumeOptions{Force: options.Force})); err != nil {
 			return fmt.Errorf("deleting volume %q: %w", volume.Name, err)
 		}
 	}

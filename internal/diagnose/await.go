@@ -1,6 +1,10 @@
 // Package diagnose says whether a job has reached a goal, what is in the way if
 // it has not, and what a person would need in order to find out why. The app
 // driver, `drover job wait` and `drover job describe` all rest on it.
+//
+// It reads only records that any client may, so it runs on either side of RPC, and
+// is cheap enough to repeat at each change. Package explain answers the next
+// question, what would help: that needs the server's state, and runs the scheduler.
 package diagnose
 
 import (

@@ -15,6 +15,9 @@ import (
 
 var errOutside = errors.New("leaves the allocation's folder")
 
+// What becomes of a path that is missing.
+const createIfMissing, mustExist = true, false
+
 // resolveInside returns a path without links, or errOutside unless it lies in
 // the allocation's folder. If create is set, a missing one becomes a folder.
 func resolveInside(allocDir, path string, create bool) (string, error) {

@@ -47,7 +47,7 @@ func (s *spec) addMounts() error {
 
 func (s *spec) addFolder(folder, target string) error {
 	// Even these are resolved: an earlier run could have put a link in their place.
-	source, err := resolveInside(s.task.Dirs.Alloc, folder, false)
+	source, err := resolveInside(s.task.Dirs.Alloc, folder, mustExist)
 	if err != nil {
 		return fmt.Errorf("the folder for %s: %w", target, err)
 	}
@@ -58,7 +58,7 @@ func (s *spec) addFolder(folder, target string) error {
 func (s *spec) addVolume(v volume) (err error) {
 	// With a volume_driver, a source that is no path is the name of a volume.
 	if s.config.VolumeDriver == "" || strings.Contains(v.source, "/") || strings.HasPrefix(v.source, ".") {
-		if v.source, err = s.resolve(v.source, true); err != nil {
+		if v.source, err = s.resolve(v.source, createIfMissing); err != nil {
 			return err
 		}
 		if label := s.driver.config.SELinuxLabel; label != "" && !slices.Contains(strings.Split(strings.ToLower(v.options), ","), "z") {
@@ -70,7 +70,7 @@ func (s *spec) addVolume(v volume) (err error) {
 
 func (s *spec) addMount(m mount.Mount) (err error) {
 	if m.Type == mount.TypeBind {
-		m.Source, err = s.resolve(m.Source, false)
+		m.Source, err = s.resolve(m.Source, mustExist)
 	}
 	s.host.Mounts = append(s.host.Mounts, m)
 	return err

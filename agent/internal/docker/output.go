@@ -80,13 +80,13 @@ func (o *output) stream(ctx context.Context, d *Driver) {
 	var pause backoff.Backoff
 	for !o.off {
 		e := d.engine.Load()
-		err := o.copy(ctx, e, true, o.at.resumeFrom())
+		err := o.copy(ctx, e, asItComes, o.at.resumeFrom())
 		if back, ok := errors.AsType[rewind](err); ok {
 			from := o.at.resumeFrom()
 			if back.to.Before(from) {
 				from = back.to
 			}
-			err, pause = o.copy(ctx, e, false, from), backoff.Backoff{}
+			err, pause = o.copy(ctx, e, untilNow, from), backoff.Backoff{}
 		}
 		if errdefs.IsNotImplemented(err) {
 			o.giveUp(err)
@@ -116,7 +116,7 @@ func (o *output) drain(ctx context.Context, d *Driver) {
 	}
 	var err error
 	for range 3 { // an engine that stops in mid-answer does not look unreachable
-		err = d.persist(ctx, func(e *engine) error { return o.copy(ctx, e, false, o.at.resumeFrom()) })
+		err = d.persist(ctx, func(e *engine) error { return o.copy(ctx, e, untilNow, o.at.resumeFrom()) })
 		if err == nil || errdefs.IsNotFound(err) || ctx.Err() != nil {
 			return
 		}
@@ -128,6 +128,9 @@ func (o *output) giveUp(err error) {
 	o.off = true
 	o.task.Note("Cannot copy the container's output to the task's logs: " + cause(err))
 }
+
+// How far a copy goes.
+const asItComes, untilNow = true, false
 
 func (o *output) copy(ctx context.Context, e *engine, live bool, from time.Time) error {
 	options := client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Timestamps: true, Follow: live}

@@ -29,7 +29,7 @@ func (t *task) awaitEnd(run driver.Handle) *stopReason {
 		}
 		t.announceEnd(reason)
 	}
-	t.serve(false)
+	t.setServing(false)
 	if t.endsInDelay(run) {
 		return nil
 	}

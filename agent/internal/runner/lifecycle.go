@@ -16,7 +16,7 @@ func (r *Runner) run() {
 		r.saveOrWarn() // its deadline, as the tasks may be long in starting
 	}
 	r.startJudging()
-	r.serve(r.halted.Err() == nil)
+	r.setServing(r.halted.Err() == nil)
 	for r.startStages(); r.awaitWork(); r.startStages() {
 		r.rewind()
 	}
@@ -89,7 +89,7 @@ func (r *Runner) rewind() {
 // move away during the shutdown delays.
 func (r *Runner) windDown() {
 	reason := reasonOf(r.halted)
-	r.serve(false)
+	r.setServing(false)
 	if r.stopAt.IsZero() && reason.Event == eventStopping && r.delaying.Err() == nil {
 		r.beginShutdownDelay()
 	}

@@ -22,7 +22,7 @@ func (t *task) settle(exit driver.Exit, ending *stopReason) {
 		t.addEvent(exitEvent(exit))
 		switch {
 		case ending == nil && succeeded:
-			t.die(false)
+			t.die(withoutFault)
 		case ending == nil && stop != nil:
 			t.addEvent(structs.TaskEvent{Type: stop.Event, Message: stop.Message})
 			t.followStop(stop)
@@ -58,7 +58,7 @@ func (t *task) retry(policy structs.RestartPolicy) {
 		message = fmt.Sprintf("Exceeded allowed attempts %d, which a poststop task has only once", policy.Attempts)
 	}
 	t.addEvent(structs.TaskEvent{Type: eventNotRestarting, Message: message})
-	t.die(true)
+	t.die(asFailed)
 }
 
 // countRestart makes the task pending. r.mu is held.
@@ -71,6 +71,9 @@ func (t *task) countRestart(delay time.Duration) {
 	p.Restarts++
 	t.addEvent(structs.TaskEvent{Type: eventRestarting, Message: "Task restarting in " + delay.Round(time.Millisecond).String()})
 }
+
+// The ways in which a task can die.
+const asFailed, withoutFault = true, false
 
 // die ends the task, and with it the allocation if it has failed or leads. r.mu is held.
 func (t *task) die(failed bool) {
@@ -101,7 +104,7 @@ func (t *task) endIdle() {
 func (t *task) fail(event, message string) {
 	t.change(func(*progress) {
 		t.addEvent(structs.TaskEvent{Type: event, Message: message})
-		t.die(true)
+		t.die(asFailed)
 	})
 }
 
@@ -118,7 +121,7 @@ func (t *task) failedToStart(event string, err error) {
 			return
 		}
 		t.addEvent(structs.TaskEvent{Type: eventNotRestarting, Message: "Error was unrecoverable"})
-		t.die(true)
+		t.die(asFailed)
 	})
 	t.r.saveOrWarn()
 }

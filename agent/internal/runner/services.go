@@ -30,17 +30,17 @@ func (r *Runner) restartSick(name, reason string) {
 	}
 }
 
-// serve says whether the group's services are wanted. If not, no task's are.
-func (r *Runner) serve(wanted bool) {
+// setServing says whether the group's services are wanted. If not, no task's are.
+func (r *Runner) setServing(wanted bool) {
 	r.mu.Lock()
 	r.serving = wanted
 	r.mu.Unlock()
 	r.advertise()
 }
 
-// serve says whether the task's services are wanted. Those of a run that an
+// setServing says whether the task's services are wanted. Those of a run that an
 // earlier agent began to end are not.
-func (t *task) serve(wanted bool) {
+func (t *task) setServing(wanted bool) {
 	t.r.mu.Lock()
 	t.serving, t.sought = wanted && t.state.Ending == nil, false
 	t.r.mu.Unlock()

@@ -170,5 +170,5 @@ func (t *task) hold(run driver.Handle) {
 	t.r.mu.Lock()
 	t.run, t.sample = run, usageSample{}
 	t.r.mu.Unlock()
-	t.serve(run != nil)
+	t.setServing(run != nil)
 }

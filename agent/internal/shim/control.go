@@ -36,7 +36,7 @@ func (h *Handle) Signal(name string) error {
 }
 
 // Kill implements [driver.Handle].
-func (h *Handle) Kill() error { return h.signal(syscall.SIGKILL, true) }
+func (h *Handle) Kill() error { return h.signal(syscall.SIGKILL, wholeGroup) }
 
 func (h *Handle) signal(signal syscall.Signal, group bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)

@@ -51,6 +51,9 @@ func (f *family) add(start func() (pid int, err error)) (*child, error) {
 	return f.started[pid], nil
 }
 
+// wholeGroup sends a signal to a child's process group, and not to the child alone.
+const wholeGroup = true
+
 // signal does nothing to a child that has ended.
 func (f *family) signal(c *child, signal syscall.Signal, group bool) error {
 	f.mu.Lock()

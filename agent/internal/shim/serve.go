@@ -96,7 +96,7 @@ func (s *supervisor) exec(c conn, r request) (reply, error) {
 	case <-command.ended:
 	case <-s.over:
 	case <-c.hungUp():
-		return reply{}, s.family.signal(command, syscall.SIGKILL, true)
+		return reply{}, s.family.signal(command, syscall.SIGKILL, wholeGroup)
 	}
 	select {
 	case <-command.ended:

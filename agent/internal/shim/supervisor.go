@@ -66,7 +66,7 @@ func supervise() int {
 	if s.Ephemeral {
 		go func() {
 			<-parent.hungUp()
-			_ = s.family.signal(s.first, syscall.SIGKILL, true) // there is nobody to tell
+			_ = s.family.signal(s.first, syscall.SIGKILL, wholeGroup) // there is nobody to tell
 		}()
 	}
 	go s.serve(pollable(listenerFD))

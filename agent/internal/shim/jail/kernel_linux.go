@@ -49,7 +49,7 @@ func (b *builder) makeDev(devices []source) error {
 	return inOrder(
 		func() error { return plainDir("/dev") },
 		func() error { return b.mountScratch("/dev") },
-		func() error { return errors.Join(makeEmpty(stageDir, true), makeEmpty(stageFile, false)) },
+		func() error { return errors.Join(makeEmpty(stageDir, asFolder), makeEmpty(stageFile, asFile)) },
 		func() error { return each(devices, b.add) },
 		func() error { return mountFresh("tmpfs", "/dev/shm", inert, "mode=1777") },
 		func() error {

@@ -63,6 +63,9 @@ func isOwn(dir string) bool {
 	return len(entries) > 0 && !errors.Is(unix.Access(dir, unix.W_OK), syscall.EROFS)
 }
 
+// The kinds of mount point.
+const asFolder, asFile = true, false
+
 // makeMountPoint makes an empty file or folder, and its parents, unless there is one.
 func (b *builder) makeMountPoint(path string, isDir bool) error {
 	info, err := os.Stat(path)
@@ -79,7 +82,7 @@ func (b *builder) makeMountPoint(path string, isDir bool) error {
 	}
 	parent := filepath.Dir(path)
 	if _, err := os.Stat(parent); err != nil {
-		if err := b.makeMountPoint(parent, true); err != nil {
+		if err := b.makeMountPoint(parent, asFolder); err != nil {
 			return err
 		}
 	}
@@ -154,7 +157,7 @@ func merge(dir, base, extra string) error {
 		taken[entry.Name()] = true
 		if info, statErr := os.Lstat(base + name); statErr != nil || !info.IsDir() || !entry.IsDir() {
 			err = show(dir, extra, entry)
-		} else if err = makeEmpty(dir+name, true); err == nil {
+		} else if err = makeEmpty(dir+name, asFolder); err == nil {
 			err = merge(dir+name, base+name, extra+name)
 		}
 		if err != nil {
