@@ -115,7 +115,7 @@ func TestConsent(t *testing.T) {
 		must.False(t, driver.IsTransient(err))
 
 		c.consent.Endpoint = nowhere(t)
-		_, err = New(c.consent).Start(t.Context(), task)
+		_, err = New(c.consent, "node").Start(t.Context(), task)
 		must.ErrorContains(t, err, "cannot reach the container engine")
 		must.True(t, driver.IsTransient(err))
 	}
