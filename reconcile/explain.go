@@ -9,8 +9,8 @@ import (
 
 // Holdup is something that a group lacks, and for which [Reconcile] asks no place.
 type Holdup struct {
-	Cause structs.Cause
-	Group string
+	Cause structs.Cause       // why it is left undone
+	Group string              // its name
 	Alloc *structs.Allocation // nil for a slot that has had none
 	Until time.Time           // when it ends by itself, if it does
 }

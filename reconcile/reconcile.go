@@ -12,8 +12,8 @@ type Input struct {
 	Job        *structs.Job          // nil if it was purged
 	Deployment *structs.Deployment   // of this version of the job, if it has one
 	Allocs     []*structs.Allocation // all of that job ID, oldest first
-	Nodes      Nodes
-	Now        time.Time
+	Nodes      Nodes                 // required
+	Now        time.Time             // decides which delays and deadlines have passed
 
 	// Offers is the job's, by maintenance window.
 	Offers map[string]*structs.Offer
@@ -43,34 +43,34 @@ type Nodes interface {
 // Result is what must change. Each list is in the order of the job's groups.
 type Result struct {
 	Reinstated []*structs.Allocation // take their slots back from their stand-ins, or from surges that are given up
-	Stops      []Change
-	Updates    []Change // in place
-	Places     []Place
-	Postponed  []Postponed
+	Stops      []Change              // that are made whatever is placed
+	Updates    []Change              // in place
+	Places     []Place               // to find nodes for
+	Postponed  []Postponed           // which call for later evaluations
 	Done       []*structs.Allocation // sysbatch work that has ended, and still counts for distinct constraints
 	// Targets is what the version's deployment is to achieve in each group. It
 	// is empty unless that is active or yet to begin.
 	Targets []structs.DeploymentGroup
-	Counts  map[string]structs.GroupChanges
+	Counts  map[string]structs.GroupChanges // by group
 	// Unsettled says that these changes open the way for more, with nothing else to prompt them.
 	Unsettled bool
 }
 
 // Change is something to do to an existing allocation.
 type Change struct {
-	Alloc  *structs.Allocation
-	Reason string
-	Slot   structs.SlotFate // for a stop
+	Alloc  *structs.Allocation // one of the input's
+	Reason string              // such as [structs.StatusAllocLost]
+	Slot   structs.SlotFate    // for a stop
 }
 
 // Place is an allocation to start.
 type Place struct {
-	Job     *structs.Job // the version that it runs
-	Group   *structs.Group
-	Index   int
-	Node    *structs.Node // nil leaves the choice to the scheduler
-	Canary  bool
-	Planned bool // it goes where a rebalance is to move Previous, or not at all
+	Job     *structs.Job   // the version that it runs
+	Group   *structs.Group // of that version
+	Index   int            // the number in its name; 0 in a per-node job
+	Node    *structs.Node  // nil leaves the choice to the scheduler
+	Canary  bool           // it runs a version that awaits promotion
+	Planned bool           // it goes where a rebalance is to move Previous, or not at all
 	// VersionOf, unless nil, is the allocation whose older version Job is.
 	VersionOf *structs.Allocation
 
@@ -78,9 +78,9 @@ type Place struct {
 	// that one must stop once a place is found, and must not if none is. With
 	// a Handover it runs on beside the new one.
 	Previous   *structs.Allocation
-	StopReason string
-	Handover   structs.Handover
-	Retries    []structs.Retry
+	StopReason string           // what Previous is stopped for
+	Handover   structs.Handover // why Previous runs on
+	Retries    []structs.Retry  // its history of reschedules, with this one
 
 	// Limit, unless nil, is shared by places of which only so many may be made.
 	// The scheduler counts it down, since it knows which have room.
@@ -89,9 +89,9 @@ type Place struct {
 
 // Postponed is an allocation about which something falls due later.
 type Postponed struct {
-	Alloc   *structs.Allocation
-	Until   time.Time
-	Trigger structs.Trigger
+	Alloc   *structs.Allocation // one of the input's
+	Until   time.Time           // when to evaluate the job again
+	Trigger structs.Trigger     // of that evaluation
 }
 
 // Reconcile runs the reconciler for the job's type on each of its groups.

@@ -17,7 +17,7 @@ type Inquiry struct {
 // Diagnosis is an evaluation with its reasons. Its failures count allocations, and not nodes.
 type Diagnosis struct {
 	*Result
-	Holdups  []reconcile.Holdup
+	Holdups  []reconcile.Holdup    // what the reconciler asked no place for
 	Surveys  map[string]*Survey    // by group; empty unless the inquiry asks for them
 	Verdicts []structs.NodeVerdict // on the inquiry's node
 	Refused  map[string]int        // by group: the allocations that the quota refused

@@ -19,10 +19,10 @@ const (
 
 // Survey is what keeps an allocation off each node. Its records have no Text.
 type Survey struct {
-	Nodes   int
-	Suiting int // the schedulable nodes that meet its rules
-	Rules   []structs.RuleTally
-	Nearest []structs.NodeVerdict
+	Nodes   int                   // how many were checked
+	Suiting int                   // the schedulable nodes that meet its rules
+	Rules   []structs.RuleTally   // each obstacle, with those that alone rule out most nodes first
+	Nearest []structs.NodeVerdict // the nodes that come closest to holding it
 	Samples []structs.NodeVerdict // the nearest node with each set of obstacles, for the nearest sets
 	Closed  []*structs.Node       // some that would hold it, were they eligible
 	Model   *structs.Node         // the largest that would hold it, were it empty and open; nil if none would

@@ -13,10 +13,10 @@ import (
 // arguments, which it must not change. One that panics fails the evaluation that
 // called it, and nothing of that evaluation's plan is committed.
 type Plugin struct {
-	Name      string // shown with its rejections, and the name of the resource that it procures
-	Predicate Predicate
-	Scorer    Scorer
-	Procurer  Procurer
+	Name      string    // shown with its rejections, and the name of the resource that it procures
+	Predicate Predicate // nil rules no node out
+	Scorer    Scorer    // nil prefers no node
+	Procurer  Procurer  // nil hands nothing out
 }
 
 // Predicate rules nodes out for what they are, as a constraint does.
@@ -44,10 +44,10 @@ type Procurer interface {
 
 // Candidate is a node that is being considered for one allocation.
 type Candidate struct {
-	Job   *structs.Job
-	Group *structs.Group
-	Node  *structs.Node
-	Used  structs.Usage // with what the same plan has placed so far
+	Job   *structs.Job   // the version that it would run
+	Group *structs.Group // of that version
+	Node  *structs.Node  // which meets its constraints
+	Used  structs.Usage  // with what the same plan has placed so far
 }
 
 // ValidatePlugins returns an error of kind [structs.ErrInvalid] unless each has a name of its own and some part.

@@ -31,10 +31,10 @@ func AttemptLimit(kind structs.JobType) int {
 // methods is one outcome, and returns the commands that record it. They leave the
 // job with at most one blocked evaluation, and one delayed one for each trigger.
 type Round struct {
-	State *state.View
+	State *state.View           // as it is before the plan is applied
 	Evals []*structs.Evaluation // the first leads, and does the work of the rest
-	Now   time.Time
-	NewID func() string
+	Now   time.Time             // from which delays are counted
+	NewID func() string         // makes the IDs of the evaluations that follow
 }
 
 // Succeed ends a round whose plan was accepted whole.

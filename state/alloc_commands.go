@@ -59,7 +59,7 @@ func (c WishAllocs) apply(w *Writer) {
 
 // WaiveShutdownDelay lets some allocations stop without their shutdown delays.
 type WaiveShutdownDelay struct {
-	IDs []string
+	IDs []string // of the allocations
 }
 
 func (c WaiveShutdownDelay) apply(w *Writer) {
