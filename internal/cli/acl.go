@@ -16,7 +16,7 @@ func (a *app) acl() *cobra.Command {
 		group("token", "Manage ACL tokens", "  drover acl token create -name ci -policy deploy -ttl 8h",
 			a.tokenCreate(), a.tokenUpdate(), a.tokenList(), a.tokenSelf(), a.tokenInfo(), a.tokenDelete()),
 		group("role", "Manage ACL roles", "  drover acl role create -name developers -policy deploy",
-			a.roleCreate(), a.roleUpdate(), a.roleList(), a.roleDelete()))
+			a.roleCreate(), a.roleUpdate(), a.roleList(), a.roleInfo(), a.roleDelete()))
 }
 
 func (a *app) aclBootstrap() *cobra.Command {
@@ -31,11 +31,11 @@ func (a *app) aclBootstrap() *cobra.Command {
 	return a.remote(cmd, func(s *session, args []string) error {
 		var secret string
 		if len(args) == 1 {
-			name, text, err := s.readInput(args[0])
+			name, text, err := s.readText(args[0])
 			if err != nil {
 				return fmt.Errorf("cannot read the secret: %w", err)
 			}
-			if secret = strings.Trim(string(text), "\uFEFF \t\r\n"); secret == "" {
+			if secret = strings.TrimSpace(string(text)); secret == "" {
 				return fmt.Errorf("%s holds no secret", name)
 			}
 		}

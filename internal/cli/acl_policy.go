@@ -7,11 +7,13 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) policyApply() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "apply [flags] NAME FILE", Short: "Create or replace a policy",
+		Use: "apply [flags] POLICY FILE", Short: "Create or replace a policy",
 		Long:    "Create or replace a policy, from its rules in HCL or JSON. The file may be - for standard input.",
 		Example: "  drover acl policy apply readers readers.hcl\n  drover acl policy apply -job web web-secrets secrets.hcl",
 		Args:    takes(2, 2),
@@ -21,7 +23,9 @@ func (a *app) policyApply() *cobra.Command {
 	cmd.Flags().StringVar(&tasks.JobID, "job", "", "also give it to the tasks of the job with this `ID`")
 	cmd.Flags().StringVar(&tasks.Group, "group", "", "with -job, only to the group of this `NAME`")
 	cmd.Flags().StringVar(&tasks.Task, "task", "", "with -group, only to the task of this `NAME`")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
+		s.receipt.Name = args[0]
 		_, rules, err := s.readInput(args[1])
 		if err != nil {
 			return fmt.Errorf("cannot read the policy's file: %w", err)
@@ -35,7 +39,7 @@ func (a *app) policyApply() *cobra.Command {
 			return err
 		}
 		s.warn(reply.Warnings...)
-		s.out.linef("Applied policy %q", policy.Name)
+		s.out.Linef("Applied policy %q", policy.Name)
 		return nil
 	})
 }
@@ -62,11 +66,11 @@ func (a *app) policyLister(
 			return err
 		}
 		return format.print(s.out, policies, func() {
-			rows := newTable("Name", "Workloads", "Description")
+			rows := output.NewTable("Name", "Workloads", "Description")
 			for _, policy := range policies {
-				rows.add(policy.Name, workloadsText(policy.JobACL), policy.Description)
+				rows.Add(policy.Name, workloadsText(policy.JobACL), policy.Description)
 			}
-			s.out.list(rows, "No policies")
+			s.out.List(rows, "No policies")
 		})
 	})
 }
@@ -77,7 +81,7 @@ func workloadsText(tasks *api.JobACL) string {
 }
 
 func (a *app) policyInfo() *cobra.Command {
-	cmd := &cobra.Command{Use: "info [flags] NAME", Short: "Show a policy", Example: "  drover acl policy info readers", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "info [flags] POLICY", Short: "Show a policy", Example: "  drover acl policy info readers", Args: takes(1, 1)}
 	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		policy, _, err := s.client.ACLPolicies().Info(inPath(args[0]), s.query())
@@ -85,26 +89,28 @@ func (a *app) policyInfo() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, policy, func() {
-			fields := &table{}
-			fields.field("Name", policy.Name)
-			fields.field("Description", policy.Description)
-			fields.field("Workloads", workloadsText(policy.JobACL))
-			s.out.table(fields)
-			s.out.heading("Rules")
+			fields := &output.Table{}
+			fields.Field("Name", policy.Name)
+			fields.Field("Description", policy.Description)
+			fields.Field("Workloads", workloadsText(policy.JobACL))
+			s.out.Table(fields)
+			s.out.Heading("Rules")
 			for line := range strings.Lines(policy.Rules) {
-				s.out.linef("%s", strings.TrimRight(line, "\r\n"))
+				s.out.Linef("%s", strings.TrimRight(line, "\r\n"))
 			}
 		})
 	})
 }
 
 func (a *app) policyDelete() *cobra.Command {
-	cmd := &cobra.Command{Use: "delete [flags] NAME", Short: "Delete a policy", Example: "  drover acl policy delete readers", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "delete [flags] POLICY", Short: "Delete a policy", Example: "  drover acl policy delete readers", Args: takes(1, 1)}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
+		s.receipt.Name = args[0]
 		if _, err := s.client.ACLPolicies().Delete(inPath(args[0]), s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Deleted policy %q", args[0])
+		s.out.Linef("Deleted policy %q", args[0])
 		return nil
 	})
 }

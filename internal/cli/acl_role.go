@@ -6,6 +6,9 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/connection"
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 // roleFlags is [tokenFlags] for a role.
@@ -31,10 +34,12 @@ func (a *app) roleCreate() *cobra.Command {
 		Example: "  drover acl role create -name developers -policy deploy -policy logs", Args: takes(0, 0),
 	}
 	describe := roleFlags(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		role, _, err := s.client.ACLRoles().Create(describe(&api.ACLRole{}), s.write())
 		if err == nil {
-			s.out.linef("Created role %q, with ID %s", role.Name, role.ID)
+			s.receipt.ID, s.receipt.Name = role.ID, role.Name
+			s.out.Linef("Created role %q, with ID %s", role.Name, role.ID)
 		}
 		return err
 	})
@@ -42,13 +47,15 @@ func (a *app) roleCreate() *cobra.Command {
 
 // roleCommand makes a command that changes the role of a name or an ID.
 func (a *app) roleCommand(cmd *cobra.Command, done string, change func(*session, *api.ACLRole) error) *cobra.Command {
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
-		role, _, err := s.client.ACLRoles().Get(inPath(args[0]), s.query())
+		role, err := s.findRole(args[0])
 		if err == nil {
+			s.receipt.ID, s.receipt.Name = role.ID, role.Name
 			err = change(s, role)
 		}
 		if err == nil {
-			s.out.linef("%s role %q", done, role.Name)
+			s.out.Linef("%s role %q", done, role.Name)
 		}
 		return err
 	})
@@ -84,15 +91,57 @@ func (a *app) roleList() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, roles, func() {
-			rows := newTable("ID", "Name", "Policies", "Description")
+			rows := output.NewTable("ID", "Name", "Policies", "Description")
 			for _, role := range roles {
-				var policies []string
-				for _, link := range role.Policies {
-					policies = append(policies, link.Name)
-				}
-				rows.add(role.ID, role.Name, strings.Join(policies, ", "), role.Description)
+				rows.Add(role.ID, role.Name, policiesText(role.Policies), role.Description)
 			}
-			s.out.list(rows, "No roles")
+			s.out.List(rows, "No roles")
 		})
 	})
+}
+
+func (a *app) roleInfo() *cobra.Command {
+	cmd := &cobra.Command{Use: "info [flags] ROLE", Short: "Show a role", Example: "  drover acl role info developers", Args: takes(1, 1)}
+	format := addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, args []string) error {
+		role, err := s.findRole(args[0])
+		if err != nil {
+			return err
+		}
+		return format.print(s.out, role, func() {
+			fields := &output.Table{}
+			fields.Field("ID", role.ID)
+			fields.Field("Name", role.Name)
+			fields.Field("Description", role.Description)
+			fields.Field("Policies", policiesText(role.Policies))
+			s.out.Table(fields)
+		})
+	})
+}
+
+// findRole takes a role's name, or else the start of its ID.
+func (s *session) findRole(text string) (*api.ACLRole, error) {
+	role, _, err := s.client.ACLRoles().Get(inPath(text), s.query())
+	if !connection.IsNotFound(err) {
+		return role, err
+	}
+	stub, err := lookup[*api.ACLRoleListStub]{
+		kind: "role", list: s.client.ACLRoles().List,
+		id:       func(role *api.ACLRoleListStub) string { return role.ID },
+		describe: func(role *api.ACLRoleListStub) string { return role.Name },
+		advice:   "`drover acl role list` lists them",
+	}.find(s, text)
+	if err != nil {
+		return nil, err
+	}
+	role, _, err = s.client.ACLRoles().Get(stub.ID, s.query())
+	return role, err
+}
+
+func policiesText(links []*api.ACLRolePolicyLink) string {
+	var names []string
+	for _, link := range links {
+		names = append(names, link.Name)
+	}
+	return strings.Join(names, ", ")
 }

@@ -7,6 +7,9 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // tokenFlags adds the flags that describe a token, and returns what applies those that were given.
@@ -68,12 +71,12 @@ func (a *app) tokenUpdate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "update [flags] ACCESSOR", Short: "Change a token's name or rights",
 		Long:    "Change a token. It keeps whatever the flags leave out.",
-		Example: "  drover acl token update -policy deploy -policy logs 5b7fd453-d3f7-6814-81dc-fcfe6daedea5",
+		Example: "  drover acl token update -policy deploy -policy logs 5b7fd453",
 		Args:    takes(1, 1),
 	}
 	describe := tokenFlags(cmd)
 	return a.tokenCommand(cmd, func(s *session, args []string) (*api.ACLToken, error) {
-		token, _, err := s.client.ACLTokens().Info(inPath(args[0]), s.query())
+		token, err := s.findToken(args[0])
 		if err == nil {
 			describe(token)
 			token, _, err = s.client.ACLTokens().Update(token, s.write())
@@ -93,11 +96,10 @@ func (a *app) tokenSelf() *cobra.Command {
 func (a *app) tokenInfo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "info [flags] ACCESSOR", Short: "Show a token, without its secret",
-		Example: "  drover acl token info 5b7fd453-d3f7-6814-81dc-fcfe6daedea5", Args: takes(1, 1),
+		Example: "  drover acl token info 5b7fd453", Args: takes(1, 1),
 	}
 	return a.tokenCommand(cmd, func(s *session, args []string) (*api.ACLToken, error) {
-		token, _, err := s.client.ACLTokens().Info(inPath(args[0]), s.query())
-		return token, err
+		return s.findToken(args[0])
 	})
 }
 
@@ -110,11 +112,11 @@ func (a *app) tokenList() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, tokens, func() {
-			rows := newTable("Accessor ID", "Name", "Type", "Policies", "Roles", "Expires")
+			rows := output.NewTable("Accessor ID", "Name", "Type", "Policies", "Roles", "Expires")
 			for _, t := range tokens {
-				rows.add(t.AccessorID, t.Name, t.Type, strings.Join(t.Policies, ", "), rolesText(t.Roles), expiryText(t.ExpirationTime))
+				rows.Add(t.AccessorID, t.Name, t.Type, strings.Join(t.Policies, ", "), rolesText(t.Roles), expiryText(t.ExpirationTime))
 			}
-			s.out.list(rows, "No tokens")
+			s.out.List(rows, "No tokens")
 		})
 	})
 }
@@ -122,29 +124,58 @@ func (a *app) tokenList() *cobra.Command {
 func (a *app) tokenDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete [flags] ACCESSOR", Short: "Revoke a token",
-		Example: "  drover acl token delete 5b7fd453-d3f7-6814-81dc-fcfe6daedea5", Args: takes(1, 1),
+		Example: "  drover acl token delete 5b7fd453", Args: takes(1, 1),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
-		if _, err := s.client.ACLTokens().Delete(inPath(args[0]), s.write()); err != nil {
+		accessor, err := s.fullAccessor(args[0])
+		if err != nil {
 			return err
 		}
-		s.out.linef("Deleted token %s", args[0])
+		s.receipt.ID = accessor
+		if _, err := s.client.ACLTokens().Delete(inPath(accessor), s.write()); err != nil {
+			return err
+		}
+		s.out.Linef("Deleted token %s", accessor)
 		return nil
 	})
 }
 
+// fullAccessor takes a whole accessor as it is, since only a management token may list them.
+func (s *session) fullAccessor(prefix string) (string, error) {
+	if isFullID(prefix) {
+		return prefix, nil
+	}
+	token, err := lookup[*api.ACLTokenListStub]{
+		kind: "token", list: s.client.ACLTokens().List,
+		id:       func(token *api.ACLTokenListStub) string { return token.AccessorID },
+		describe: func(token *api.ACLTokenListStub) string { return words.Aside(token.Name, token.Type) },
+		advice:   "`drover acl token list` lists them",
+	}.find(s, prefix)
+	return valueOf(token).AccessorID, err
+}
+
+func (s *session) findToken(prefix string) (*api.ACLToken, error) {
+	accessor, err := s.fullAccessor(prefix)
+	if err != nil {
+		return nil, err
+	}
+	token, _, err := s.client.ACLTokens().Info(inPath(accessor), s.query())
+	return token, err
+}
+
 func printToken(s *session, format recordFormat, token *api.ACLToken) error {
 	return format.print(s.out, token, func() {
-		fields := &table{}
-		fields.field("Accessor ID", token.AccessorID)
-		fields.field("Secret ID", token.SecretID)
-		fields.field("Name", token.Name)
-		fields.field("Type", token.Type)
-		fields.field("Policies", strings.Join(token.Policies, ", "))
-		fields.field("Roles", rolesText(token.Roles))
-		fields.field("Created", timeText(token.CreateTime))
-		fields.field("Expires", expiryText(token.ExpirationTime))
-		s.out.table(fields)
+		fields := &output.Table{}
+		fields.Field("Accessor ID", token.AccessorID)
+		fields.Field("Secret ID", token.SecretID)
+		fields.Field("Name", token.Name)
+		fields.Field("Type", token.Type)
+		fields.Field("Policies", strings.Join(token.Policies, ", "))
+		fields.Field("Roles", rolesText(token.Roles))
+		fields.Field("Created", timeText(token.CreateTime))
+		fields.Field("Expires", expiryText(token.ExpirationTime))
+		s.out.Table(fields)
 	})
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/cli/connection"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/daemon"
 	"github.com/drover-sched/drover/internal/version"
 )
@@ -40,7 +42,7 @@ With -dev, it also runs the job files that it is given, and says where they answ
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
 	}
 	addAgentFlags(cmd.Flags(), &c.sources)
-	c.inputs = addJobInputs(cmd)
+	c.inputs = addVariableFlags(cmd)
 	return cmd
 }
 
@@ -77,12 +79,12 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	}
 	c.printBanner(config, d)
 	if err = c.serve(ctx, d, jobs); d.Server != nil && leavesOn(config, context.Cause(ctx)) {
-		c.out.linef("Leaving the cluster")
+		c.out.Linef("Leaving the cluster")
 		err = errors.Join(err, d.Server.Leave(context.WithoutCancel(ctx)))
 	}
-	c.out.linef("Shutting down")
+	c.out.Linef("Shutting down")
 	if config.NodeEnabled && !config.Node.StopTasksOnClose {
-		c.out.linef("Tasks keep running, for the next agent on this data folder to take over. To stop them, drain the node first.")
+		c.out.Linef("Tasks keep running, for the next agent on this data folder to take over. To stop them, drain the node first.")
 	}
 	return errors.Join(err, d.Close())
 }
@@ -99,7 +101,7 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
-	s, err := c.connect(ctx, target{address: d.URL(), tls: d.LoopbackTLS()})
+	s, err := c.connect(ctx, connection.Target{Address: d.URL(), TLS: d.LoopbackTLS()})
 	if err != nil {
 		return err
 	}
@@ -118,21 +120,21 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 }
 
 func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon) {
-	fields := &table{}
-	fields.field("  HTTP", d.URL())
+	fields := &output.Table{}
+	fields.Field("  HTTP", d.URL())
 	if d.Server != nil {
-		fields.field("  RPC", d.Server.RPCAddr())
+		fields.Field("  RPC", d.Server.RPCAddr())
 	} else {
-		fields.field("  Server", strings.Join(config.Servers, ", "))
+		fields.Field("  Server", strings.Join(config.Servers, ", "))
 	}
-	fields.field("  TLS", describeTLS(config.TLS))
+	fields.Field("  TLS", describeTLS(config.TLS))
 	if d.Node != nil {
-		fields.field("  Node", d.Node.NodeID())
-		fields.field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
+		fields.Field("  Node", d.Node.NodeID())
+		fields.Field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
 	}
-	fields.field("  Data", cmp.Or(config.DataDir, "not kept"))
-	c.out.linef("Drover v%s is running. Stop it with Ctrl-C.", version.Current().Version)
-	c.out.table(fields)
+	fields.Field("  Data", cmp.Or(config.DataDir, "not kept"))
+	c.out.Linef("Drover v%s is running. Stop it with Ctrl-C.", version.Current().Version)
+	c.out.Table(fields)
 	if d.Node != nil && len(d.Node.Drivers()) == 0 {
 		c.warn(`this node can run no tasks: start Docker or Podman, run as root for exec, or configure plugin "raw_exec" { config { enabled = true } }`)
 	}

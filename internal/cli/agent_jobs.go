@@ -38,7 +38,7 @@ func (s *session) runDevJobs(jobs []*jobFile) {
 	var announcing sync.WaitGroup
 	defer announcing.Wait()
 	for _, job := range jobs {
-		s.out.linef("")
+		s.out.Linef("")
 		allocs, err := s.scopeTo(job).runDevJob(job)
 		if s.interrupted() {
 			return
@@ -78,7 +78,7 @@ func (s *session) announce(alloc *api.Allocation, port api.PortMapping) {
 	if slices.Contains([]string{"http", "https"}, port.Label) {
 		where = port.Label + "://" + where
 	}
-	s.out.linef("%s answers at %s", alloc.Name, where)
+	s.out.Linef("%s answers at %s", alloc.Name, where)
 }
 
 func awaitListener(ctx context.Context, address string) error {

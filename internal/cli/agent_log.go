@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 // startLog has a log in JSON take the command's own warnings and errors too, so
@@ -15,7 +16,7 @@ func (c *agentCommand) startLog(config *agentconfig.Config) {
 	c.logger = hclog.New(&options)
 	if config.LogJSON {
 		options.Level, options.IncludeLocation = hclog.Warn, false // As text, they are printed at any level.
-		c.err = newPrinter(remarks{hclog.New(&options)})
+		c.err = output.New(remarks{hclog.New(&options)})
 	}
 }
 

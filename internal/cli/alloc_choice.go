@@ -27,6 +27,7 @@ func (a *app) onAlloc(cmd *cobra.Command, run func(s *session, alloc *api.Alloca
 		if err != nil {
 			return err
 		}
+		s.noteAlloc(alloc)
 		return run(s, alloc, args[1:])
 	})
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/terminal"
 )
 
 type execCommand struct {
@@ -33,7 +35,7 @@ On a terminal the command gets one too. Typing ~. at the start of a line then en
 	flags.StringVar(&c.escape, "e", "~", "the escape `CHARACTER` on a terminal, or none (default ~)")
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
 		if !flags.Changed("t") {
-			c.tty = c.input && s.process.Terminal && isTerminal(s.process.Stdin)
+			c.tty = c.input && s.out.IsTerminal() && terminal.Is(s.process.Stdin)
 		}
 		// They are taken as typed, since doubleDashes has made "sh --c" of "sh -c".
 		command := s.process.Args[len(s.process.Args)-len(args):]
@@ -65,17 +67,17 @@ func (c *execCommand) run(s *session, alloc *api.Allocation, command []string) e
 	if c.input {
 		stdin = s.process.Stdin
 	}
-	stdout, stderr := s.verbatim(), s.verbatimErr()
+	stdout, stderr := s.out.Verbatim(), s.err.Verbatim()
 	var sizes <-chan api.TerminalSize
 	if c.tty {
-		stdout, stderr, sizes = s.process.Stdout, s.process.Stderr, watchSize(ctx, s.process.Stdout, s.process.Stdin)
-		restore, err := makeRaw(s.process.Stdin)
+		stdout, stderr, sizes = s.process.Stdout, s.process.Stderr, terminal.WatchSize(ctx, s.process.Stdout, s.process.Stdin)
+		restore, err := terminal.MakeRaw(s.process.Stdin)
 		if err != nil {
 			return err
 		}
 		defer restore()
-		if len(c.escape) == 1 && isTerminal(stdin) {
-			stdin = newEscapeReader(stdin, c.escape[0], func() { leave(errors.New("the session was ended from the keyboard")) })
+		if len(c.escape) == 1 && terminal.Is(stdin) {
+			stdin = terminal.WatchEscape(stdin, c.escape[0], func() { leave(errors.New("the session was ended from the keyboard")) })
 		}
 	}
 	code, err := s.client.Allocations().Exec(ctx, alloc, task, c.tty, command, stdin, watched{stdout, leave}, watched{stderr, leave}, sizes, s.query())

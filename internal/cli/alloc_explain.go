@@ -25,9 +25,9 @@ trace its stop back to the event that caused it. What has been garbage-collected
 			return err
 		}
 		if *asJSON {
-			return s.out.json(e)
+			return s.out.JSON(e)
 		}
-		s.out.linef("%s", e.Summary)
+		s.out.Linef("%s", e.Summary)
 		s.printLinks("Why it was placed there", e.Placed)
 		s.printLinks("Why it stopped", e.Stopped)
 		return nil
@@ -36,13 +36,13 @@ trace its stop back to the event that caused it. What has been garbage-collected
 
 func (s *session) printLinks(heading string, links []structs.Link) {
 	if len(links) > 0 {
-		s.out.heading("%s", heading)
+		s.out.Heading("%s", heading)
 	}
 	for _, link := range links {
 		if link.Time.IsZero() {
-			s.out.linef("  * %s", link.Text)
+			s.out.Linef("  * %s", link.Text)
 		} else {
-			s.out.linef("  * %s (%s)", link.Text, timeText(link.Time))
+			s.out.Linef("  * %s (%s)", link.Text, timeText(link.Time))
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) allocFS() *cobra.Command {
@@ -18,6 +20,7 @@ folder, which holds alloc/ and a folder for each task. Tasks' secrets cannot be 
 		Args:    takes(1, 2),
 	}
 	part := portionFlags(cmd, "keep printing until the file is deleted or the allocation ends")
+	asJSON := cmd.Flags().Bool("json", false, "describe the file, or list the folder, as JSON")
 	stat := cmd.Flags().Bool("stat", false, "describe the file or folder instead")
 	exact := cmd.Flags().Bool("H", false, "give sizes in bytes, for programs")
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
@@ -26,22 +29,26 @@ folder, which holds alloc/ and a folder for each task. Tasks' secrets cannot be 
 		switch {
 		case err != nil:
 			return err
+		case *asJSON && (*stat || !file.IsDir):
+			return s.out.JSON(file)
 		case *stat:
-			s.out.table(fileTable([]*api.AllocFileInfo{file}, *exact))
+			s.out.Table(fileTable([]*api.AllocFileInfo{file}, *exact))
 			return nil
 		case !file.IsDir:
-			return part.print(s.verbatim(), content{s, alloc, "stream", map[string]string{"path": path}})
+			return part.print(s.out.Verbatim(), content{s, alloc, "stream", map[string]string{"path": path}})
 		}
 		files, _, err := s.client.AllocFS().List(alloc, path, s.query())
-		if err == nil {
-			s.out.table(fileTable(files, *exact))
+		if err == nil && *asJSON {
+			return s.out.JSON(files)
+		} else if err == nil {
+			s.out.Table(fileTable(files, *exact))
 		}
 		return err
 	})
 }
 
-func fileTable(files []*api.AllocFileInfo, exact bool) *table {
-	rows := newTable("Mode", "Size", "Modified", "Name")
+func fileTable(files []*api.AllocFileInfo, exact bool) *output.Table {
+	rows := output.NewTable("Mode", "Size", "Modified", "Name")
 	for _, file := range files {
 		name, size := file.Name, sizeText(uint64(file.Size))
 		if file.IsDir {
@@ -50,7 +57,7 @@ func fileTable(files []*api.AllocFileInfo, exact bool) *table {
 		if exact {
 			size = strconv.FormatInt(file.Size, 10)
 		}
-		rows.add(file.FileMode, size, timeText(file.ModTime), name)
+		rows.Add(file.FileMode, size, timeText(file.ModTime), name)
 	}
 	return rows
 }

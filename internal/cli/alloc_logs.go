@@ -27,9 +27,9 @@ On a terminal, control characters are spelled out; a pipe or file gets the bytes
 		case *stdout && *stderr, !*stdout && !*stderr && part.follow && !part.fromEnd():
 			return s.printBothLogs(alloc, task, part)
 		case *stderr:
-			return part.print(s.verbatim(), s.taskLog(alloc, task, api.FSLogNameStderr))
+			return part.print(s.out.Verbatim(), s.taskLog(alloc, task, api.FSLogNameStderr))
 		}
-		return part.print(s.verbatim(), s.taskLog(alloc, task, api.FSLogNameStdout))
+		return part.print(s.out.Verbatim(), s.taskLog(alloc, task, api.FSLogNameStdout))
 	})
 }
 
@@ -40,7 +40,7 @@ func (s *session) taskLog(alloc *api.Allocation, task, stream string) content {
 func (s *session) printBothLogs(alloc *api.Allocation, task string, part *portion) error {
 	both, ctx := errgroup.WithContext(s.ctx)
 	s = s.until(ctx)
-	both.Go(func() error { return part.print(s.verbatim(), s.taskLog(alloc, task, api.FSLogNameStdout)) })
-	both.Go(func() error { return part.print(s.verbatimErr(), s.taskLog(alloc, task, api.FSLogNameStderr)) })
+	both.Go(func() error { return part.print(s.out.Verbatim(), s.taskLog(alloc, task, api.FSLogNameStdout)) })
+	both.Go(func() error { return part.print(s.err.Verbatim(), s.taskLog(alloc, task, api.FSLogNameStderr)) })
 	return both.Wait()
 }

@@ -3,17 +3,19 @@ package cli
 import (
 	"fmt"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
 // printAllocNotes says what a table of allocations has no column for, if there is any such thing.
 func (s *session) printAllocNotes(allocs []*wire.AllocStub) {
-	rows := newTable("ID", "Name", "Note")
+	rows := output.NewTable("ID", "Name", "Note")
 	for _, alloc := range allocs {
 		note := func(topic, text string) {
 			if text != "" {
-				rows.add(s.id(alloc.ID), alloc.Name, topic+": "+text)
+				rows.Add(s.id(alloc.ID), alloc.Name, topic+": "+text)
 			}
 		}
 		if valueOf(alloc.Fallback).Verdict != structs.FallbackReady && !hasEnded(&alloc.AllocationListStub) {
@@ -23,9 +25,9 @@ func (s *session) printAllocNotes(allocs []*wire.AllocStub) {
 		note("rebalance", s.moveText(alloc.MoveTo))
 		note("budget", overrideText(alloc.Override))
 	}
-	if len(*rows) > 1 {
-		s.out.heading("Allocation Notes")
-		s.out.table(rows)
+	if rows.Len() > 0 {
+		s.out.Heading("Allocation Notes")
+		s.out.Table(rows)
 	}
 }
 
@@ -39,15 +41,15 @@ func fallbackText(status *structs.FallbackStatus) string {
 	}
 	switch status.Verdict {
 	case structs.FallbackProbing:
-		return described(fmt.Sprintf("version %d is not ready yet", status.RunningVersion), why)
+		return words.Aside(fmt.Sprintf("version %d is not ready yet", status.RunningVersion), why)
 	case structs.FallbackReady:
 		return fmt.Sprintf("version %d is the last known good", status.RunningVersion)
 	case structs.FallbackRestored:
-		return described(fmt.Sprintf("running version %d, as version %d failed", status.RunningVersion, status.FailedVersion), why)
+		return words.Aside(fmt.Sprintf("running version %d, as version %d failed", status.RunningVersion, status.FailedVersion), why)
 	case structs.FallbackStranded:
-		return described(fmt.Sprintf("no good version to restore, and version %d failed", status.FailedVersion), why)
+		return words.Aside(fmt.Sprintf("no good version to restore, and version %d failed", status.FailedVersion), why)
 	}
-	return described(string(status.Verdict), why)
+	return words.Aside(string(status.Verdict), why)
 }
 
 func handoverText(cause string) string {

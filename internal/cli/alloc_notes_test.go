@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/state"
@@ -23,7 +24,7 @@ func TestAllocNotes(t *testing.T) {
 		}}
 	}
 	var out strings.Builder
-	s := &session{app: &app{out: newPrinter(&out)}}
+	s := &session{app: &app{out: output.New(&out)}}
 	s.printAllocNotes([]*wire.AllocStub{
 		stub("a", "running", wire.OwnAllocation{}),
 		stub("b", "running", fallback(structs.FallbackReady, 2, "", "")),
@@ -53,5 +54,7 @@ func TestANodesUsageCountsTheRoomForAFallback(t *testing.T) {
 	job := testutil.Job("web", 1)
 	alloc := &structs.Allocation{Job: job, Group: job.Groups[0].Name, Size: structs.Size{CPU: 7000, MemoryMB: 8000, DiskMB: 9000}}
 	usage := usageTable(&wire.Node{}, []*wire.Allocation{wire.FromAllocations(state.NewStore().Current())(alloc)})
-	must.Eq(t, []string{"7000/0 MHz", "8000/0 MB", "9000/0 MB"}, (*usage)[1])
+	var out strings.Builder
+	output.New(&out).Table(usage)
+	must.StrHasSuffix(t, "\n7000/0 MHz  8000/0 MB  9000/0 MB\n", out.String())
 }

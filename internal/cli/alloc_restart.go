@@ -16,6 +16,7 @@ func (a *app) allocRestart() *cobra.Command {
 	}
 	named := taskFlag(cmd, "`NAME` of the task, in place of the argument")
 	all := cmd.Flags().Bool("all-tasks", false, "also run again the tasks that have finished, such as prestart ones")
+	a.receiptFlag(cmd)
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
 		task, err := named.optional(alloc, args)
 		what := tasksText(task)
@@ -29,7 +30,7 @@ func (a *app) allocRestart() *cobra.Command {
 			err = s.client.Allocations().Restart(alloc, task, s.query())
 		}
 		if err == nil {
-			s.out.linef("Restarting %s of allocation %s (%s)", what, s.id(alloc.ID), alloc.Name)
+			s.out.Linef("Restarting %s of allocation %s (%s)", what, s.id(alloc.ID), alloc.Name)
 		}
 		return err
 	})

@@ -14,6 +14,7 @@ func (a *app) allocSignal() *cobra.Command {
 	}
 	named := taskFlag(cmd, "`NAME` of the task, in place of the argument")
 	signal := cmd.Flags().String("s", "SIGKILL", "the `SIGNAL` to send (default SIGKILL)")
+	a.receiptFlag(cmd)
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
 		task, err := named.optional(alloc, args)
 		if err != nil {
@@ -22,7 +23,7 @@ func (a *app) allocSignal() *cobra.Command {
 		if err := s.client.Allocations().Signal(alloc, s.query(), task, *signal); err != nil {
 			return err
 		}
-		s.out.linef("Sent %s to %s of allocation %s (%s)", *signal, tasksText(task), s.id(alloc.ID), alloc.Name)
+		s.out.Linef("Sent %s to %s of allocation %s (%s)", *signal, tasksText(task), s.id(alloc.ID), alloc.Name)
 		return nil
 	})
 }

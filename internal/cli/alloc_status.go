@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) allocStatus() *cobra.Command {
@@ -19,25 +21,25 @@ func (a *app) allocStatus() *cobra.Command {
 		Example: "  drover alloc status 5f3a",
 		Args:    takes(1, 1),
 	}
-	asJSON := jsonFlag(cmd)
+	format := addRecordFormat(cmd)
 	acceptFlag(cmd, "stats")
-	return a.remote(cmd, func(s *session, args []string) error { return s.showAlloc(args[0], *asJSON) })
+	return a.remote(cmd, func(s *session, args []string) error { return s.showAlloc(args[0], format) })
 }
 
-func (s *session) showAlloc(prefix string, asJSON bool) error {
+func (s *session) showAlloc(prefix string, format recordFormat) error {
 	s, alloc, err := s.findWholeAlloc(prefix)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json(alloc.ForJSON())
+	if format.forProgram() {
+		return format.printRecords(s.out, alloc.ForJSON())
 	}
 	// Only the victim records a preemption.
 	neighbours, _, err := s.client.Nodes().Allocations(alloc.NodeID, s.query())
 	if err != nil {
 		return err
 	}
-	s.out.table(s.allocFields(alloc, neighbours))
+	s.out.Table(s.allocFields(alloc, neighbours))
 	usage := s.taskUsage(&alloc.Allocation)
 	for _, name := range taskNames(&alloc.Allocation) {
 		s.printTask(alloc, name, usage[name])
@@ -45,41 +47,41 @@ func (s *session) showAlloc(prefix string, asJSON bool) error {
 	return nil
 }
 
-func (s *session) allocFields(alloc *wire.Allocation, neighbours []*api.Allocation) *table {
-	fields := &table{}
-	fields.field("ID", alloc.ID)
-	fields.field("Name", alloc.Name)
-	fields.field("Namespace", alloc.Namespace)
-	fields.field("Job", alloc.JobID)
-	fields.field("Job Version", valueOf(valueOf(alloc.Job).Version))
-	fields.field("Node", described(s.id(alloc.NodeID), alloc.NodeName))
-	fields.field("Evaluation", s.id(alloc.EvalID))
-	fields.field("Desired", described(alloc.DesiredStatus, alloc.DesiredDescription))
-	fields.field("Status", described(alloc.ClientStatus, alloc.ClientDescription))
-	fields.field("Deployment", s.id(alloc.DeploymentID))
+func (s *session) allocFields(alloc *wire.Allocation, neighbours []*api.Allocation) *output.Table {
+	fields := &output.Table{}
+	fields.Field("ID", alloc.ID)
+	fields.Field("Name", alloc.Name)
+	fields.Field("Namespace", alloc.Namespace)
+	fields.Field("Job", alloc.JobID)
+	fields.Field("Job Version", valueOf(valueOf(alloc.Job).Version))
+	fields.Field("Node", words.Aside(s.id(alloc.NodeID), alloc.NodeName))
+	fields.Field("Evaluation", s.id(alloc.EvalID))
+	fields.Field("Desired", words.Aside(alloc.DesiredStatus, alloc.DesiredDescription))
+	fields.Field("Status", words.Aside(alloc.ClientStatus, alloc.ClientDescription))
+	fields.Field("Deployment", s.id(alloc.DeploymentID))
 	if valueOf(alloc.DeploymentStatus).Canary {
-		fields.field("Canary", true)
+		fields.Field("Canary", true)
 	}
 	if healthy := valueOf(alloc.DeploymentStatus).Healthy; healthy != nil {
-		fields.field("Healthy", *healthy)
+		fields.Field("Healthy", *healthy)
 	}
-	fields.field("Fallback", fallbackText(alloc.Fallback))
-	fields.field("Rebalance", s.moveText(alloc.MoveTo))
-	fields.field("Handover", handoverText(alloc.Handover))
-	fields.field("Budget", overrideText(alloc.Override))
-	fields.field("Replaces", s.id(alloc.PreviousAllocation))
-	fields.field("Replaced By", s.id(alloc.NextAllocation))
-	fields.field("Preempted By", s.id(alloc.PreemptedByAllocation))
+	fields.Field("Fallback", fallbackText(alloc.Fallback))
+	fields.Field("Rebalance", s.moveText(alloc.MoveTo))
+	fields.Field("Handover", handoverText(alloc.Handover))
+	fields.Field("Budget", overrideText(alloc.Override))
+	fields.Field("Replaces", s.id(alloc.PreviousAllocation))
+	fields.Field("Replaced By", s.id(alloc.NextAllocation))
+	fields.Field("Preempted By", s.id(alloc.PreemptedByAllocation))
 	for _, other := range neighbours {
 		if other.PreemptedByAllocation == alloc.ID {
-			fields.field("Preempted", described(s.id(other.ID), other.Name))
+			fields.Field("Preempted", words.Aside(s.id(other.ID), other.Name))
 		}
 	}
-	fields.field("Follow-up Evaluation", s.id(alloc.FollowupEvalID))
-	fields.field("Created", nanosText(alloc.CreateTime))
-	fields.field("Modified", nanosText(alloc.ModifyTime))
+	fields.Field("Follow-up Evaluation", s.id(alloc.FollowupEvalID))
+	fields.Field("Created", nanosText(alloc.CreateTime))
+	fields.Field("Modified", nanosText(alloc.ModifyTime))
 	for _, port := range portsOf(&alloc.Allocation) {
-		fields.field("Port "+port.Label, portAddr(port))
+		fields.Field("Port "+port.Label, portAddr(port))
 	}
 	return fields
 }
@@ -88,27 +90,27 @@ func (s *session) printTask(alloc *wire.Allocation, name string, usage *api.Task
 	state := valueOf(alloc.TaskStates[name])
 	phase := cmp.Or(state.State, taskPending)
 	if state.Failed {
-		phase = described(phase, "failed")
+		phase = words.Aside(phase, "failed")
 	}
-	s.out.heading("Task %q is %s", name, phase)
-	fields := &table{}
+	s.out.Heading("Task %q is %s", name, phase)
+	fields := &output.Table{}
 	if held := valueOf(alloc.AllocatedResources).Tasks[name]; held != nil {
-		fields.field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))
+		fields.Field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))
 	}
 	for _, claim := range alloc.CustomResources {
 		if claim.Task == name {
-			fields.field("Resource "+claim.Resource, described(strconv.Itoa(claim.Count), strings.Join(claim.IDs, ", ")))
+			fields.Field("Resource "+claim.Resource, words.Aside(strconv.Itoa(claim.Count), strings.Join(claim.IDs, ", ")))
 		}
 	}
-	fields.field("Using", taskUsageText(usage))
-	fields.field("Started", timeText(state.StartedAt))
-	fields.field("Finished", timeText(state.FinishedAt))
-	fields.field("Restarts", state.Restarts)
-	s.out.table(fields)
-	events := newTable("Time", "Event", "Description")
+	fields.Field("Using", taskUsageText(usage))
+	fields.Field("Started", timeText(state.StartedAt))
+	fields.Field("Finished", timeText(state.FinishedAt))
+	fields.Field("Restarts", state.Restarts)
+	s.out.Table(fields)
+	events := output.NewTable("Time", "Event", "Description")
 	for _, event := range slices.Backward(state.Events) {
-		events.add(nanosText(event.Time), event.Type, eventText(event))
+		events.Add(nanosText(event.Time), event.Type, eventText(event))
 	}
-	s.out.linef("")
-	s.out.list(events, "No events yet")
+	s.out.Linef("")
+	s.out.List(events, "No events yet")
 }

@@ -8,14 +8,16 @@ import (
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 // allocTable lists allocations, newest first.
-func (s *session) allocTable(allocs []*api.AllocationListStub) *table {
+func (s *session) allocTable(allocs []*api.AllocationListStub) *output.Table {
 	slices.SortFunc(allocs, newestFirst)
-	rows := newTable("ID", "Name", "Node", "Version", "Desired", "Status", "Health", "Created")
+	rows := output.NewTable("ID", "Name", "Node", "Version", "Desired", "Status", "Health", "Created")
 	for _, alloc := range allocs {
-		rows.add(s.id(alloc.ID), alloc.Name, alloc.NodeName, alloc.JobVersion, alloc.DesiredStatus, alloc.ClientStatus,
+		rows.Add(s.id(alloc.ID), alloc.Name, alloc.NodeName, alloc.JobVersion, alloc.DesiredStatus, alloc.ClientStatus,
 			healthText(alloc.DeploymentStatus), nanosText(alloc.CreateTime))
 	}
 	return rows
@@ -30,14 +32,14 @@ func isUnhealthy(alloc *api.AllocationListStub) bool {
 }
 
 func healthText(status *api.AllocDeploymentStatus) string {
-	var words []string
+	var marks []string
 	if healthy := valueOf(status).Healthy; healthy != nil {
-		words = append(words, map[bool]string{true: "healthy", false: "unhealthy"}[*healthy])
+		marks = append(marks, map[bool]string{true: "healthy", false: "unhealthy"}[*healthy])
 	}
 	if valueOf(status).Canary {
-		words = append(words, "canary")
+		marks = append(marks, "canary")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(marks, " ")
 }
 
 func newestFirst(a, b *api.AllocationListStub) int {

@@ -14,8 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/bench"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/suggest"
 	"github.com/drover-sched/drover/internal/version"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 var defaultWorkloads = []string{"bulk", "live"}
@@ -62,14 +64,14 @@ func (c *benchCommand) run(ctx context.Context, names []string) error {
 	c.options.Env, c.options.Parent = c.process.Env, cmp.Or(c.options.Parent, os.TempDir())
 	ctx, stop := outliveTerminal(ctx)
 	defer stop()
-	c.err.linef("Drover v%s on %s/%s with %s, writing under %s", version.Current().Version, runtime.GOOS, runtime.GOARCH,
-		plural(runtime.NumCPU(), "core"), c.options.Parent)
+	c.err.Linef("Drover v%s on %s/%s with %s, writing under %s", version.Current().Version, runtime.GOOS, runtime.GOARCH,
+		words.Count(runtime.NumCPU(), "core"), c.options.Parent)
 	if err := c.measure(ctx, chosen); err != nil {
 		return err
 	}
 	if len(names) == 0 {
 		others := slices.DeleteFunc(workloadNames(), func(name string) bool { return slices.Contains(defaultWorkloads, name) })
-		c.err.heading("There are also: %s. `drover bench -list` describes them.", strings.Join(others, ", "))
+		c.err.Heading("There are also: %s. `drover bench -list` describes them.", strings.Join(others, ", "))
 	}
 	return nil
 }
@@ -78,22 +80,22 @@ func (c *benchCommand) run(ctx context.Context, names []string) error {
 func (c *benchCommand) measure(ctx context.Context, workloads []bench.Workload) (err error) {
 	results := []bench.Result{}
 	for _, workload := range workloads {
-		meter := &progressMeter{app: c.app}
-		c.options.Progress = meter.show
+		meter := c.err.Meter()
+		c.options.Progress = func(p bench.Progress) { meter.Show(p.Workload+": "+p.Step, int64(p.Done), int64(p.Total)) }
 		var result bench.Result
 		result, err = workload.Run(ctx, c.options)
-		if meter.erase(); err != nil {
+		if meter.Close(); err != nil {
 			break
 		}
 		if results = append(results, result); !c.asJSON {
-			c.out.benchResult(result)
+			printBenchResult(c.out, result)
 		}
 	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
 	if c.asJSON {
-		err = errors.Join(err, c.out.json(results))
+		err = errors.Join(err, c.out.JSON(results))
 	}
 	return err
 }
@@ -137,12 +139,12 @@ func chooseWorkloads(names []string) (chosen []bench.Workload, _ error) {
 
 func (c *benchCommand) listWorkloads() error {
 	if c.asJSON {
-		return c.out.json(bench.Workloads())
+		return c.out.JSON(bench.Workloads())
 	}
-	rows := newTable("Workload", "At scale 1")
+	rows := output.NewTable("Workload", "At scale 1")
 	for _, workload := range bench.Workloads() {
-		rows.add(workload.Name, workload.Summary)
+		rows.Add(workload.Name, workload.Summary)
 	}
-	c.out.table(rows)
+	c.out.Table(rows)
 	return nil
 }

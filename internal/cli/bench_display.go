@@ -1,72 +1,33 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/drover-sched/drover/internal/bench"
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
-const progressBarWidth = 20
-
-// progressMeter redraws one line on a terminal. Anywhere else it prints a line
-// to standard error as a step begins, and for each quarter that it has done.
-type progressMeter struct {
-	*app
-	drawn   int // the width of the line on the terminal
-	step    string
-	quarter int
-}
-
-func (m *progressMeter) show(p bench.Progress) {
-	if m.process.Terminal {
-		filled := progressBarWidth * p.Done / p.Total
-		m.draw(fmt.Sprintf("[%-*s] %3d%% %s: %s", progressBarWidth, strings.Repeat("#", filled), 100*p.Done/p.Total, p.Workload, p.Step))
-		return
-	}
-	switch quarter := 4 * p.Done / p.Total; {
-	case p.Step != m.step:
-		m.step, m.quarter = p.Step, quarter
-		m.err.linef("%s: %s", p.Workload, p.Step)
-	case quarter > m.quarter && p.Done < p.Total:
-		m.quarter = quarter
-		m.err.linef("%s: %s, %d%%", p.Workload, p.Step, 100*p.Done/p.Total)
-	}
-}
-
-// draw goes around the printer, which would spell out the carriage returns. The text is drover's own.
-func (m *progressMeter) draw(line string) {
-	fmt.Fprintf(m.process.Stdout, "\r%-*s\r", m.drawn, line)
-	m.drawn = len(line)
-}
-
-func (m *progressMeter) erase() {
-	if m.drawn > 0 {
-		m.draw("")
-	}
-}
-
-func (p *printer) benchResult(result bench.Result) {
-	p.heading("%s: %s", result.Workload, result.Size)
-	fields := &table{}
+func printBenchResult(p *output.Printer, result bench.Result) {
+	p.Heading("%s: %s", result.Workload, result.Size)
+	fields := &output.Table{}
 	var series []bench.Figure
 	for _, figure := range result.Figures {
 		if figure.Of == "" {
-			fields.field("  "+figure.Name, figureText(figure))
+			fields.Field("  "+figure.Name, figureText(figure))
 		} else {
 			series = append(series, figure)
 		}
 	}
-	p.table(fields)
+	p.Table(fields)
 	if len(series) > 0 {
-		p.table(figureGrid(series))
+		p.Table(figureGrid(series))
 	}
 }
 
 // figureGrid sets figures out by name and by what they are of, with the longer of the two down the side.
-func figureGrid(figures []bench.Figure) *table {
+func figureGrid(figures []bench.Figure) *output.Table {
 	var rows, columns []string
 	cells := map[[2]string]string{}
 	for _, f := range figures {
@@ -81,13 +42,13 @@ func figureGrid(figures []bench.Figure) *table {
 	if len(columns) > len(rows) {
 		rows, columns = columns, rows
 	}
-	grid := newTable(append([]string{""}, columns...)...)
+	grid := output.NewTable(append([]string{""}, columns...)...)
 	for _, row := range rows {
 		line := []any{"  " + row}
 		for _, column := range columns {
 			line = append(line, cells[[2]string{row, column}])
 		}
-		grid.add(line...)
+		grid.Add(line...)
 	}
 	return grid
 }

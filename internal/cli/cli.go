@@ -1,7 +1,10 @@
-// Package cli is the drover command. Each subcommand has a file named after it.
+// Package cli is the drover command. commands.go has the tree of commands, and each
+// has a file named after it. What stands alone is in the packages below: output
+// prints, terminal knows the terminal, and connection reaches an agent.
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +15,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
-	"github.com/drover-sched/drover/internal/version"
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // Process is all that a command knows of its surroundings, files aside.
@@ -24,7 +27,6 @@ type Process struct {
 	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	Terminal       bool // whether Stdout is one
 }
 
 // Main runs the command as this process, and returns its exit code. A first
@@ -36,55 +38,36 @@ func Main() int {
 	return Run(ctx, Process{
 		Args: os.Args[1:], Env: os.Environ(),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		Terminal: isatty.IsTerminal(os.Stdout.Fd()),
 	})
 }
 
 // Run runs a command until it is done or ctx ends, and returns its exit code.
 func Run(ctx context.Context, process Process) int {
-	a := &app{process: process, out: newPrinter(process.Stdout), err: newPrinter(process.Stderr)}
+	a := &app{process: process}
+	a.out, a.err = output.Open(process.Stdout, process.Stderr, a.getenv("TERM"))
 	root := a.root()
+	args := doubleDashes(root, process.Args)
+	if isCompleting(args) {
+		return a.exit(root, a.complete(ctx, root, args))
+	}
+	// The flag is looked for here so that it holds for an error in the flags too.
+	if a.getenv("NO_COLOR") != "" || a.setting("CLI_NO_COLOR") != "" || slices.Contains(args, "--no-color") || slices.Contains(args, "--no-color=true") {
+		a.out.DropColour()
+		a.err.DropColour()
+	}
 	root.SetOut(a.out)
 	root.SetErr(a.err)
-	root.SetArgs(doubleDashes(root, process.Args))
+	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		err = a.out.failure()
-	}
-	return a.exit(cmd, err)
+	return a.exit(cmd, cmp.Or(err, a.out.Failure()))
 }
 
-// app is what the commands of one run share.
+// app is what the commands of one run share. Only one of them runs, so they may bind their flags to the same fields.
 type app struct {
 	process  Process
-	out, err *printer
-}
-
-func (a *app) root() *cobra.Command {
-	root := group("drover", "Run jobs on a cluster, with Nomad's job files and API",
-		"  drover job init\n  drover agent -dev example.nomad.hcl",
-		a.agent(), a.sim(), a.bench(), a.version(), a.status(),
-		group("job", "Run, change and inspect jobs", "  drover job run example.nomad.hcl",
-			a.jobInit(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobExplain(), a.jobStatus(), a.jobStop(), a.jobScale(), a.jobInspect(),
-			a.jobHistory(), a.jobRevert(), a.jobPromote(), a.jobDeployments(), a.jobDispatch(), a.jobEval(), a.jobWait(), a.jobDescribe(),
-			group("periodic", "Manage periodic jobs", "  drover job periodic force backup", a.jobPeriodicForce())),
-		group("deployment", "Inspect and steer the rollouts of jobs", "  drover deployment list",
-			a.deploymentList(), a.deploymentStatus(), a.deploymentPromote(), a.deploymentPause(), a.deploymentResume(), a.deploymentFail()),
-		a.queue(), a.rebalance(),
-		a.node(), a.maintenance(), a.alloc(), a.service(), a.variable(), a.volume(), a.namespaces(), a.server(), a.operator(), a.acl(), a.tls(),
-		group("eval", "Inspect the scheduler's evaluations", "  drover eval list -status blocked",
-			a.evalList(), a.evalStatus()),
-		group("event", "Follow the cluster's changes", "  drover event stream -topic Deployment", a.eventStream()),
-		group("system", "Maintain the cluster's state", "  drover system gc", a.systemGC()),
-		jobAlias(a.jobInit()), jobAlias(a.jobValidate()), jobAlias(a.jobPlan()),
-		jobAlias(a.jobRun()), jobAlias(a.jobStop()),
-	)
-	root.Version = version.Current().Version
-	root.SetVersionTemplate("Drover v{{.Version}}\n")
-	root.SetUsageFunc(usageText)
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(flagError)
-	return root
+	out, err *output.Printer
+	flags    sessionFlags
+	receipt  receipt
 }
 
 // exitCode ends a command that has already said all there is to say.
@@ -99,41 +82,47 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
+// exit tells how a command ended, and returns its exit code.
 func (a *app) exit(cmd *cobra.Command, err error) int {
-	if err == nil {
-		return 0
+	code, told := errors.AsType[exitCode](err)
+	if err != nil && !told {
+		a.printError(err)
+		if _, ok := errors.AsType[usageError](err); ok {
+			a.err.Linef("Run `%s -h` for help.", cmd.CommandPath())
+		}
+		if code = 1; cmd.Name() == "plan" {
+			code = exitPlanError
+		}
 	}
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
+	a.receipt.ExitCode = int(code)
+	if err := a.receipt.issue(); err != nil {
+		a.printError(err)
+		return cmp.Or(int(code), 1)
 	}
-	a.printError(err)
-	if _, ok := errors.AsType[usageError](err); ok {
-		a.err.linef("Run `%s -h` for help.", cmd.CommandPath())
-	}
-	if cmd.Name() == "plan" {
-		return exitPlanError
-	}
-	return 1
+	return int(code)
 }
 
 func (a *app) printError(err error) {
-	fmt.Fprintln(a.err, "Error:", strings.ReplaceAll(err.Error(), "\n", "\n       "))
+	a.receipt.Error = err.Error()
+	a.err.Remark(output.Bad, "Error", err.Error())
 }
 
 func (a *app) warn(warnings ...string) {
 	for _, warning := range warnings {
-		a.err.linef("Warning: %s", warning)
+		a.err.Remark(output.Unclear, "Warning", words.OneLine(warning))
 	}
+}
+
+func (a *app) getenv(name string) string {
+	for _, variable := range slices.Backward(a.process.Env) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 // setting returns the environment's DROVER_name, or else its NOMAD_name.
 func (a *app) setting(name string) string {
-	for _, prefix := range []string{"DROVER_", "NOMAD_"} {
-		for _, variable := range slices.Backward(a.process.Env) {
-			if value, ok := strings.CutPrefix(variable, prefix+name+"="); ok && value != "" {
-				return value
-			}
-		}
-	}
-	return ""
+	return cmp.Or(a.getenv("DROVER_"+name), a.getenv("NOMAD_"+name))
 }

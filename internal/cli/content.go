@@ -100,11 +100,3 @@ func lastLines(text []byte, lines int) []byte {
 	}
 	return text[start:]
 }
-
-// verbatimErr is verbatim for standard error.
-func (a *app) verbatimErr() io.Writer {
-	if isTerminal(a.process.Stderr) {
-		return withoutCR{a.err}
-	}
-	return a.process.Stderr
-}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 )
@@ -8,11 +10,14 @@ import (
 // steering completes a command that changes the course of the deployment that it names.
 func (a *app) steering(cmd *cobra.Command, steer func(*session, *api.Deployment) error) *cobra.Command {
 	cmd.Args = takes(1, 1)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		s, d, err := s.findDeployment(args[0])
 		if err != nil {
 			return err
 		}
+		s.noteJob(d.JobID)
+		s.receipt.DeploymentID = d.ID
 		return steer(s, d)
 	})
 }
@@ -46,7 +51,8 @@ func (p promotion) promote(s *session, d *api.Deployment) (err error) {
 	if err != nil {
 		return err
 	}
-	s.out.linef("Promoted the canaries of deployment %s", s.id(d.ID))
+	s.receipt.DeploymentID = d.ID
+	s.out.Linef("Promoted the canaries of deployment %s", s.id(d.ID))
 	return s.followUnless(*p.detach, reply.EvalID)
 }
 
@@ -60,7 +66,7 @@ func (a *app) deploymentPause() *cobra.Command {
 		if _, _, err := s.client.Deployments().Pause(d.ID, true, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Paused deployment %s. Resume it with `%s`", s.id(d.ID), s.command("deployment resume "+s.id(d.ID)))
+		s.out.Linef("Paused deployment %s. Resume it with `%s`", s.id(d.ID), s.command("deployment resume "+s.id(d.ID)))
 		return nil
 	})
 }
@@ -77,7 +83,7 @@ func (a *app) deploymentResume() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.out.linef("Deployment %s is running", s.id(d.ID))
+		s.out.Linef("Deployment %s is running", s.id(d.ID))
 		return s.followUnless(*detach, reply.EvalID)
 	})
 }
@@ -95,15 +101,43 @@ func (a *app) deploymentFail() *cobra.Command {
 			return err
 		}
 		if reply.RevertedJobVersion != nil {
-			s.out.linef("Failed deployment %s. Job %q goes back to version %d", s.id(d.ID), d.JobID, *reply.RevertedJobVersion)
+			s.out.Linef("Failed deployment %s. Job %q goes back to version %d", s.id(d.ID), d.JobID, *reply.RevertedJobVersion)
 			return s.followUnless(*detach, reply.EvalID)
 		}
-		s.out.linef("Failed deployment %s. What it has replaced stays so; `%s` lists the versions to revert to",
+		s.out.Linef("Failed deployment %s. What it has replaced stays so; `%s` lists the versions to revert to",
 			s.id(d.ID), s.command("job history "+d.JobID))
 		if *detach {
 			return s.followUnless(true, reply.EvalID)
 		}
 		_, err = s.awaitEval(reply.EvalID)
 		return err
+	})
+}
+
+func (a *app) deploymentSetHealth() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "set-health [flags] DEPLOYMENT", Short: "Judge a deployment's allocations yourself",
+		Long:    `Say which of a deployment's allocations are healthy, as health_check = "manual" calls for. An unhealthy one fails the deployment.`,
+		Example: "  drover deployment set-health -healthy 9c21 -healthy 77e0 5f3a",
+	}
+	healthy := cmd.Flags().StringArray("healthy", nil, "an `ALLOC` that is healthy; may be repeated")
+	unhealthy := cmd.Flags().StringArray("unhealthy", nil, "an `ALLOC` that is not; may be repeated")
+	return a.steering(cmd, func(s *session, d *api.Deployment) error {
+		if len(*healthy)+len(*unhealthy) == 0 {
+			return usagef("give -healthy or -unhealthy")
+		}
+		good, goodErr := s.fullAllocIDs(*healthy)
+		bad, badErr := s.fullAllocIDs(*unhealthy)
+		if err := cmp.Or(goodErr, badErr); err != nil {
+			return err
+		}
+		reply, _, err := s.client.Deployments().SetAllocHealth(d.ID, good, bad, s.write())
+		if err != nil {
+			return err
+		}
+		s.receipt.EvalID = reply.EvalID
+		s.out.Linef("Marked %d healthy and %d unhealthy in deployment %s. Follow it with `%s`",
+			len(good), len(bad), s.id(d.ID), s.command("deployment status -monitor "+s.id(d.ID)))
+		return nil
 	})
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // The types of difference.
@@ -16,7 +19,7 @@ const (
 
 // diffPrinter prints one level of the difference between two versions of a job.
 type diffPrinter struct {
-	out     *printer
+	out     *output.Printer
 	verbose bool
 	depth   int
 }
@@ -67,7 +70,8 @@ func (p diffPrinter) members(fields []*api.FieldDiff, objects []*api.ObjectDiff)
 // open prints a line, and returns the printer for what belongs under it.
 func (p diffPrinter) open(kind, text string, notes []string) diffPrinter {
 	mark := map[string]string{diffAdded: "+", diffDeleted: "-", diffEdited: "~"}[kind]
-	p.out.linef("%1s %s%s", mark, strings.Repeat("  ", p.depth), described(text, strings.Join(notes, ", ")))
+	style := map[string]output.Style{diffAdded: output.Good, diffDeleted: output.Bad, diffEdited: output.Unclear}[kind]
+	p.out.Styledf(style, "%1s %s%s", mark, strings.Repeat("  ", p.depth), words.Aside(text, strings.Join(notes, ", ")))
 	p.depth++
 	return p
 }

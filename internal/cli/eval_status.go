@@ -3,7 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) evalStatus() *cobra.Command {
@@ -12,11 +14,11 @@ func (a *app) evalStatus() *cobra.Command {
 		Example: "  drover eval status 5f3a\n  drover eval status -monitor 5f3a",
 		Args:    takes(1, 1),
 	}
-	asJSON := jsonFlag(cmd)
+	format := addRecordFormat(cmd)
 	monitor := cmd.Flags().Bool("monitor", false, "follow it and its job, as job run does")
 	return a.remote(cmd, func(s *session, args []string) error {
 		if !*monitor {
-			return s.showEval(args[0], *asJSON)
+			return s.showEval(args[0], format)
 		}
 		eval, err := s.findEval(args[0])
 		if err != nil {
@@ -26,44 +28,44 @@ func (a *app) evalStatus() *cobra.Command {
 	})
 }
 
-func (s *session) showEval(prefix string, asJSON bool) error {
+func (s *session) showEval(prefix string, format recordFormat) error {
 	eval, err := s.findEval(prefix)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json(eval)
+	if format.forProgram() {
+		return format.printRecords(s.out, eval)
 	}
 	allocs, _, err := s.client.Evaluations().Allocations(eval.ID, s.in(eval.Namespace).query())
 	if err != nil {
 		return err
 	}
-	s.out.table(s.evalFields(eval))
+	s.out.Table(s.evalFields(eval))
 	if len(eval.FailedTGAllocs) > 0 {
-		s.out.heading("Placement Failures")
+		s.out.Heading("Placement Failures")
 		s.printFailures(eval.FailedTGAllocs)
 	}
-	s.out.heading("Allocations")
-	s.out.list(s.allocTable(allocs), "None")
+	s.out.Heading("Allocations")
+	s.out.List(s.allocTable(allocs), "None")
 	return nil
 }
 
-func (s *session) evalFields(eval *wire.Evaluation) *table {
-	fields := &table{}
-	fields.field("ID", eval.ID)
-	fields.field("Namespace", eval.Namespace)
-	fields.field("Job", eval.JobID)
-	fields.field("Type", eval.Type)
-	fields.field("Priority", eval.Priority)
-	fields.field("Triggered By", eval.TriggeredBy)
-	fields.field("Node", s.id(eval.NodeID))
-	fields.field("Status", described(eval.Status, eval.StatusDescription))
-	fields.field("Cause", string(eval.Cause))
-	fields.field("Waits Until", timeText(eval.WaitUntil))
-	fields.field("Previous Evaluation", s.id(eval.PreviousEval))
-	fields.field("Next Evaluation", s.id(eval.NextEval))
-	fields.field("Blocked Evaluation", s.id(eval.BlockedEval))
-	fields.field("Created", nanosText(eval.CreateTime))
-	fields.field("Modified", nanosText(eval.ModifyTime))
+func (s *session) evalFields(eval *wire.Evaluation) *output.Table {
+	fields := &output.Table{}
+	fields.Field("ID", eval.ID)
+	fields.Field("Namespace", eval.Namespace)
+	fields.Field("Job", eval.JobID)
+	fields.Field("Type", eval.Type)
+	fields.Field("Priority", eval.Priority)
+	fields.Field("Triggered By", eval.TriggeredBy)
+	fields.Field("Node", s.id(eval.NodeID))
+	fields.Field("Status", words.Aside(eval.Status, eval.StatusDescription))
+	fields.Field("Cause", string(eval.Cause))
+	fields.Field("Waits Until", timeText(eval.WaitUntil))
+	fields.Field("Previous Evaluation", s.id(eval.PreviousEval))
+	fields.Field("Next Evaluation", s.id(eval.NextEval))
+	fields.Field("Blocked Evaluation", s.id(eval.BlockedEval))
+	fields.Field("Created", nanosText(eval.CreateTime))
+	fields.Field("Modified", nanosText(eval.ModifyTime))
 	return fields
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -51,7 +52,7 @@ type eventBatch struct {
 
 func (s *session) printEvents(stream io.Reader, asJSON bool) error {
 	var resume string
-	for lines := json.NewDecoder(stream); s.out.failure() == nil; {
+	for lines := json.NewDecoder(stream); s.out.Failure() == nil; {
 		var batch eventBatch
 		err := lines.Decode(&batch)
 		if err == nil && batch.Error != "" {
@@ -67,19 +68,19 @@ func (s *session) printEvents(stream io.Reader, asJSON bool) error {
 			resume = fmt.Sprintf("\nTo go on from here, give -index %d", batch.Index+1)
 		}
 	}
-	return s.out.failure()
+	return s.out.Failure()
 }
 
 func (s *session) printEvent(raw json.RawMessage, asJSON bool) error {
 	if asJSON {
-		s.out.linef("%s", raw)
+		s.out.Linef("%s", raw)
 		return nil
 	}
 	var event wire.Event
 	if err := json.Unmarshal(raw, &event); err != nil {
 		return fmt.Errorf("cannot read an event: %w", err)
 	}
-	s.out.linef("%-6d  %-11s  %-25s  %s", event.Index, event.Topic, event.Type, s.eventSummary(event))
+	s.out.Linef("%-6d  %-11s  %-25s  %s", event.Index, event.Topic, event.Type, s.eventSummary(event))
 	return nil
 }
 
@@ -91,7 +92,7 @@ func (s *session) eventSummary(event wire.Event) string {
 		return fmt.Sprintf("%s: version %d", event.Key, valueOf(p.Job.Version))
 	case p.Allocation != nil:
 		return fmt.Sprintf("%s (%s): desired %s, %s", id, p.Allocation.Name, p.Allocation.DesiredStatus,
-			described(p.Allocation.ClientStatus, healthText(p.Allocation.DeploymentStatus)))
+			words.Aside(p.Allocation.ClientStatus, healthText(p.Allocation.DeploymentStatus)))
 	case p.Evaluation != nil:
 		return fmt.Sprintf("%s (%s): %s, %s", id, p.Evaluation.JobID, p.Evaluation.TriggeredBy, p.Evaluation.Status)
 	case p.Deployment != nil:

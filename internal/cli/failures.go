@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -10,9 +11,9 @@ import (
 func (s *session) printFailures(failures map[string]*wire.Failure) {
 	for _, name := range sortedKeys(failures) {
 		failure := valueOf(failures[name])
-		s.out.linef("Group %q: cannot place %s", name, plural(failure.CoalescedFailures+1, "allocation"))
+		s.out.Linef("Group %q: cannot place %s", name, words.Count(failure.CoalescedFailures+1, "allocation"))
 		for _, reason := range reasonsFor(failure) {
-			s.out.linef("  * %s", reason)
+			s.out.Linef("  * %s", reason)
 		}
 	}
 }

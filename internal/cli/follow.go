@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func detachFlag(cmd *cobra.Command) *bool {
@@ -16,11 +17,11 @@ func detachFlag(cmd *cobra.Command) *bool {
 
 // followUnless is how a command ends once it has changed a job.
 func (s *session) followUnless(detach bool, evalID string) error {
-	switch {
+	switch s.receipt.EvalID = evalID; {
 	case evalID == "":
 		return nil
 	case detach:
-		s.out.linef("Evaluation ID: %s", evalID)
+		s.out.Linef("Evaluation ID: %s", evalID)
 		return nil
 	}
 	return s.follow(evalID)
@@ -90,6 +91,7 @@ func (s *session) followStart(evalID string) ([]*api.Allocation, error) {
 // awaitPlacement returns an evaluation once it, or another in its stead, has
 // placed all that it asks for.
 func (s *session) awaitPlacement(id string) (*wire.Evaluation, error) {
+	s.receipt.EvalID = id
 	eval, err := s.awaitEval(id)
 	if err != nil {
 		return nil, err
@@ -101,7 +103,7 @@ func (s *session) awaitPlacement(id string) (*wire.Evaluation, error) {
 		}
 	}
 	if decided.Status == api.EvalStatusFailed {
-		return nil, fmt.Errorf("evaluation %s %s", s.id(decided.ID), described(decided.Status, decided.StatusDescription))
+		return nil, fmt.Errorf("evaluation %s %s", s.id(decided.ID), words.Aside(decided.Status, decided.StatusDescription))
 	}
 	return eval, s.explainUnplaced(*decided)
 }
@@ -113,7 +115,7 @@ func (s *session) explainUnplaced(eval wire.Evaluation) error {
 	s.printFailures(eval.FailedTGAllocs)
 	s.printAdvice(eval.JobID, nil)
 	if eval.BlockedEval != "" {
-		s.out.linef("Evaluation %s will place what is missing %s.", s.id(eval.BlockedEval), s.whenPlaced(eval.BlockedEval))
+		s.out.Linef("Evaluation %s will place what is missing %s.", s.id(eval.BlockedEval), s.whenPlaced(eval.BlockedEval))
 	}
 	return exitUnplaced
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/cli/connection"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -24,8 +26,8 @@ const (
 // movesView prints each step of a rebalance's moves.
 type movesView struct {
 	*session
-	told map[string]string // the last news of each allocation
-	made int
+	told                   map[string]string // the last news of each allocation
+	made, settled, planned int
 }
 
 // followMoves returns once each move is made or given up. All jobs move at once, and are reported one by one.
@@ -39,18 +41,19 @@ func (s *session) followMoves(moves []wire.Move) error {
 		}
 		byJob[job] = append(byJob[job], move)
 	}
-	v := &movesView{session: s, told: map[string]string{}}
-	s.out.linef("")
+	v := &movesView{session: s, told: map[string]string{}, planned: len(moves)}
+	defer s.out.Erase()
+	s.out.Linef("")
 	for _, job := range jobs {
 		err := v.followJob(job, byJob[job])
-		if isForbidden(err) {
-			s.out.linef("The moves go on, but this token may not read job %q to follow them.", job.ID)
+		if connection.IsForbidden(err) {
+			s.out.Linef("The moves go on, but this token may not read job %q to follow them.", job.ID)
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	if s.out.linef("Moved %d of %s", v.made, plural(len(moves), "allocation")); v.made < len(moves) {
+	if s.out.Linef("Moved %d of %s", v.made, words.Count(len(moves), "allocation")); v.made < len(moves) {
 		return exitUnplaced
 	}
 	return nil
@@ -65,7 +68,7 @@ func (v *movesView) followJob(job structs.JobKey, moves []wire.Move) error {
 			allocs[alloc.ID] = alloc
 		}
 		if moves = slices.DeleteFunc(moves, func(move wire.Move) bool { return v.show(move, allocs) != moveUnderWay }); len(moves) > 0 {
-			time.Sleep(rolloutPace)
+			s.pause(rolloutPace)
 		}
 		return len(moves) == 0
 	})
@@ -82,6 +85,10 @@ func (v *movesView) show(move wire.Move, allocs map[string]*wire.AllocStub) move
 	if state == moveMade {
 		v.made++
 	}
+	if state != moveUnderWay {
+		v.settled++
+	}
+	v.out.RedrawLine(output.Bar(v.settled, v.planned), fmt.Sprintf("%d of %d moved", v.made, v.planned))
 	return state
 }
 
@@ -93,7 +100,7 @@ func moveNews(old, next *wire.AllocStub) (moveState, string) {
 	case next == nil && old.MoveTo != "":
 		return moveUnderWay, "waits its turn to move"
 	case next == nil && old.DesiredStatus != api.AllocDesiredStatusRun:
-		return moveFailed, described("was stopped before it could move", old.DesiredDescription)
+		return moveFailed, words.Aside("was stopped before it could move", old.DesiredDescription)
 	case next == nil:
 		return moveFailed, "stays where it is, as its move was given up"
 	case next.ClientStatus == api.AllocClientStatusPending || next.ClientStatus == api.AllocClientStatusRunning && old.Handover != "":

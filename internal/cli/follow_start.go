@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 const (
@@ -31,7 +34,7 @@ func (s *session) awaitStart(jobID string, since uint64) ([]*api.Allocation, err
 	if len(p.failed) > 0 {
 		return nil, s.failureOf(p.failed)
 	}
-	s.out.linef("Job %q %s", jobID, p.outcome())
+	s.out.Linef("Job %q %s", jobID, p.outcome())
 	return s.printStarted(slices.Concat(p.running, p.complete))
 }
 
@@ -47,7 +50,7 @@ func (s *session) awaitOutcome(start startup) (progress, error) {
 			return p, err
 		case len(p.waiting) > 0:
 			if !announced {
-				s.out.linef("Waiting for %s to start", plural(len(p.waiting), "allocation"))
+				s.out.Linef("Waiting for %s to start", words.Count(len(p.waiting), "allocation"))
 			}
 			announced, settled, wait = true, time.Time{}, 0
 			continue
@@ -63,7 +66,7 @@ func (s *session) awaitOutcome(start startup) (progress, error) {
 // printStarted lists the first few allocations with their ports, and returns those that run.
 func (s *session) printStarted(stubs []*api.AllocationListStub) (running []*api.Allocation, err error) {
 	slices.SortFunc(stubs, byName)
-	rows := newTable("ID", "Name", "Node", "Status", "Ports")
+	rows := output.NewTable("ID", "Name", "Node", "Status", "Ports")
 	for _, stub := range stubs[:min(len(stubs), maxAllocsShown)] {
 		alloc, _, err := s.client.Allocations().Info(stub.ID, s.query())
 		if err != nil {
@@ -73,16 +76,16 @@ func (s *session) printStarted(stubs []*api.AllocationListStub) (running []*api.
 		for _, port := range portsOf(alloc) {
 			ports = append(ports, port.Label+"="+portAddr(port))
 		}
-		rows.add(s.id(alloc.ID), alloc.Name, alloc.NodeName, stub.ClientStatus, strings.Join(ports, " "))
+		rows.Add(s.id(alloc.ID), alloc.Name, alloc.NodeName, stub.ClientStatus, strings.Join(ports, " "))
 		if stub.ClientStatus == api.AllocClientStatusRunning {
 			running = append(running, alloc)
 		}
 	}
 	if len(stubs) > 0 {
-		s.out.table(rows)
+		s.out.Table(rows)
 	}
 	if more := len(stubs) - maxAllocsShown; more > 0 {
-		s.out.linef("and %d more, which `%s` lists", more, s.command("job status "+stubs[0].JobID))
+		s.out.Linef("and %d more, which `%s` lists", more, s.command("job status "+stubs[0].JobID))
 	}
 	return running, nil
 }

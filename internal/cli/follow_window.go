@@ -7,7 +7,9 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -18,11 +20,7 @@ type windowView struct {
 }
 
 func (s *session) watchWindow(name string) *watcher[*wire.Window] {
-	return watch(s, func(q *api.QueryOptions) (*wire.Window, *api.QueryMeta, error) {
-		w := new(wire.Window)
-		meta, err := s.client.Raw().Query(windowPath(name), w, q)
-		return w, meta, err
-	})
+	return watchPath[*wire.Window](s, windowPath(name))
 }
 
 // followWindow returns once every node of a window is down.
@@ -33,17 +31,17 @@ func (s *session) followWindow(name string) error {
 		return !slices.ContainsFunc(w.Machines, func(m structs.Machine) bool { return m.Mode != structs.MachineDown })
 	})
 	switch {
-	case isNotFound(err) && len(v.told) > 0:
+	case connection.IsNotFound(err) && len(v.told) > 0:
 		return fmt.Errorf("window %q ended before every node was down", name)
 	case err != nil:
 		return err
 	case len(w.Machines) == 0:
 		return errors.New("following a window needs node:read")
 	case w.Duration != 0:
-		s.out.linef("Every node is down, and takes work again at %s. To end the window sooner, run `drover maintenance end %s`",
+		s.out.Linef("Every node is down, and takes work again at %s. To end the window sooner, run `drover maintenance end %s`",
 			clockText(timesOf(w).End()), name)
 	default:
-		s.out.linef("Every node is down. To use them again, run `drover maintenance end %s`", name)
+		s.out.Linef("Every node is down. To use them again, run `drover maintenance end %s`", name)
 	}
 	return nil
 }
@@ -60,7 +58,7 @@ func (v *windowView) show(w *wire.Window) {
 		if machine.Mode == structs.MachineScheduled {
 			news += ", and starts to drain at " + clockText(w.Start)
 		}
-		v.tell("Node "+described(v.id(machine.NodeID), machine.NodeName), news)
+		v.tell("Node "+words.Aside(v.id(machine.NodeID), machine.NodeName), news)
 	}
 }
 
@@ -75,11 +73,11 @@ func (v *windowView) tell(subject, news string) {
 func (v *windowView) offerNews(window string, offer wire.Offer) string {
 	switch {
 	case offer.Status == structs.OfferAccept:
-		return described("accepts", offer.Reason)
+		return words.Aside("accepts", offer.Reason)
 	case offer.Status == structs.OfferDecline && offer.Automatic:
 		return "holds its nodes: " + offer.Reason
 	case offer.Status == structs.OfferDecline:
-		return described("holds its nodes, as its owner declines", offer.Reason)
+		return words.Aside("holds its nodes, as its owner declines", offer.Reason)
 	case offer.Automatic:
 		return ""
 	}

@@ -29,7 +29,7 @@ The job's specification is not included. Its logs are, so read them before you s
 			return err
 		}
 		if *asJSON {
-			return s.out.json(report)
+			return s.out.JSON(report)
 		}
 		_, err := fmt.Fprint(s.out, &report)
 		return err

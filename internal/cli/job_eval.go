@@ -15,12 +15,13 @@ func (a *app) jobEval() *cobra.Command {
 	var options api.EvalOptions
 	detach := detachFlag(cmd)
 	cmd.Flags().BoolVar(&options.ForceReschedule, "force-reschedule", false, "replace failed allocations now, whatever their delay or attempts")
+	a.receiptFlag(cmd)
 	return a.onJob(cmd, func(s *session, id string, _ []string) error {
 		evalID, _, err := s.client.Jobs().EvaluateWithOpts(id, options, s.write())
 		if err != nil {
 			return err
 		}
-		s.out.linef("Evaluating job %q", id)
+		s.out.Linef("Evaluating job %q", id)
 		return s.followUnless(*detach, evalID)
 	})
 }

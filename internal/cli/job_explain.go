@@ -29,7 +29,7 @@ A FILE, or - for standard input, is explained as if it were submitted.`,
 			return err
 		}
 		if *asJSON {
-			return s.out.json(explanation)
+			return s.out.JSON(explanation)
 		}
 		s.printExplanation(explanation)
 		return nil
@@ -78,40 +78,40 @@ func (s *session) explainJob(id string, job *apijob.Job, node string) (explanati
 }
 
 func (s *session) printExplanation(e *structs.Explanation) {
-	s.out.linef("%s", e.Summary)
+	s.out.Linef("%s", e.Summary)
 	for _, lack := range e.Shortfalls {
 		s.printShortfall(lack)
 	}
 	if len(e.Node) > 0 {
-		s.out.heading("On %s", e.Node[0].NodeName)
+		s.out.Heading("On %s", e.Node[0].NodeName)
 	}
 	for _, verdict := range e.Node {
-		s.out.linef("  * %s", verdict.Text)
+		s.out.Linef("  * %s", verdict.Text)
 	}
 	if len(e.Suggestions) > 0 {
-		s.out.heading("What would help, tried on the scheduler")
+		s.out.Heading("What would help, tried on the scheduler")
 	}
 	for i, suggestion := range e.Suggestions {
-		s.out.linef("  %d. %s", i+1, suggestion.Text)
+		s.out.Linef("  %d. %s", i+1, suggestion.Text)
 	}
 }
 
 func (s *session) printShortfall(lack structs.Shortfall) {
 	indent := strings.Repeat("  ", lack.Depth)
 	if lack.Depth == 0 {
-		s.out.linef("")
-		s.out.linef("%s", lack.Text)
+		s.out.Linef("")
+		s.out.Linef("%s", lack.Text)
 	} else {
-		s.out.linef("%sJob %q: %s", indent, lack.Job.ID, lack.Text)
+		s.out.Linef("%sJob %q: %s", indent, lack.Job.ID, lack.Text)
 	}
 	if lack.Nodes > 1 { // One node's own line says it all.
 		for _, rule := range lack.Rules {
-			s.out.linef("%s  * %s", indent, rule.Text)
+			s.out.Linef("%s  * %s", indent, rule.Text)
 		}
-		s.out.linef("%s  Nearest misses:", indent)
+		s.out.Linef("%s  Nearest misses:", indent)
 	}
 	for _, miss := range lack.Nearest {
-		s.out.linef("%s  * %s", indent, miss.Text)
+		s.out.Linef("%s  * %s", indent, miss.Text)
 	}
 }
 
@@ -124,14 +124,14 @@ func (s *session) printAdvice(id string, job *apijob.Job) {
 	}
 	for _, lack := range e.Shortfalls {
 		if len(lack.Nearest) > 0 && lack.Depth == 0 {
-			s.out.linef("Nearest miss for group %q: %s", lack.Group, lack.Nearest[0].Text)
+			s.out.Linef("Nearest miss for group %q: %s", lack.Group, lack.Nearest[0].Text)
 		}
 	}
 	if len(e.Suggestions) > 0 {
-		s.out.linef("What would help: %s", e.Suggestions[0].Text)
+		s.out.Linef("What would help: %s", e.Suggestions[0].Text)
 	}
 	if job != nil {
 		id = "FILE"
 	}
-	s.out.linef("`%s` says more.", s.command("job explain "+id))
+	s.out.Linef("`%s` says more.", s.command("job explain "+id))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) jobHistory() *cobra.Command {
@@ -39,11 +40,11 @@ func (a *app) jobHistory() *cobra.Command {
 			for i, job := range versions {
 				shown[i] = job.ForJSON()
 			}
-			return s.out.json(shown)
+			return s.out.JSON(shown)
 		case *withDiffs:
 			s.printVersionDiffs(versions, diffs)
 		default:
-			s.out.table(versionTable(versions))
+			s.out.Table(versionTable(versions))
 		}
 		return nil
 	})
@@ -58,10 +59,10 @@ func (s *session) readVersions(id string, withDiffs bool) ([]*apijob.Job, []*api
 	return reply.Versions, reply.Diffs, err
 }
 
-func versionTable(versions []*apijob.Job) *table {
-	rows := newTable("Version", "Stable", "Stopped", "Submitted")
+func versionTable(versions []*apijob.Job) *output.Table {
+	rows := output.NewTable("Version", "Stable", "Stopped", "Submitted")
 	for _, job := range versions {
-		rows.add(valueOf(job.Version), valueOf(job.Stable), valueOf(job.Stop), nanosText(valueOf(job.SubmitTime)))
+		rows.Add(valueOf(job.Version), valueOf(job.Stable), valueOf(job.Stop), nanosText(valueOf(job.SubmitTime)))
 	}
 	return rows
 }
@@ -70,13 +71,13 @@ func versionTable(versions []*apijob.Job) *table {
 func (s *session) printVersionDiffs(versions []*apijob.Job, diffs []*api.JobDiff) {
 	for i, job := range versions {
 		if i > 0 {
-			s.out.linef("")
+			s.out.Linef("")
 		}
-		fields := &table{}
-		fields.field("Version", valueOf(job.Version))
-		fields.field("Stable", valueOf(job.Stable))
-		fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
-		s.out.table(fields)
+		fields := &output.Table{}
+		fields.Field("Version", valueOf(job.Version))
+		fields.Field("Stable", valueOf(job.Stable))
+		fields.Field("Submitted", nanosText(valueOf(job.SubmitTime)))
+		s.out.Table(fields)
 		if i < len(diffs) {
 			diffPrinter{out: s.out, verbose: s.verbose}.job(diffs[i])
 		}

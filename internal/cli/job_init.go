@@ -23,6 +23,7 @@ func (a *app) jobInit() *cobra.Command {
 			return a.writeExample(append(args, "example.nomad.hcl")[0])
 		},
 	}
+	a.receiptFlag(cmd)
 	acceptFlag(cmd, "short")
 	return cmd
 }
@@ -38,6 +39,7 @@ func (a *app) writeExample(path string) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	a.out.linef("Wrote %s. Run it with `drover agent -dev %s`.", path, path)
+	a.receipt.Files = []string{path}
+	a.out.Linef("Wrote %s. Run it with `drover agent -dev %s`.", path, path)
 	return nil
 }

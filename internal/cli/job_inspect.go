@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/cli/connection"
 )
 
 func (a *app) jobInspect() *cobra.Command {
@@ -29,20 +30,20 @@ func (a *app) jobInspect() *cobra.Command {
 		case *source:
 			return s.printSource(job.Nomad())
 		case *bare:
-			return s.out.json(job.ForJSON())
+			return s.out.JSON(job.ForJSON())
 		}
-		return s.out.json(struct{ Job any }{job.ForJSON()})
+		return s.out.JSON(struct{ Job any }{job.ForJSON()})
 	})
 }
 
 func (s *session) printSource(job *api.Job) error {
 	version := int(valueOf(job.Version))
 	submission, _, err := s.client.Jobs().Submission(*job.ID, version, s.query())
-	if isNotFound(err) {
+	if connection.IsNotFound(err) {
 		return fmt.Errorf("version %d of job %q did not come from a job file; leave out -hcl to see it as JSON", version, *job.ID)
 	} else if err != nil {
 		return err
 	}
-	_, err = io.WriteString(s.verbatim(), valueOf(submission).Source)
+	_, err = io.WriteString(s.out.Verbatim(), valueOf(submission).Source)
 	return err
 }

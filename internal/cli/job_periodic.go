@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/connection"
+)
 
 func (a *app) jobPeriodicForce() *cobra.Command {
 	cmd := &cobra.Command{
@@ -9,13 +13,23 @@ func (a *app) jobPeriodicForce() *cobra.Command {
 		Example: "  drover job periodic force backup",
 		Args:    takes(1, 1),
 	}
-	detach := detachFlag(cmd)
+	patience := addPatience(cmd)
+	a.receiptFlag(cmd)
 	return a.onJob(cmd, func(s *session, id string, _ []string) error {
+		if err := patience.check(); err != nil {
+			return err
+		}
 		evalID, _, err := s.client.Jobs().PeriodicForce(id, s.write())
 		if err != nil {
 			return err
 		}
-		s.out.linef("Launched a child of job %q", id)
-		return s.followUnless(*detach, evalID)
+		s.out.Linef("Launched a child of job %q", id)
+		eval, err := s.watchEval(evalID).next(0) // It alone names the child.
+		if connection.IsForbidden(err) && *patience.detach {
+			return s.followUnless(true, evalID)
+		} else if err != nil {
+			return err
+		}
+		return patience.follow(s, eval.JobID, evalID)
 	})
 }

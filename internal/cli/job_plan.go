@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -23,36 +25,47 @@ The exit code is 0 if no allocation would be created or stopped, 1 if any would,
 		Example: "  drover job plan web.nomad.hcl",
 		Args:    takes(1, 1),
 	}
-	inputs := addJobInputs(cmd)
+	inputs, asJSON := addVariableFlags(cmd), jsonFlag(cmd)
 	diff := cmd.Flags().Bool("diff", true, "show how the job differs, unless =false")
 	return a.remote(cmd, func(s *session, args []string) error {
 		file, err := a.loadJob(args[0], inputs)
 		if err != nil {
 			return err
 		}
-		return s.scopeTo(file).plan(file, *diff)
+		s = s.scopeTo(file)
+		plan, err := s.plan(file, *diff)
+		if err != nil {
+			return err
+		}
+		if !*asJSON {
+			s.printPlan(file, plan)
+		} else if err := s.out.JSON(plan); err != nil {
+			return err
+		}
+		return planExit(plan)
 	})
 }
 
-func (s *session) plan(file *jobFile, diff bool) error {
-	var reply wire.Plan
+func (s *session) plan(file *jobFile, diff bool) (reply wire.Plan, err error) {
 	request := struct {
 		Job  *apijob.Job
 		Diff bool
 	}{file.job, diff}
-	if _, err := s.client.Raw().Write("/v1/job/"+url.PathEscape(*file.job.ID)+"/plan", request, &reply, s.write()); err != nil {
-		return err
-	}
+	_, err = s.client.Raw().Write("/v1/job/"+url.PathEscape(*file.job.ID)+"/plan", request, &reply, s.write())
 	s.relayWarnings(reply.Warnings, file.warned)
-	if diff && reply.Diff != nil {
+	return reply, err
+}
+
+func (s *session) printPlan(file *jobFile, reply wire.Plan) {
+	if reply.Diff != nil {
 		diffPrinter{out: s.out, verbose: s.verbose}.job(reply.Diff)
-		s.out.linef("")
+		s.out.Linef("")
 	}
 	if launch := launchText(reply.NextPeriodicLaunch); launch != "" {
-		s.out.linef("Next launch: %s", launch)
+		s.out.Linef("Next launch: %s", launch)
 	}
 	if isParent(file.job.Nomad()) {
-		s.out.linef("The job runs nothing itself. A child that started now would do this:")
+		s.out.Linef("The job runs nothing itself. A child that started now would do this:")
 	}
 	if len(reply.Steps) > 0 || len(reply.FailedTGAllocs) == 0 {
 		s.printSteps(reply.Steps)
@@ -61,7 +74,11 @@ func (s *session) plan(file *jobFile, diff bool) error {
 	if s.printFailures(reply.FailedTGAllocs); len(reply.FailedTGAllocs) > 0 {
 		s.printAdvice(*file.job.ID, file.job)
 	}
-	s.out.heading("To apply this only if the job has not changed meanwhile, give `drover job run` the flag -check-index %d", reply.JobModifyIndex)
+	s.out.Heading("To apply this only if the job has not changed meanwhile, give `drover job run` the flag -check-index %d", reply.JobModifyIndex)
+}
+
+// planExit tells a script whether any allocation would be created or stopped.
+func planExit(reply wire.Plan) error {
 	for _, group := range valueOf(reply.Annotations).DesiredTGUpdates {
 		if group.Place+group.Stop+group.Migrate+group.DestructiveUpdate+group.Canary > 0 {
 			return exitPlanChanges
@@ -75,29 +92,24 @@ func (s *session) printConsequences(plan api.PlanAnnotations) {
 	for _, name := range sortedKeys(plan.DesiredTGUpdates) {
 		group := valueOf(plan.DesiredTGUpdates[name])
 		if group.Canary > 0 {
-			s.out.linef("Group %q would start %s, and replace the rest after promotion.", name, plural(int(group.Canary), "canary allocation"))
+			s.out.Linef("Group %q would start %s, and replace the rest after promotion.", name, words.Count(int(group.Canary), "canary allocation"))
 		}
 		if group.Preemptions > 0 {
-			s.out.linef("Group %q would preempt %s of lower priority.", name, plural(int(group.Preemptions), "allocation"))
+			s.out.Linef("Group %q would preempt %s of lower priority.", name, words.Count(int(group.Preemptions), "allocation"))
 		}
 	}
 }
 
 func (s *session) printSteps(steps []structs.Step) {
-	shown := steps
-	if !s.verbose {
-		shown = steps[:min(len(steps), maxStepsShown)]
-	}
-	rows := newTable("Action", "Allocation", "Node", "Reason")
+	shown, printRest := firstOf(s, steps, maxStepsShown)
+	rows := output.NewTable("Action", "Allocation", "Node", "Reason")
 	for _, step := range shown {
 		name := fmt.Sprintf("%s[%d]", step.Group, step.Index)
 		if step.Action == structs.ActionEvict {
 			name = step.Job.ID + "." + name
 		}
-		rows.add(step.Action, name, step.NodeName, step.Reason)
+		rows.Add(step.Action, name, step.NodeName, step.Reason)
 	}
-	s.out.list(rows, "No allocation would change.")
-	if more := len(steps) - len(shown); more > 0 {
-		s.out.linef("and %d more, which -verbose lists", more)
-	}
+	s.out.List(rows, "No allocation would change.")
+	printRest()
 }

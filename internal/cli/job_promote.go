@@ -14,6 +14,7 @@ func (a *app) jobPromote() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	promotion := addPromotion(cmd)
+	a.receiptFlag(cmd)
 	return a.onJob(cmd, func(s *session, id string, _ []string) error {
 		d, err := s.latestDeployment(id)
 		if err != nil {

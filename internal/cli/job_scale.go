@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) jobScale() *cobra.Command {
@@ -15,6 +19,7 @@ func (a *app) jobScale() *cobra.Command {
 		Args:    takes(2, 3),
 	}
 	detach := detachFlag(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		last := len(args) - 1
 		count, err := strconv.Atoi(args[last])
@@ -25,6 +30,7 @@ func (a *app) jobScale() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.noteJob(*job.ID)
 		group, err := choose("group", groupNames(job), args[1:last])
 		if err != nil {
 			return err
@@ -33,7 +39,7 @@ func (a *app) jobScale() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.out.linef("Scaled group %q of job %q to %d", group, *job.ID, count)
+		s.out.Linef("Scaled group %q of job %q to %d", group, *job.ID, count)
 		return s.followUnless(*detach, reply.EvalID)
 	})
 }
@@ -43,4 +49,40 @@ func groupNames(job *api.Job) (names []string) {
 		names = append(names, valueOf(group.Name))
 	}
 	return names
+}
+
+// scalingEvent is a change of a group's count.
+type scalingEvent struct {
+	Group string
+	api.ScalingEvent
+}
+
+func (a *app) jobScalingEvents() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "scaling-events [flags] JOB", Short: "List the changes of a job's counts",
+		Long:    "List the changes of a job's counts, newest first, as far back as its versions are kept.",
+		Example: "  drover job scaling-events web",
+		Args:    takes(1, 1),
+	}
+	format := addRecordFormat(cmd)
+	return a.onJob(cmd, func(s *session, id string, _ []string) error {
+		status, _, err := s.client.Jobs().ScaleStatus(id, s.query())
+		if err != nil {
+			return err
+		}
+		events := []scalingEvent{}
+		for _, group := range sortedKeys(status.TaskGroups) {
+			for _, event := range status.TaskGroups[group].Events {
+				events = append(events, scalingEvent{group, event})
+			}
+		}
+		slices.SortStableFunc(events, func(a, b scalingEvent) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+		return format.print(s.out, events, func() {
+			rows := output.NewTable("Time", "Group", "From", "To", "Message")
+			for _, e := range events {
+				rows.Add(nanosText(int64(e.Time)), e.Group, e.PreviousCount, valueOf(e.Count), e.Message)
+			}
+			s.out.List(rows, "No count has changed")
+		})
+	})
 }

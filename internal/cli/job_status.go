@@ -10,11 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/outcome"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // jobReport is what `job status` shows of one job.
 type jobReport struct {
+	Outcome     outcome.Outcome
 	Summary     *api.JobSummary
 	Allocations []*wire.AllocStub
 	Evaluations []*wire.Evaluation
@@ -28,30 +32,40 @@ func (a *app) jobStatus() *cobra.Command {
 		Example: "  drover job status\n  drover job status web",
 		Args:    takes(0, 1),
 	}
-	asJSON := jsonFlag(cmd)
+	format, page := addRecordFormat(cmd), addPaging(cmd)
 	evals := cmd.Flags().Bool("evals", false, "list the job's evaluations too")
 	return a.remote(cmd, func(s *session, args []string) error {
 		if len(args) == 0 {
-			return s.listJobs(*asJSON)
+			return s.listJobs("/v1/jobs", page, format)
 		}
-		return s.showJob(args[0], *asJSON, *evals)
+		return s.showJob(args[0], format, *evals)
 	})
 }
 
-func (s *session) listJobs(asJSON bool) error {
-	jobs, _, err := s.client.Jobs().List(s.query())
+func (s *session) listJobs(route string, page *paging, format recordFormat) error {
+	jobs, meta, err := reader[[]*wire.JobStub](s, route)(page.query(s))
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json(jobs)
+	defer s.offerNextPage(meta)
+	return format.print(s.out, jobs, func() {
+		rows := output.NewTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")
+		for _, job := range jobs {
+			rows.Add(job.ID, job.Namespace, jobTypeText(&job.JobListStub), job.Priority, outcomeText(job), nanosText(job.SubmitTime))
+		}
+		s.out.List(rows, "No jobs. Start one with `drover job run FILE`.")
+	})
+}
+
+// outcomeText falls back on the status, which is all that Nomad's servers tell.
+func outcomeText(job *wire.JobStub) string { return cmp.Or(string(job.Outcome), job.Status) }
+
+// jobStatusText adds to a job's status what its outcome says besides, as in "dead (failed)".
+func jobStatusText(job *wire.JobStub) string {
+	if outcomeText(job) == job.Status {
+		return job.Status
 	}
-	rows := newTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")
-	for _, job := range jobs {
-		rows.add(job.ID, job.Namespace, jobTypeText(job), job.Priority, jobStatusText(job.Status, job.Stop), nanosText(job.SubmitTime))
-	}
-	s.out.list(rows, "No jobs. Start one with `drover job run FILE`.")
-	return nil
+	return words.Aside(job.Status, outcomeText(job))
 }
 
 func jobTypeText(job *api.JobListStub) string {
@@ -64,31 +78,25 @@ func jobTypeText(job *api.JobListStub) string {
 	return job.Type
 }
 
-func jobStatusText(status string, stopped bool) string {
-	if stopped {
-		return described(status, "stopped")
-	}
-	return status
-}
-
-func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
-	s, id, err := s.findJob(prefix)
+func (s *session) showJob(prefix string, format recordFormat, withEvals bool) error {
+	stub, err := s.findJobStub(prefix)
 	if err != nil {
 		return err
 	}
+	s, id := s.in(stub.Namespace), stub.ID
 	report, err := s.readJobReport(id)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json([]jobReport{report}) // a list, as Nomad prints
+	if report.Outcome = stub.Outcome; format.forProgram() {
+		return format.printRecords(s.out, []jobReport{report}) // a list, as Nomad prints
 	}
 	whole, _, err := reader[*apijob.Job](s, "/v1/job/"+url.PathEscape(id))(s.query())
 	if err != nil {
 		return err
 	}
 	job := whole.Nomad()
-	s.out.table(withQueueFields(jobFields(job), whole.OwnJob))
+	s.out.Table(withQueueFields(jobFields(job, jobStatusText(stub)), whole.OwnJob))
 	if isParent(job) {
 		return s.printChildren(id, valueOf(report.Summary.Children))
 	}
@@ -97,28 +105,23 @@ func (s *session) showJob(prefix string, asJSON, withEvals bool) error {
 }
 
 func (s *session) printJobReport(job *api.Job, report jobReport, withEvals bool) {
-	s.out.heading("Summary")
-	s.out.table(summaryTable(report.Summary))
+	s.out.Heading("Summary")
+	s.out.Table(summaryTable(report.Summary))
 	if failures := valueOf(lastDecided(report.Evaluations)).FailedTGAllocs; len(failures) > 0 && !valueOf(job.Stop) {
-		s.out.heading("Placement Failures")
+		s.out.Heading("Placement Failures")
 		s.printFailures(failures)
 	}
 	if withEvals || s.verbose {
-		s.out.heading("Evaluations")
-		s.out.list(s.evalTable(report.Evaluations), "None")
+		s.out.Heading("Evaluations")
+		s.out.List(s.evalTable(report.Evaluations), "None")
 	}
 	if report.LatestDeployment != nil {
-		s.out.heading("Latest Deployment")
+		s.out.Heading("Latest Deployment")
 		s.printDeployment(report.LatestDeployment)
 	}
 	s.printOffersTo(valueOf(job.ID))
-	s.out.heading("Allocations")
-	stubs := make([]*api.AllocationListStub, len(report.Allocations))
-	for i, alloc := range report.Allocations {
-		stubs[i] = &alloc.AllocationListStub
-	}
-	s.out.list(s.allocTable(stubs), "None")
-	s.printAllocNotes(report.Allocations)
+	s.out.Heading("Allocations")
+	s.printAllocs(report.Allocations, "None")
 }
 
 func (s *session) readJobReport(id string) (r jobReport, err error) {
@@ -137,45 +140,45 @@ func (s *session) readJobReport(id string) (r jobReport, err error) {
 	return r, err
 }
 
-func jobFields(job *api.Job) *table {
-	fields := &table{}
-	fields.field("ID", valueOf(job.ID))
-	fields.field("Name", valueOf(job.Name))
-	fields.field("Parent", valueOf(job.ParentID))
-	fields.field("Namespace", valueOf(job.Namespace))
-	fields.field("Type", valueOf(job.Type))
-	fields.field("Priority", valueOf(job.Priority))
-	fields.field("Datacenters", strings.Join(job.Datacenters, ", "))
-	fields.field("Node Pool", valueOf(job.NodePool))
-	fields.field("Version", valueOf(job.Version))
-	fields.field("Submitted", nanosText(valueOf(job.SubmitTime)))
-	fields.field("Status", jobStatusText(valueOf(job.Status), valueOf(job.Stop)))
+func jobFields(job *api.Job, status string) *output.Table {
+	fields := &output.Table{}
+	fields.Field("ID", valueOf(job.ID))
+	fields.Field("Name", valueOf(job.Name))
+	fields.Field("Parent", valueOf(job.ParentID))
+	fields.Field("Namespace", valueOf(job.Namespace))
+	fields.Field("Type", valueOf(job.Type))
+	fields.Field("Priority", valueOf(job.Priority))
+	fields.Field("Datacenters", strings.Join(job.Datacenters, ", "))
+	fields.Field("Node Pool", valueOf(job.NodePool))
+	fields.Field("Version", valueOf(job.Version))
+	fields.Field("Submitted", nanosText(valueOf(job.SubmitTime)))
+	fields.Field("Status", status)
 	addParentFields(fields, job)
 	return fields
 }
 
-func withQueueFields(fields *table, job apijob.OwnJob) *table {
+func withQueueFields(fields *output.Table, job apijob.OwnJob) *output.Table {
 	if valueOf(job.Gang) {
-		fields.field("Gang", true)
+		fields.Field("Gang", true)
 	}
 	if job.MaxConcurrent != nil {
-		fields.field("Max Concurrent", *job.MaxConcurrent)
+		fields.Field("Max Concurrent", *job.MaxConcurrent)
 	}
 	for _, d := range job.DependsOn {
 		terms := "until " + valueOf(d.Until)
 		if d.Timeout != nil {
 			terms += ", for at most " + d.Timeout.String()
 		}
-		fields.field("Depends On", described(d.Job, terms))
+		fields.Field("Depends On", words.Aside(d.Job, terms))
 	}
 	return fields
 }
 
-func summaryTable(summary *api.JobSummary) *table {
-	rows := newTable("Group", "Queued", "Starting", "Running", "Failed", "Complete", "Lost", "Unknown")
+func summaryTable(summary *api.JobSummary) *output.Table {
+	rows := output.NewTable("Group", "Queued", "Starting", "Running", "Failed", "Complete", "Lost", "Unknown")
 	for _, name := range sortedKeys(summary.Summary) {
 		n := summary.Summary[name]
-		rows.add(name, n.Queued, n.Starting, n.Running, n.Failed, n.Complete, n.Lost, n.Unknown)
+		rows.Add(name, n.Queued, n.Starting, n.Running, n.Failed, n.Complete, n.Lost, n.Unknown)
 	}
 	return rows
 }

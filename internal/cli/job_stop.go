@@ -23,6 +23,7 @@ func (a *app) jobStop() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Purge, "purge", false, "also forget the job and its versions")
 	cmd.Flags().BoolVar(&options.NoShutdownDelay, "no-shutdown-delay", false, "skip the groups' and tasks' shutdown_delay, or what is left of it")
 	cmd.Flags().IntVar(&options.EvalPriority, "eval-priority", 0, "`PRIORITY` of this evaluation, in place of the job's")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		// All are found first, so that a mistyped one stops none.
 		var stops []func() error
@@ -36,7 +37,12 @@ func (a *app) jobStop() *cobra.Command {
 			}
 			stops = append(stops, func() error { return scoped.stopJob(id, options, *detach) })
 		}
-		for _, stop := range stops {
+		for i, stop := range stops {
+			if i > 0 { // Each job has a receipt. The last is issued as the command ends.
+				if err := s.receipt.issue(); err != nil {
+					return err
+				}
+			}
 			if err := stop(); err != nil {
 				return err
 			}
@@ -46,18 +52,20 @@ func (a *app) jobStop() *cobra.Command {
 }
 
 func (s *session) stopJob(id string, options api.DeregisterOptions, detach bool) error {
+	s.noteJob(id)
 	evalID, _, err := s.client.Jobs().DeregisterOpts(id, &options, s.write())
 	if err != nil {
 		return err
 	}
-	s.out.linef("Stopping job %q", id)
+	s.receipt.EvalID = evalID
+	s.out.Linef("Stopping job %q", id)
 	if detach {
 		return s.followUnless(detach, evalID)
 	}
 	if err := s.awaitExit(id); err != nil {
 		return err
 	}
-	s.out.linef("Job %q has stopped", id)
+	s.out.Linef("Job %q has stopped", id)
 	return nil
 }
 

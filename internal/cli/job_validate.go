@@ -9,14 +9,16 @@ func (a *app) jobValidate() *cobra.Command {
 		Example: "  drover job validate -var count=3 web.nomad.hcl",
 		Args:    takes(1, 1),
 	}
-	inputs := addJobInputs(cmd)
+	inputs := addVariableFlags(cmd)
+	a.receiptFlag(cmd)
 	// It is remote only so that a script may give it the flags that it gives `job run`.
 	return a.remote(cmd, func(_ *session, args []string) error {
 		file, err := a.loadJob(args[0], inputs)
 		if err != nil {
 			return err
 		}
-		a.out.linef("Job %q is valid", *file.job.ID)
+		a.receipt.JobID = *file.job.ID
+		a.out.Linef("Job %q is valid", *file.job.ID)
 		return nil
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/client/appdriver/diagnosis"
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/structs"
 )
@@ -26,7 +26,7 @@ type jobWait struct {
 	goal    diagnose.Goal
 	timeout time.Duration
 	strict  bool
-	asJSON  *bool
+	asJSON  bool
 }
 
 func (a *app) jobWait() *cobra.Command {
@@ -42,7 +42,8 @@ The exit code is 0 at the goal, 2 at the timeout, and 1 if waiting cannot help.`
 		Example: "  drover job wait web\n  drover job wait -for complete -timeout 1h backup",
 		Args:    takes(1, 1),
 	}
-	w := jobWait{asJSON: jsonFlag(cmd)}
+	var w jobWait
+	cmd.Flags().BoolVar(&w.asJSON, "json", false, "print the verdict as JSON")
 	cmd.Flags().StringVar((*string)(&w.goal), "for", string(diagnose.Running), "the `GOAL`: running (the default), complete or stopped")
 	cmd.Flags().DurationVar(&w.timeout, "timeout", defaultWaitTimeout, "give up after this `DURATION`, or with 0 never (default 5m)")
 	cmd.Flags().BoolVar(&w.strict, "strict", false, "fail if the version that runs was restored by auto_revert")
@@ -59,18 +60,24 @@ The exit code is 0 at the goal, 2 at the timeout, and 1 if waiting cannot help.`
 				return err
 			}
 		}
-		return w.run(s, id)
+		ctx, cancel := w.limit(s.ctx)
+		defer cancel()
+		return w.run(ctx, s, id)
 	})
 }
 
-func (w jobWait) run(s *session, id string) error {
-	ctx := s.ctx
+// limit starts the timeout, if there is one.
+func (w jobWait) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	if w.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, w.timeout)
-		defer cancel()
+		return context.WithTimeout(ctx, w.timeout)
 	}
+	return context.WithCancel(ctx)
+}
+
+func (w jobWait) run(ctx context.Context, s *session, id string) error {
+	stop := s.err.Waiting("Waiting")
 	verdict, err := diagnose.Await(ctx, s.lookAt(id, w.goal))
+	stop()
 	unmet, short := errors.AsType[*diagnose.Unmet](err)
 	if err != nil && !short {
 		return err
@@ -78,8 +85,8 @@ func (w jobWait) run(s *session, id string) error {
 	if short {
 		verdict.Obstacles = unmet.Obstacles
 	}
-	if *w.asJSON {
-		if err := s.out.json(verdict); err != nil {
+	if w.asJSON {
+		if err := s.out.JSON(verdict); err != nil {
 			return err
 		}
 	}
@@ -91,8 +98,8 @@ func (w jobWait) run(s *session, id string) error {
 	case verdict.RolledBack != "":
 		s.warn("the job was rolled back after " + verdict.RolledBack)
 	}
-	if !*w.asJSON {
-		s.out.linef("Job %q %s", id, verdict.Summary)
+	if !w.asJSON {
+		s.out.Linef("Job %q %s", id, verdict.Summary)
 	}
 	return nil
 }
@@ -123,18 +130,10 @@ func (s *session) lookAt(id string, goal diagnose.Goal) diagnose.Look {
 		})
 		verdicts.index = wait.After
 		verdict, err := verdicts.next(wait.Timeout)
-		if answered && mayPass(err) {
+		if answered && connection.MayPass(err) {
 			err = structs.ErrUnavailable.Withf("%v", err)
 		}
 		answered = true
 		return verdict, verdicts.index, err
 	}
-}
-
-func mayPass(err error) bool {
-	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok {
-		return refusal.StatusCode() == http.StatusServiceUnavailable || refusal.StatusCode() == http.StatusTooManyRequests
-	}
-	_, noReply := errors.AsType[*url.Error](err)
-	return noReply
 }

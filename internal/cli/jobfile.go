@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,18 +15,10 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// maxInputBytes stops the reading of an endless file. Job files have lower limits.
-const maxInputBytes = 32 << 20
-
 // jobInputs are the flags that give a job file its variables.
 type jobInputs struct {
 	vars, varFiles []string
 	strict         bool
-}
-
-func addJobInputs(cmd *cobra.Command) *jobInputs {
-	acceptFlag(cmd, "json") // JSON is told from HCL by its content
-	return addVariableFlags(cmd)
 }
 
 func addVariableFlags(cmd *cobra.Command) *jobInputs {
@@ -65,22 +55,6 @@ func (a *app) jobEnv() []string {
 		}
 	}
 	return env
-}
-
-func (a *app) readInput(path string) (name string, text []byte, err error) {
-	name, from := "<stdin>", a.process.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", nil, err
-		}
-		defer file.Close()
-		name, from = path, file
-	}
-	if text, err = io.ReadAll(io.LimitReader(from, maxInputBytes+1)); len(text) > maxInputBytes {
-		err = fmt.Errorf("%s is larger than the limit of %d MiB", name, maxInputBytes>>20)
-	}
-	return name, text, err
 }
 
 // jobFile is a valid job, as it was written.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -33,14 +34,17 @@ func (a *app) maintenanceAnswer(verb string, status structs.OfferStatus, short, 
 	if status != structs.OfferUnknown {
 		cmd.Flags().StringVar(&answer.Reason, "reason", "", "`TEXT` to keep with the answer")
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) (err error) {
 		if s, answer.JobID, err = s.findJob(args[1]); err != nil {
 			return err
 		}
+		s.noteJob(answer.JobID)
+		s.receipt.Name = args[0]
 		if _, err := s.client.Raw().Write(windowPath(args[0])+"/respond", answer, nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Job %q %s its answer to window %q", answer.JobID, answerNews(status), args[0])
+		s.out.Linef("Job %q %s its answer to window %q", answer.JobID, answerNews(status), args[0])
 		return nil
 	})
 }
@@ -59,11 +63,13 @@ func (a *app) maintenanceEnd() *cobra.Command {
 		Example: "  drover maintenance end kernel",
 		Args:    takes(1, 1),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
+		s.receipt.Name = args[0]
 		if _, err := s.client.Raw().Delete(windowPath(args[0]), nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Window %q has ended", args[0])
+		s.out.Linef("Window %q has ended", args[0])
 		return nil
 	})
 }
@@ -71,7 +77,7 @@ func (a *app) maintenanceEnd() *cobra.Command {
 func windowEventSummary(event wire.Event) string {
 	switch p := event.Payload; {
 	case p.Offer != nil:
-		return fmt.Sprintf("%s: %s %s", event.Key, offerLabel(*p.Offer), described(string(p.Offer.Status), p.Offer.Reason))
+		return fmt.Sprintf("%s: %s %s", event.Key, offerLabel(*p.Offer), words.Aside(string(p.Offer.Status), p.Offer.Reason))
 	case event.Type == structs.EventWindowEnded:
 		return event.Key + ": ended"
 	default:

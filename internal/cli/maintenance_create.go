@@ -9,7 +9,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 const maxWindowArguments = 1 << 20 // The server has the real limit.
@@ -34,7 +36,7 @@ With -dry-run nothing changes, and the exit code is 2 if a job would hold the wi
 			"  drover maintenance create -start 2030-01-02T03:00:00Z -duration 4h -force-after 1h -detach kernel n1 n2",
 		Args: takes(2, maxWindowArguments),
 	}
-	c, flags := &windowCommand{asJSON: jsonFlag(cmd)}, cmd.Flags()
+	c, flags := &windowCommand{asJSON: a.receiptFlag(cmd, "dry-run")}, cmd.Flags()
 	flags.StringVar(&c.start, "start", "", "`WHEN` to start: a time such as 2030-01-02T03:00:00Z, or a delay such as 8h (default now)")
 	flags.DurationVar(&c.request.Duration, "duration", 0, "end by itself after this `DURATION`, and not only when told to")
 	flags.DurationVar(&c.request.ForceAfter, "force-after", 0, "stop whatever is left this `DURATION` after the start (default never)")
@@ -42,9 +44,7 @@ With -dry-run nothing changes, and the exit code is 2 if a job would hold the wi
 	flags.BoolVar(&c.detach, "detach", false, "return without following the window")
 	flags.BoolVar(&c.yes, "yes", false, "accept fewer than eight characters of a node's ID, and let nodes leave a window that exists")
 	return a.remote(cmd, func(s *session, args []string) (err error) {
-		if *c.asJSON && !c.request.DryRun {
-			return usagef("-json needs -dry-run; for a window that exists, use `drover maintenance status -json`")
-		}
+		s.receipt.Name = args[0]
 		if c.request.Start, err = parseStart(c.start); err != nil {
 			return err
 		}
@@ -109,10 +109,10 @@ func (c *windowCommand) try(s *session, name string) error {
 	switch {
 	case err != nil:
 	case *c.asJSON:
-		err = s.out.json(plan)
+		err = s.out.JSON(plan)
 	default:
 		s.printWindow(&plan.Window)
-		s.out.heading("Nothing was changed. %s", s.verdictOn(plan.Blocking))
+		s.out.Heading("Nothing was changed. %s", s.verdictOn(plan.Blocking))
 	}
 	if err == nil && len(plan.Blocking) > 0 {
 		return exitUnplaced
@@ -128,7 +128,7 @@ func (s *session) verdictOn(blocking []wire.Offer) string {
 	switch {
 	case jobs != nil:
 		return fmt.Sprintf("It would wait for %s.", strings.Join(jobs, ", "))
-	case s.token != "":
+	case s.target.Token != "":
 		return "No job that this token may read would hold it up."
 	}
 	return "No job would hold it up."
@@ -141,7 +141,7 @@ func (c *windowCommand) create(s *session, name string) error {
 	if _, err := s.client.Raw().Write(windowPath(name), c.request, nil, s.write()); err != nil {
 		return err
 	}
-	s.out.linef("Window %q is set, on %s", name, plural(len(c.request.Nodes), "node"))
+	s.out.Linef("Window %q is set, on %s", name, words.Count(len(c.request.Nodes), "node"))
 	if c.detach {
 		return nil
 	}
@@ -151,13 +151,13 @@ func (c *windowCommand) create(s *session, name string) error {
 // refuseRelease keeps a name that is used twice from putting work on a node that is being worked on.
 func (c *windowCommand) refuseRelease(s *session, name string) error {
 	old, err := s.watchWindow(name).next(0)
-	if c.yes || isNotFound(err) {
+	if c.yes || connection.IsNotFound(err) {
 		return nil
 	}
 	for _, machine := range old.Machines {
 		if _, kept := slices.BinarySearch(c.request.Nodes, machine.NodeID); !kept {
 			return fmt.Errorf("window %q exists, and node %s would leave it; name that node too, choose another name, or add -yes",
-				name, described(s.id(machine.NodeID), machine.NodeName))
+				name, words.Aside(s.id(machine.NodeID), machine.NodeName))
 		}
 	}
 	return err

@@ -9,7 +9,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -19,24 +21,24 @@ func (a *app) maintenanceList() *cobra.Command {
 		Example: "  drover maintenance list",
 		Args:    takes(0, 0),
 	}
-	asJSON := jsonFlag(cmd)
-	return a.remote(cmd, func(s *session, _ []string) error { return s.listWindows(*asJSON) })
+	format := addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, _ []string) error { return s.listWindows(format) })
 }
 
-func (s *session) listWindows(asJSON bool) error {
+func (s *session) listWindows(format recordFormat) error {
 	var windows []*wire.Window
 	if _, err := s.client.Raw().Query("/v1/maintenance", &windows, s.query()); err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json(windows)
+	if format.forProgram() {
+		return format.printRecords(s.out, windows)
 	}
-	rows := newTable("Name", "Start", "End", "Nodes", "Accepted")
+	rows := output.NewTable("Name", "Start", "End", "Nodes", "Accepted")
 	for _, w := range windows {
-		accepted := fmt.Sprintf("%d of %s", len(w.Offers)-len(w.Blocking()), plural(len(w.Offers), "job"))
-		rows.add(w.Name, timeText(w.Start), timeText(timesOf(w).End()), modesText(w.Machines), accepted)
+		accepted := fmt.Sprintf("%d of %s", len(w.Offers)-len(w.Blocking()), words.Count(len(w.Offers), "job"))
+		rows.Add(w.Name, timeText(w.Start), timeText(timesOf(w).End()), modesText(w.Machines), accepted)
 	}
-	s.out.list(rows, "No maintenance windows")
+	s.out.List(rows, "No maintenance windows")
 	return nil
 }
 
@@ -65,22 +67,22 @@ func (a *app) maintenanceStatus() *cobra.Command {
 		Example: "  drover maintenance status kernel\n  drover maintenance status -monitor kernel",
 		Args:    takes(0, 1),
 	}
-	asJSON, monitor := jsonFlag(cmd), cmd.Flags().Bool("monitor", false, "follow the window until every node is down")
+	format, monitor := addRecordFormat(cmd), cmd.Flags().Bool("monitor", false, "follow the window until every node is down")
 	return a.remote(cmd, func(s *session, args []string) error {
 		switch {
-		case *monitor && (*asJSON || len(args) == 0):
+		case *monitor && (format.forProgram() || len(args) == 0):
 			return usagef("-monitor needs a window, and takes no -json")
 		case *monitor:
 			return s.followWindow(args[0])
 		case len(args) == 0:
-			return s.listWindows(*asJSON)
+			return s.listWindows(format)
 		}
 		w, err := s.watchWindow(args[0]).next(0)
 		switch {
 		case err != nil:
 			return err
-		case *asJSON:
-			return s.out.json(w)
+		case format.forProgram():
+			return format.printRecords(s.out, w)
 		}
 		s.printWindow(w)
 		return s.printWorkLeft(w)
@@ -105,35 +107,35 @@ func (s *session) printWorkLeft(w *wire.Window) error {
 	case len(draining) == 0:
 		return nil
 	case len(draining) > mostNodes:
-		s.out.heading("Work Left, on %d of %d Draining Nodes", mostNodes, len(draining))
+		s.out.Heading("Work Left, on %d of %d Draining Nodes", mostNodes, len(draining))
 	default:
-		s.out.heading("Work Left")
+		s.out.Heading("Work Left")
 	}
-	s.out.list(s.allocTable(left), "None that you may read")
+	s.out.List(s.allocTable(left), "None that you may read")
 	return nil
 }
 
 func (s *session) printWindow(w *wire.Window) {
-	fields := &table{}
-	fields.field("Name", w.Name)
-	fields.field("Start", timeText(w.Start))
-	fields.field("End", cmp.Or(timeText(timesOf(w).End()), "when told to"))
-	fields.field("Force", cmp.Or(timeText(timesOf(w).ForceTime()), "never"))
-	s.out.table(fields)
+	fields := &output.Table{}
+	fields.Field("Name", w.Name)
+	fields.Field("Start", timeText(w.Start))
+	fields.Field("End", cmp.Or(timeText(timesOf(w).End()), "when told to"))
+	fields.Field("Force", cmp.Or(timeText(timesOf(w).ForceTime()), "never"))
+	s.out.Table(fields)
 
-	nodes := newTable("ID", "Name", "Mode")
+	nodes := output.NewTable("ID", "Name", "Mode")
 	for _, machine := range byNodeName(w.Machines) {
-		nodes.add(s.id(machine.NodeID), machine.NodeName, machine.Mode)
+		nodes.Add(s.id(machine.NodeID), machine.NodeName, machine.Mode)
 	}
-	s.out.heading("Nodes")
-	s.out.list(nodes, "Hidden, as the token lacks node:read")
+	s.out.Heading("Nodes")
+	s.out.List(nodes, "Hidden, as the token lacks node:read")
 
-	offers := newTable("Job", "Namespace", "Answer", "By", "Since", "Reason")
+	offers := output.NewTable("Job", "Namespace", "Answer", "By", "Since", "Reason")
 	for _, offer := range w.Offers {
-		offers.add(offer.JobID, offer.Namespace, offer.Status, answererOf(offer), timeText(offer.Timestamp), offer.Reason)
+		offers.Add(offer.JobID, offer.Namespace, offer.Status, answererOf(offer), timeText(offer.Timestamp), offer.Reason)
 	}
-	s.out.heading("Offers")
-	s.out.list(offers, "None")
+	s.out.Heading("Offers")
+	s.out.List(offers, "None")
 }
 
 func byNodeName(machines []structs.Machine) []structs.Machine {
@@ -153,16 +155,16 @@ func (s *session) printOffersTo(jobID string) {
 	query := s.query()
 	query.Filter = fmt.Sprintf("any Offers as offer { offer.JobID == %q }", jobID)
 	_, _ = s.client.Raw().Query("/v1/maintenance", &windows, query)
-	rows := newTable("Window", "Start", "Answer", "By", "Reason")
+	rows := output.NewTable("Window", "Start", "Answer", "By", "Reason")
 	for _, w := range windows {
 		for _, offer := range w.Offers {
 			if offer.JobID == jobID && offer.Namespace == s.namespace {
-				rows.add(w.Name, timeText(w.Start), offer.Status, answererOf(offer), offer.Reason)
+				rows.Add(w.Name, timeText(w.Start), offer.Status, answererOf(offer), offer.Reason)
 			}
 		}
 	}
-	if len(*rows) > 1 {
-		s.out.heading("Maintenance Offers")
-		s.out.table(rows)
+	if rows.Len() > 0 {
+		s.out.Heading("Maintenance Offers")
+		s.out.Table(rows)
 	}
 }

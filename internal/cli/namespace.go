@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"fmt"
-	"text/template"
-
-	"github.com/Masterminds/sprig/v3"
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) namespaces() *cobra.Command {
@@ -33,11 +31,11 @@ func (a *app) namespaceList() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, namespaces, func() {
-			rows := newTable("Name", "Description")
+			rows := output.NewTable("Name", "Description")
 			for _, namespace := range namespaces {
-				rows.add(namespace.Name, namespace.Description)
+				rows.Add(namespace.Name, namespace.Description)
 			}
-			s.out.list(rows, "No namespaces")
+			s.out.List(rows, "No namespaces")
 		})
 	})
 }
@@ -51,9 +49,9 @@ func (a *app) namespaceStatus() *cobra.Command {
 	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		namespace, err := lookup[*wire.Namespace]{
-			kind: "namespace", list: s.listNamespaces,
+			kind: "namespace", list: s.listNamespaces, suggests: true,
 			id:       func(namespace *wire.Namespace) string { return namespace.Name },
-			describe: func(namespace *wire.Namespace) string { return oneLine(namespace.Description) },
+			describe: func(namespace *wire.Namespace) string { return words.OneLine(namespace.Description) },
 			advice:   "`drover namespace list` lists them",
 		}.find(s, args[0])
 		if err != nil {
@@ -72,18 +70,18 @@ func (a *app) namespaceStatus() *cobra.Command {
 }
 
 func (s *session) printNamespace(namespace *wire.Namespace, usage *wire.NamespaceUsage) {
-	fields := &table{}
-	fields.field("Name", namespace.Name)
-	fields.field("Description", namespace.Description)
-	fields.field("Weight", max(1, valueOf(namespace.Weight)))
-	fields.field("Share", shareText(usage))
-	s.out.table(fields)
+	fields := &output.Table{}
+	fields.Field("Name", namespace.Name)
+	fields.Field("Description", namespace.Description)
+	fields.Field("Weight", max(1, valueOf(namespace.Weight)))
+	fields.Field("Share", shareText(usage))
+	s.out.Table(fields)
 	if usage != nil {
 		s.printNamespaceUsage(usage)
 	}
 	if len(namespace.Meta) > 0 {
-		s.out.heading("Metadata")
-		s.out.table(fieldsOf(namespace.Meta))
+		s.out.Heading("Metadata")
+		s.out.Table(output.Fields(namespace.Meta))
 	}
 }
 
@@ -94,46 +92,16 @@ func (a *app) namespaceDelete() *cobra.Command {
 		Example: "  drover namespace delete team",
 		Args:    takes(1, 1),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
+		s.receipt.Name = args[0]
 		if err := checkNamespaceName(args[0]); err != nil {
 			return err
 		}
 		if _, err := s.client.Namespaces().Delete(args[0], s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Deleted namespace %q", args[0])
+		s.out.Linef("Deleted namespace %q", args[0])
 		return nil
 	})
-}
-
-// recordFormat is the flags that print records for a program to read.
-type recordFormat struct {
-	asJSON   *bool
-	template *string
-}
-
-func addRecordFormat(cmd *cobra.Command) recordFormat {
-	return recordFormat{jsonFlag(cmd), cmd.Flags().String("t", "", "print through this Go `TEMPLATE`")}
-}
-
-// print calls forPeople if neither flag was given.
-func (f recordFormat) print(out *printer, records any, forPeople func()) error {
-	switch {
-	case *f.asJSON && *f.template != "":
-		return usagef("give -json or -t, not both")
-	case *f.asJSON:
-		return out.json(records)
-	case *f.template == "":
-		forPeople()
-		return nil
-	}
-	parsed, err := template.New("-t").Funcs(sprig.TxtFuncMap()).Parse(*f.template)
-	if err != nil {
-		return usageError{err}
-	}
-	if err := parsed.Execute(out, records); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(out)
-	return err
 }

@@ -3,19 +3,19 @@ package cli
 import (
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/agentconfig"
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 func (a *app) namespaceApply() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "apply [flags] NAME|FILE", Short: "Create or update a namespace",
+		Use: "apply [flags] NAMESPACE|FILE", Short: "Create or update a namespace",
 		Long: "Create or update a namespace. A name keeps whatever the flags leave out. A file in HCL or JSON,\n" +
 			"or - for standard input, replaces the whole namespace.",
 		Example: "  drover namespace apply -description Storefront web\n  drover namespace apply -quota-memory 8192 -weight 2 web\n" +
@@ -27,7 +27,7 @@ func (a *app) namespaceApply() *cobra.Command {
 	limits := addQuotaFlags(cmd)
 	quota := cmd.Flags().String("quota", "", "") // for the server to say why not
 	cmd.Flags().Lookup("quota").Hidden = true
-	acceptFlag(cmd, "json") // JSON is told from HCL by its content
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		read, whole := s.namespaceByName, namesAFile(args[0])
 		if whole {
@@ -37,6 +37,7 @@ func (a *app) namespaceApply() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.receipt.Name = namespace.Name
 		if namespace.Quota = *quota; cmd.Flags().Changed("description") {
 			namespace.Description = *description
 		}
@@ -52,15 +53,9 @@ func (a *app) namespaceApply() *cobra.Command {
 		if _, err := s.client.Raw().Write("/v1/namespace", namespace, nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Applied namespace %q", namespace.Name)
+		s.out.Linef("Applied namespace %q", namespace.Name)
 		return nil
 	})
-}
-
-// namesAFile also holds for a mistyped path, as no namespace has a dot or a slash.
-func namesAFile(arg string) bool {
-	info, err := os.Stat(arg)
-	return arg == "-" || strings.ContainsAny(arg, `./\`) || err == nil && !info.IsDir()
 }
 
 func (s *session) namespaceInFile(path string) (*wire.Namespace, error) {
@@ -80,7 +75,7 @@ func (s *session) namespaceByName(name string) (*wire.Namespace, error) {
 		return nil, err
 	}
 	namespace, _, err := reader[*wire.Namespace](s, "/v1/namespace/"+name)(s.query())
-	if isNotFound(err) {
+	if connection.IsNotFound(err) {
 		return &wire.Namespace{Namespace: api.Namespace{Name: name}}, nil
 	}
 	return namespace, err

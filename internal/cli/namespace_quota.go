@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/connection"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
@@ -54,22 +56,22 @@ func (given quotaFlags) applyTo(quota structs.Quota) *structs.Quota {
 // namespaceUsage returns nil to a caller who may not read the namespace's jobs.
 func (s *session) namespaceUsage(name string) (*wire.NamespaceUsage, error) {
 	usage, _, err := reader[*wire.NamespaceUsage](s, "/v1/namespace/"+url.PathEscape(name)+"/usage")(s.query())
-	if isForbidden(err) {
+	if connection.IsForbidden(err) {
 		return nil, nil
 	}
 	return usage, err
 }
 
 func (s *session) printNamespaceUsage(usage *wire.NamespaceUsage) {
-	rows := newTable("Resource", "Used", "Limit")
+	rows := output.NewTable("Resource", "Used", "Limit")
 	add := func(resource string, used int, limit *int) {
 		switch {
 		case limit == nil:
-			rows.add(resource, used, noLimit)
+			rows.Add(resource, used, noLimit)
 		case used > *limit:
-			rows.add(resource, used, fmt.Sprintf("%d (exceeded)", *limit))
+			rows.Add(resource, used, fmt.Sprintf("%d (exceeded)", *limit))
 		default:
-			rows.add(resource, used, *limit)
+			rows.Add(resource, used, *limit)
 		}
 	}
 	used, limits := usage.Used, usage.QuotaLimits
@@ -77,8 +79,8 @@ func (s *session) printNamespaceUsage(usage *wire.NamespaceUsage) {
 	add("Memory (MB)", used.MemoryMB, limits.MemoryMB)
 	add("Allocations", used.Allocations, limits.Allocations)
 	add("Devices", used.Devices, limits.Devices)
-	s.out.heading("Quota")
-	s.out.table(rows)
+	s.out.Heading("Quota")
+	s.out.Table(rows)
 }
 
 func shareText(usage *wire.NamespaceUsage) string {

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/drover-sched/drover/internal/words"
 )
 
 const defaultDrainDeadline = time.Hour
@@ -45,6 +47,7 @@ Whatever is left at the deadline is stopped.`,
 	flags.BoolVar(&c.detach, "detach", false, "return without following the drain")
 	flags.BoolVar(&c.yes, "yes", false, "accept fewer than eight characters of a node's ID")
 	flags.StringVar(&c.message, "m", "", "`MESSAGE` to keep with the drain")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if err := c.checkFlags(); err != nil {
 			return err
@@ -88,13 +91,14 @@ func (c *drainCommand) run(s *session, name string) error {
 	if err != nil {
 		return err
 	}
-	label := "Node " + described(s.id(node.ID), node.Name)
+	s.receipt.NodeID = node.ID
+	label := "Node " + words.Aside(s.id(node.ID), node.Name)
 	switch {
 	case c.monitor && !node.Drain:
-		s.out.linef("%s is not draining", label)
+		s.out.Linef("%s is not draining", label)
 		return nil
 	case c.monitor:
-		s.out.linef("%s is draining", label)
+		s.out.Linef("%s is draining", label)
 		return s.followDrain(node.ID, label, 0)
 	}
 	if err := s.refuseShortID(name, node); err != nil && !c.yes {
@@ -104,7 +108,7 @@ func (c *drainCommand) run(s *session, name string) error {
 	if err != nil {
 		return err
 	}
-	s.out.linef("%s %s", label, c.outcome())
+	s.out.Linef("%s %s", label, c.outcome())
 	if c.disable || c.detach {
 		return nil
 	}
@@ -116,7 +120,7 @@ func (s *session) refuseShortID(given string, node *api.NodeListStub) error {
 	if given == node.Name || given == node.ID || len(given) >= shortIDLength {
 		return nil
 	}
-	return fmt.Errorf("no node is called %q; if you mean %s, give that or add -yes", given, described(s.id(node.ID), node.Name))
+	return fmt.Errorf("no node is called %q; if you mean %s, give that or add -yes", given, words.Aside(s.id(node.ID), node.Name))
 }
 
 // send starts or cancels the drain, and returns the index at which it did.

@@ -15,6 +15,7 @@ func (a *app) nodeEligibility() *cobra.Command {
 	self := selfFlag(cmd)
 	enable := cmd.Flags().Bool("enable", false, "allow new allocations")
 	disable := cmd.Flags().Bool("disable", false, "forbid new allocations")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if *enable == *disable {
 			return usagef("give either -enable or -disable")
@@ -27,6 +28,7 @@ func (a *app) nodeEligibility() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.receipt.NodeID = node.ID
 		if _, err := s.client.Nodes().ToggleEligibility(node.ID, *enable, s.write()); err != nil {
 			return err
 		}
@@ -34,7 +36,7 @@ func (a *app) nodeEligibility() *cobra.Command {
 		if *enable {
 			eligibility = api.NodeSchedulingEligible
 		}
-		s.out.linef("Node %s (%s) is %s for new allocations", s.id(node.ID), node.Name, eligibility)
+		s.out.Linef("Node %s (%s) is %s for new allocations", s.id(node.ID), node.Name, eligibility)
 		return nil
 	})
 }

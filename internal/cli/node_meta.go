@@ -5,6 +5,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 // onNodeID is remote for a command that acts on the node of -node-id. Without
@@ -29,13 +31,13 @@ func (a *app) nodeMetaRead() *cobra.Command {
 		Example: "  drover node meta read -node-id 5f3a",
 		Args:    takes(0, 0),
 	}
-	format := formatFlags(cmd)
+	format := addRecordFormat(cmd)
 	return a.onNodeID(cmd, func(s *session, nodeID string, _ []string) error {
 		meta, err := s.client.Nodes().Meta().Read(nodeID, s.query())
 		if err != nil {
 			return err
 		}
-		return format.print(s.out, meta, func() { s.out.list(metaTable(meta), "No metadata") })
+		return format.print(s.out, meta, func() { s.out.List(metaTable(meta), "No metadata") })
 	})
 }
 
@@ -45,6 +47,7 @@ func (a *app) nodeMetaApply() *cobra.Command {
 		Long:    "Set or remove keys of a node's metadata. The changes override its configuration, and outlast a restart.",
 		Example: "  drover node meta apply rack=r7\n  drover node meta apply -node-id 5f3a -unset rack,row",
 	}
+	format := addRecordFormat(cmd)
 	unset := cmd.Flags().StringSlice("unset", nil, "`KEYS` to remove, with commas between")
 	return a.onNodeID(cmd, func(s *session, nodeID string, args []string) error {
 		changes, err := metaChanges(args, *unset)
@@ -52,10 +55,10 @@ func (a *app) nodeMetaApply() *cobra.Command {
 			return err
 		}
 		meta, err := s.client.Nodes().Meta().Apply(&api.NodeMetaApplyRequest{NodeID: nodeID, Meta: changes}, s.query())
-		if err == nil {
-			s.out.list(metaTable(meta), "No metadata")
+		if err != nil {
+			return err
 		}
-		return err
+		return format.print(s.out, meta, func() { s.out.List(metaTable(meta), "No metadata") })
 	})
 }
 
@@ -78,18 +81,18 @@ func metaChanges(pairs, unset []string) (map[string]*string, error) {
 	return changes, nil
 }
 
-func metaTable(meta *api.NodeMetaResponse) *table {
-	rows := newTable("Key", "Value", "Source")
+func metaTable(meta *api.NodeMetaResponse) *output.Table {
+	rows := output.NewTable("Key", "Value", "Source")
 	for _, key := range sortedKeys(meta.Meta) {
 		source := "configuration"
 		if meta.Dynamic[key] != nil {
 			source = "applied"
 		}
-		rows.add(key, meta.Meta[key], source)
+		rows.Add(key, meta.Meta[key], source)
 	}
 	for _, key := range sortedKeys(meta.Static) {
 		if _, kept := meta.Meta[key]; !kept {
-			rows.add(key, "", "unset")
+			rows.Add(key, "", "unset")
 		}
 	}
 	return rows

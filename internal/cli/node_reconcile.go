@@ -10,14 +10,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
-const (
-	nodesAtOnce  = 32
-	fullIDLength = 36
-)
+const nodesAtOnce = 32
 
 // reconciliation is one node's part of the command.
 type reconciliation struct {
@@ -48,7 +47,7 @@ A node that does not answer is an error, and nothing is concluded about it.`,
 		}
 		replies, failures := s.reconcile(nodes, *dryRun)
 		if *asJSON {
-			return errors.Join(s.out.json(replies), failures)
+			return errors.Join(s.out.JSON(replies), failures)
 		}
 		if len(replies) > 0 || failures == nil {
 			s.printFindings(nodes, len(replies), *dryRun, len(*allocs) > 0)
@@ -105,7 +104,7 @@ func (s *session) namedNode(args []string, self bool) (id, name string, err erro
 func (s *session) fullAllocIDs(prefixes []string) ([]string, error) {
 	ids := slices.Clone(prefixes)
 	for i, prefix := range prefixes {
-		if len(prefix) != fullIDLength {
+		if !isFullID(prefix) {
 			_, alloc, err := s.findAlloc(prefix)
 			if err != nil {
 				return nil, err
@@ -141,7 +140,7 @@ func (s *session) reconcile(nodes map[string]*reconciliation, dryRun bool) (repl
 
 // printFindings leaves out the allocations that are agreed on, unless they were asked for.
 func (s *session) printFindings(nodes map[string]*reconciliation, answered int, dryRun, explicit bool) {
-	rows, compared, differing := newTable("Node", "Allocation", "Name", "Verdict", "On the Server", "On the Node", "Action"), 0, 0
+	rows, compared, differing := output.NewTable("Node", "Allocation", "Name", "Verdict", "On the Server", "On the Node", "Action"), 0, 0
 	for _, id := range sortedKeys(nodes) {
 		for _, f := range nodes[id].reply.Findings {
 			if compared++; f.Verdict != structs.VerdictAgreed {
@@ -149,15 +148,15 @@ func (s *session) printFindings(nodes map[string]*reconciliation, answered int, 
 			} else if !explicit && !s.verbose {
 				continue
 			}
-			rows.add(nodes[id].name, s.id(f.AllocID), f.Name, f.Verdict, f.Server, f.Node, f.Action)
+			rows.Add(nodes[id].name, s.id(f.AllocID), f.Name, f.Verdict, f.Server, f.Node, f.Action)
 		}
 	}
-	if len(*rows) > 1 {
-		s.out.table(rows)
-		s.out.linef("")
+	if rows.Len() > 0 {
+		s.out.Table(rows)
+		s.out.Linef("")
 	}
-	s.out.linef("Compared %s on %s: %s", plural(compared, "allocation"), plural(answered, "node"), plural(differing, "difference"))
+	s.out.Linef("Compared %s on %s: %s", words.Count(compared, "allocation"), words.Count(answered, "node"), words.Count(differing, "difference"))
 	if dryRun && differing > 0 {
-		s.out.linef("This was a dry run, and changed nothing")
+		s.out.Linef("This was a dry run, and changed nothing")
 	}
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) nodeStatus() *cobra.Command {
@@ -22,17 +24,18 @@ func (a *app) nodeStatus() *cobra.Command {
 		Example: "  drover node status\n  drover node status -verbose 5f3a",
 		Args:    takes(0, 1),
 	}
-	asJSON, self := jsonFlag(cmd), selfFlag(cmd)
+	format, self := addRecordFormat(cmd), selfFlag(cmd)
+	page := addPaging(cmd)
 	acceptFlag(cmd, "stats")
 	return a.remote(cmd, func(s *session, args []string) error {
 		if len(args) == 0 && !*self {
-			return s.listNodes(*asJSON)
+			return s.listNodes("/v1/nodes", page, format)
 		}
 		name, err := s.nodeArgument(args, *self)
 		if err != nil {
 			return err
 		}
-		return s.showNode(name, *asJSON)
+		return s.showNode(name, format)
 	})
 }
 
@@ -58,28 +61,29 @@ func (s *session) nodeArgument(args []string, self bool) (string, error) {
 	return "", errors.New("this agent is not a client; name one of the nodes that `drover node status` lists")
 }
 
-func (s *session) listNodes(asJSON bool) error {
-	var nodes []*wire.NodeStub
-	if _, err := s.client.Raw().Query("/v1/nodes", &nodes, s.query()); err != nil {
+func (s *session) listNodes(route string, page *paging, format recordFormat) error {
+	nodes, meta, err := reader[[]*wire.NodeStub](s, route)(page.query(s))
+	if err != nil {
 		return err
 	}
+	defer s.offerNextPage(meta)
 	slices.SortStableFunc(nodes, func(a, b *wire.NodeStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
-	if asJSON {
-		return s.out.json(nodes)
+	if format.forProgram() {
+		return format.printRecords(s.out, nodes)
 	}
-	rows := newTable("ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status")
+	rows := output.NewTable("ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status")
 	for _, node := range nodes {
 		status := node.Status
 		if node.Maintenance != nil {
-			status = described(status, "maintenance: "+maintenanceText(node.Maintenance))
+			status = words.Aside(status, "maintenance: "+maintenanceText(node.Maintenance))
 		}
-		rows.add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, status)
+		rows.Add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, status)
 	}
-	s.out.list(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
+	s.out.List(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
 	return nil
 }
 
-func (s *session) showNode(name string, asJSON bool) error {
+func (s *session) showNode(name string, format recordFormat) error {
 	stub, err := s.findNode(name)
 	if err != nil {
 		return err
@@ -88,34 +92,34 @@ func (s *session) showNode(name string, asJSON bool) error {
 	if _, err := s.client.Raw().Query(path, node, s.query()); err != nil {
 		return err
 	}
-	if asJSON {
-		return s.out.json(node)
+	if format.forProgram() {
+		return format.printRecords(s.out, node)
 	}
 	var allocs []*wire.Allocation
 	if _, err := s.client.Raw().Query(path+"/allocations", &allocs, s.query()); err != nil {
 		return err
 	}
-	s.out.table(nodeFields(node))
-	s.out.heading("Allocated Resources")
-	s.out.table(usageTable(node, allocs))
-	if custom := customTable(node, allocs); len(*custom) > 1 {
-		s.out.heading("Custom Resources")
-		s.out.table(custom)
+	s.out.Table(nodeFields(node))
+	s.out.Heading("Allocated Resources")
+	s.out.Table(usageTable(node, allocs))
+	if custom := customTable(node, allocs); custom.Len() > 0 {
+		s.out.Heading("Custom Resources")
+		s.out.Table(custom)
 	}
 	s.printHostUsage(&node.Node)
 	var stubs []*api.AllocationListStub
 	for _, alloc := range allocs {
 		stubs = append(stubs, alloc.Stub())
 	}
-	s.out.heading("Allocations")
-	s.out.list(s.allocTable(stubs), "None")
+	s.out.Heading("Allocations")
+	s.out.List(s.allocTable(stubs), "None")
 	if len(node.Meta) > 0 {
-		s.out.heading("Meta")
-		s.out.table(fieldsOf(node.Meta))
+		s.out.Heading("Meta")
+		s.out.Table(output.Fields(node.Meta))
 	}
 	if s.verbose {
-		s.out.heading("Attributes")
-		s.out.table(fieldsOf(node.Attributes))
+		s.out.Heading("Attributes")
+		s.out.Table(output.Fields(node.Attributes))
 	}
 	return nil
 }
@@ -127,48 +131,48 @@ func maintenanceText(m *wire.NodeMaintenance) string {
 	return fmt.Sprintf("%s in window %s", m.Mode, m.Window)
 }
 
-func nodeFields(node *wire.Node) *table {
+func nodeFields(node *wire.Node) *output.Table {
 	var drivers []string
 	for _, name := range sortedKeys(node.Drivers) {
 		if valueOf(node.Drivers[name]).Healthy {
 			drivers = append(drivers, name)
 		}
 	}
-	fields := &table{}
-	fields.field("ID", node.ID)
-	fields.field("Name", node.Name)
-	fields.field("Pool", node.NodePool)
-	fields.field("Datacenter", node.Datacenter)
-	fields.field("Class", node.NodeClass)
-	fields.field("Address", node.HTTPAddr)
-	fields.field("Eligibility", node.SchedulingEligibility)
-	fields.field("Status", described(node.Status, node.StatusDescription))
+	fields := &output.Table{}
+	fields.Field("ID", node.ID)
+	fields.Field("Name", node.Name)
+	fields.Field("Pool", node.NodePool)
+	fields.Field("Datacenter", node.Datacenter)
+	fields.Field("Class", node.NodeClass)
+	fields.Field("Address", node.HTTPAddr)
+	fields.Field("Eligibility", node.SchedulingEligibility)
+	fields.Field("Status", words.Aside(node.Status, node.StatusDescription))
 	if node.Status == api.NodeStatusDisconnected {
-		fields.field("Disconnected Since", timeText(time.Unix(node.StatusUpdatedAt, 0)))
+		fields.Field("Disconnected Since", timeText(time.Unix(node.StatusUpdatedAt, 0)))
 	}
 	addDrainFields(fields, &node.Node)
-	fields.field("Maintenance", maintenanceText(node.Maintenance))
-	fields.field("Drivers", cmp.Or(strings.Join(drivers, ", "), "none enabled"))
-	fields.field("Host Volumes", strings.Join(sortedKeys(node.HostVolumes), ", "))
+	fields.Field("Maintenance", maintenanceText(node.Maintenance))
+	fields.Field("Drivers", cmp.Or(strings.Join(drivers, ", "), "none enabled"))
+	fields.Field("Host Volumes", strings.Join(sortedKeys(node.HostVolumes), ", "))
 	return fields
 }
 
-func addDrainFields(fields *table, node *api.Node) {
+func addDrainFields(fields *output.Table, node *api.Node) {
 	last := valueOf(node.LastDrain)
 	if drain := node.DrainStrategy; drain != nil {
-		fields.field("Drain", "under way since "+timeText(drain.StartedAt))
-		fields.field("Drain Deadline", cmp.Or(timeText(drain.ForceDeadline), "none"))
-		fields.field("Drain Ignores System Jobs", drain.IgnoreSystemJobs)
+		fields.Field("Drain", "under way since "+timeText(drain.StartedAt))
+		fields.Field("Drain Deadline", cmp.Or(timeText(drain.ForceDeadline), "none"))
+		fields.Field("Drain Ignores System Jobs", drain.IgnoreSystemJobs)
 	} else if last.Status != "" {
-		fields.field("Last Drain", fmt.Sprintf("%s at %s", last.Status, timeText(last.UpdatedAt)))
+		fields.Field("Last Drain", fmt.Sprintf("%s at %s", last.Status, timeText(last.UpdatedAt)))
 	}
 	for _, key := range sortedKeys(last.Meta) {
-		fields.field("Drain Meta", key+": "+last.Meta[key])
+		fields.Field("Drain Meta", key+": "+last.Meta[key])
 	}
 }
 
 // usageTable compares what allocations hold with what the node offers them.
-func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
+func usageTable(node *wire.Node, allocs []*wire.Allocation) *output.Table {
 	var cpu, memory, disk int
 	for _, alloc := range allocs {
 		// The sum of its tasks would miss what it holds for a version to fall back to.
@@ -177,8 +181,8 @@ func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
 		}
 	}
 	total, reserved := node.NodeResources, valueOf(node.ReservedResources)
-	rows := newTable("CPU", "Memory", "Disk")
-	rows.add(
+	rows := output.NewTable("CPU", "Memory", "Disk")
+	rows.Add(
 		fmt.Sprintf("%d/%d MHz", cpu, total.Cpu.CpuShares-int64(reserved.Cpu.CpuShares)),
 		fmt.Sprintf("%d/%d MB", memory, total.Memory.MemoryMB-int64(reserved.Memory.MemoryMB)),
 		fmt.Sprintf("%d/%d MB", disk, total.Disk.DiskMB-int64(reserved.Disk.DiskMB)))
@@ -186,7 +190,7 @@ func usageTable(node *wire.Node, allocs []*wire.Allocation) *table {
 }
 
 // customTable also lists what is held of resources that the node does not declare, which plug-ins count.
-func customTable(node *wire.Node, allocs []*wire.Allocation) *table {
+func customTable(node *wire.Node, allocs []*wire.Allocation) *output.Table {
 	held := map[string]int{}
 	for name := range node.NodeResources.Custom {
 		held[name] = 0
@@ -198,12 +202,12 @@ func customTable(node *wire.Node, allocs []*wire.Allocation) *table {
 			}
 		}
 	}
-	rows := newTable("Resource", "Allocated", "Capacity")
+	rows := output.NewTable("Resource", "Allocated", "Capacity")
 	for _, name := range sortedKeys(held) {
 		if capacity, declared := node.NodeResources.Custom[name]; declared {
-			rows.add(name, held[name], capacity)
+			rows.Add(name, held[name], capacity)
 		} else {
-			rows.add(name, held[name], "")
+			rows.Add(name, held[name], "")
 		}
 	}
 	return rows

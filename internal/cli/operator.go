@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) operator() *cobra.Command {
@@ -15,7 +15,7 @@ func (a *app) operator() *cobra.Command {
 		group("raft", "Inspect and change raft's members", "  drover operator raft list-peers",
 			a.listPeers(), a.removeServer("remove-peer", "  drover operator raft remove-peer s3"), a.transferLeadership(), a.operatorRecover()),
 		group("autopilot", "Inspect the servers' health", "  drover operator autopilot health", a.autopilotHealth()),
-		a.operatorScheduler(), a.operatorSnapshot())
+		a.operatorScheduler(), a.operatorSnapshot(), a.operatorMetrics(), a.operatorProfile())
 }
 
 func (a *app) listPeers() *cobra.Command {
@@ -33,11 +33,11 @@ func (a *app) listPeers() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, config.Servers, func() {
-			rows := newTable("Node", "ID", "Address", "Leader", "Voter")
+			rows := output.NewTable("Node", "ID", "Address", "Leader", "Voter")
 			for _, peer := range config.Servers {
-				rows.add(peer.Node, peer.ID, peer.Address, peer.Leader, peer.Voter)
+				rows.Add(peer.Node, peer.ID, peer.Address, peer.Leader, peer.Voter)
 			}
-			s.out.list(rows, "The server belongs to no cluster yet")
+			s.out.List(rows, "The server belongs to no cluster yet")
 		})
 	})
 }
@@ -49,12 +49,14 @@ func (a *app) transferLeadership() *cobra.Command {
 		Example: "  drover operator raft transfer-leadership s2",
 	}
 	chosen := serverArgument(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		var reply struct{ To struct{ Address string } }
 		if _, err := s.client.Raw().Write("/v1/operator/raft/transfer-leadership?id="+url.QueryEscape(chosen(args)), nil, &reply, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("The server at %s leads", reply.To.Address)
+		s.receipt.Name = reply.To.Address
+		s.out.Linef("The server at %s leads", reply.To.Address)
 		return nil
 	})
 }
@@ -69,30 +71,25 @@ func (a *app) autopilotHealth() *cobra.Command {
 	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		health, _, err := s.client.Operator().AutopilotServerHealth(s.query())
-		if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok && refusal.StatusCode() == http.StatusTooManyRequests {
-			if json.Unmarshal([]byte(refusal.Body()), &health) == nil { // That is how an unhealthy cluster answers.
-				err = nil
-			}
-		}
-		if err == nil {
+		if err = readBadNews(err, http.StatusTooManyRequests, &health); err == nil {
 			err = format.print(s.out, health, func() { s.printHealth(health) })
 		}
 		if err == nil && !health.Healthy {
-			return exitCode(2)
+			return exitUnhealthy
 		}
 		return err
 	})
 }
 
 func (s *session) printHealth(health *api.OperatorHealthReply) {
-	fields := &table{}
-	fields.field("Healthy", health.Healthy)
-	fields.field("Failure Tolerance", health.FailureTolerance)
-	s.out.table(fields)
-	s.out.heading("Servers")
-	rows := newTable("Name", "Address", "Healthy", "Leader", "Voter", "Last Index", "Stable Since")
+	fields := &output.Table{}
+	fields.Field("Healthy", health.Healthy)
+	fields.Field("Failure Tolerance", health.FailureTolerance)
+	s.out.Table(fields)
+	s.out.Heading("Servers")
+	rows := output.NewTable("Name", "Address", "Healthy", "Leader", "Voter", "Last Index", "Stable Since")
 	for _, m := range health.Servers {
-		rows.add(m.Name, m.Address, m.Healthy, m.Leader, m.Voter, m.LastIndex, timeText(m.StableSince))
+		rows.Add(m.Name, m.Address, m.Healthy, m.Leader, m.Voter, m.LastIndex, timeText(m.StableSince))
 	}
-	s.out.table(rows)
+	s.out.Table(rows)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/raft"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/replica"
 )
 
@@ -21,6 +22,7 @@ func (a *app) operatorRecover() *cobra.Command {
 	}
 	dir := cmd.Flags().String("data-dir", "", "`DIR` that the server's agent has as its data_dir")
 	confirmed := cmd.Flags().Bool("yes", false, "recover, and not only show what that would do")
+	a.receiptFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *dir == "" {
 			return usagef("-data-dir is required")
@@ -29,11 +31,12 @@ func (a *app) operatorRecover() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.receipt.Index = survivor.LastIndex
 		a.printSurvivor(survivor)
 		if *confirmed {
 			err = a.recoverFrom(survivor)
 		} else {
-			a.out.linef("Nothing has been changed. Run this on each survivor, and add -yes on the one with the highest last term and, of those, index.")
+			a.out.Linef("Nothing has been changed. Run this on each survivor, and add -yes on the one with the highest last term and, of those, index.")
 		}
 		return errors.Join(err, survivor.Close())
 	}
@@ -49,26 +52,26 @@ func serverFolder(dir string) string {
 }
 
 func (a *app) printSurvivor(s *replica.Survivor) {
-	fields := &table{}
-	fields.field("Server ID", s.ServerID)
-	fields.field("Cluster ID", s.ClusterID)
-	fields.field("Last Term", s.LastTerm)
-	fields.field("Last Index", s.LastIndex)
-	fields.field("Last Write", timeText(s.LastWrite))
-	a.out.table(fields)
-	a.out.heading("Members")
-	rows := newTable("ID", "Address", "Voter", "After Recovery")
+	fields := &output.Table{}
+	fields.Field("Server ID", s.ServerID)
+	fields.Field("Cluster ID", s.ClusterID)
+	fields.Field("Last Term", s.LastTerm)
+	fields.Field("Last Index", s.LastIndex)
+	fields.Field("Last Write", timeText(s.LastWrite))
+	a.out.Table(fields)
+	a.out.Heading("Members")
+	rows := output.NewTable("ID", "Address", "Voter", "After Recovery")
 	for _, member := range s.Members {
 		fate := "removed"
 		if string(member.ID) == s.ServerID {
 			fate = "the only member"
 		}
-		rows.add(member.ID, member.Address, member.Suffrage == raft.Voter, fate)
+		rows.Add(member.ID, member.Address, member.Suffrage == raft.Voter, fate)
 	}
-	a.out.table(rows)
-	a.out.heading("What Recovery Does")
-	a.out.linef("This server becomes the only member of a new cluster, which refuses the others until their data folders are emptied.")
-	a.out.linef("Writes that never reached it are lost, even if they were acknowledged. Any in its log that were never acknowledged take effect.")
+	a.out.Table(rows)
+	a.out.Heading("What Recovery Does")
+	a.out.Linef("This server becomes the only member of a new cluster, which refuses the others until their data folders are emptied.")
+	a.out.Linef("Writes that never reached it are lost, even if they were acknowledged. Any in its log that were never acknowledged take effect.")
 	if s.Interrupted {
 		a.warn("an earlier recovery was interrupted, and the server will not start until one is finished")
 	}
@@ -77,7 +80,8 @@ func (a *app) printSurvivor(s *replica.Survivor) {
 func (a *app) recoverFrom(s *replica.Survivor) error {
 	cluster, err := s.Recover()
 	if err == nil {
-		a.out.linef("Recovered as cluster %s. Start this server, and then the others on empty data folders, with retry_join naming it.", cluster)
+		a.receipt.ID = cluster
+		a.out.Linef("Recovered as cluster %s. Start this server, and then the others on empty data folders, with retry_join naming it.", cluster)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
@@ -53,14 +54,14 @@ func (a *app) schedulerGetConfig() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, struct{ SchedulerConfig *wire.SchedulerConfig }{config}, func() {
-			fields := &table{}
-			fields.field("Scheduler Algorithm", config.SchedulerAlgorithm)
-			fields.field("Reserve After", valueOf(config.ReserveAfter))
+			fields := &output.Table{}
+			fields.Field("Scheduler Algorithm", config.SchedulerAlgorithm)
+			fields.Field("Reserve After", valueOf(config.ReserveAfter))
 			for _, setting := range schedulerSwitches(config) {
-				fields.field(setting.label, *setting.on)
+				fields.Field(setting.label, *setting.on)
 			}
-			fields.field("Modify Index", config.ModifyIndex)
-			s.out.table(fields)
+			fields.Field("Modify Index", config.ModifyIndex)
+			s.out.Table(fields)
 		})
 	})
 }
@@ -82,6 +83,7 @@ func (a *app) schedulerSetConfig() *cobra.Command {
 	for _, setting := range schedulerSwitches(&given) {
 		flags.BoolVar(setting.on, setting.flag, false, setting.usage)
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		config, err := s.schedulerConfig()
 		if err != nil {
@@ -108,6 +110,6 @@ func (s *session) setSchedulerConfig(config *wire.SchedulerConfig) error {
 	if !reply.Updated {
 		return errors.New("the configuration was changed meanwhile, so nothing was set; try again")
 	}
-	s.out.linef("Updated the scheduler's configuration")
+	s.out.Linef("Updated the scheduler's configuration")
 	return nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/atomicfile"
 	"github.com/drover-sched/drover/internal/backup"
 	"github.com/drover-sched/drover/internal/keyring"
 )
@@ -33,6 +33,7 @@ func (a *app) backupSave() *cobra.Command {
 	}
 	stale := cmd.Flags().Bool("stale", false, "take the answering server's own copy, even with no leader")
 	keys := cmd.Flags().String("keyring", "", "also save the keys to the variables, by adding them to `FILE`")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if *keys != "" && filepath.Clean(*keys) == filepath.Clean(args[0]) {
 			return usagef("the keyring needs a file of its own")
@@ -41,12 +42,13 @@ func (a *app) backupSave() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.out.linef("Saved and verified %s, at index %d", args[0], meta.Index)
+		s.receipt.Files, s.receipt.Index = []string{args[0]}, meta.Index
+		s.out.Linef("Saved and verified %s, at index %d", args[0], meta.Index)
 		if *keys != "" {
 			return s.saveKeyring(*keys, meta.KeyIDs, *stale)
 		}
 		if len(meta.KeyIDs) > 0 {
-			s.out.linef("Its variables can be restored only with the cluster's keyring, which -keyring FILE saves")
+			s.out.Linef("Its variables can be restored only with the cluster's keyring, which -keyring FILE saves")
 		}
 		return nil
 	})
@@ -60,10 +62,12 @@ func (s *session) saveSnapshot(path string, stale bool) (meta backup.Meta, _ err
 		return meta, err
 	}
 	defer body.Close()
+	meter := s.out.Meter()
+	defer meter.Close()
 	err = replaceFile(path, func(file *os.File) (err error) {
-		size, err := io.Copy(file, body)
+		size, err := io.Copy(file, io.TeeReader(body, meter.Transfer("Saving "+path, 0)))
 		if err == nil {
-			meta, err = backup.Verify(io.NewSectionReader(file, 0, size))
+			meta, err = backup.Verify(io.TeeReader(io.NewSectionReader(file, 0, size), meter.Transfer("Verifying "+path, size)))
 		}
 		return err
 	})
@@ -98,9 +102,10 @@ func (s *session) saveKeyring(path string, needed []string, stale bool) error {
 	switch {
 	case err != nil:
 	case ring.Empty():
-		s.out.linef("The cluster has no keys yet, so there is no keyring to save")
+		s.out.Linef("The cluster has no keys yet, so there is no keyring to save")
 	default:
-		s.out.linef("Saved the keyring to %s; whoever has both files can read every variable", path)
+		s.receipt.Files = append(s.receipt.Files, path)
+		s.out.Linef("Saved the keyring to %s; whoever has both files can read every variable", path)
 	}
 	return err
 }
@@ -121,11 +126,7 @@ func replaceFile(path string, fill func(*os.File) error) error {
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return atomicfile.SyncDir(filepath.Dir(path))
 }
 
 func (a *app) backupRestore() *cobra.Command {
@@ -138,6 +139,7 @@ func (a *app) backupRestore() *cobra.Command {
 	}
 	keys := cmd.Flags().String("keyring", "", "add the keys in `FILE` to the cluster's")
 	drop := cmd.Flags().Bool("drop-locked-variables", false, "leave out the variables whose keys are lost")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		options := s.write()
 		if *keys != "" {
@@ -152,11 +154,18 @@ func (a *app) backupRestore() *cobra.Command {
 			return err
 		}
 		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
 		var reply struct{ Warnings []string }
-		written, err := s.client.Raw().Write(fmt.Sprint(snapshotRoute, "?drop_locked_variables=", *drop), bufio.NewReader(file), &reply, options)
-		if err == nil {
+		meter := s.out.Meter()
+		body := io.TeeReader(file, meter.Transfer("Sending "+args[0], info.Size()))
+		written, err := s.client.Raw().Write(fmt.Sprint(snapshotRoute, "?drop_locked_variables=", *drop), body, &reply, options)
+		if meter.Close(); err == nil {
+			s.receipt.Index = written.LastIndex
 			s.warn(reply.Warnings...)
-			s.out.linef("Restored %s; the cluster is now at index %d", args[0], written.LastIndex)
+			s.out.Linef("Restored %s; the cluster is now at index %d", args[0], written.LastIndex)
 		}
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/backup/contents"
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -47,22 +48,22 @@ type snapshotReport struct {
 }
 
 func (a *app) printSnapshot(report snapshotReport) {
-	fields := &table{}
-	fields.field("Format", report.FormatVersion)
-	fields.field("Index", report.Index)
-	fields.field("Taken", timeText(report.CreateTime))
-	fields.field("State Size", humanize.IBytes(uint64(report.StateBytes)))
-	fields.field("Keys Needed", cmp.Or(strings.Join(report.KeyIDs, ", "), "none"))
+	fields := &output.Table{}
+	fields.Field("Format", report.FormatVersion)
+	fields.Field("Index", report.Index)
+	fields.Field("Taken", timeText(report.CreateTime))
+	fields.Field("State Size", humanize.IBytes(uint64(report.StateBytes)))
+	fields.Field("Keys Needed", cmp.Or(strings.Join(report.KeyIDs, ", "), "none"))
 	if report.Redacted {
-		fields.field("Redacted", "yes, so it cannot be restored")
+		fields.Field("Redacted", "yes, so it cannot be restored")
 	}
-	a.out.table(fields)
-	a.out.heading("Records")
-	rows := newTable("Kind", "Count")
+	a.out.Table(fields)
+	a.out.Heading("Records")
+	rows := output.NewTable("Kind", "Count")
 	for _, kind := range sortedKeys(report.Counts) {
-		rows.add(kind, report.Counts[kind])
+		rows.Add(kind, report.Counts[kind])
 	}
-	a.out.table(rows)
+	a.out.Table(rows)
 }
 
 func countRecords(st *state.Snapshot) map[string]int {

@@ -9,7 +9,10 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/periodic"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -43,7 +46,7 @@ func launchText(launch time.Time) string {
 	if launch.IsZero() {
 		return ""
 	}
-	return described(timeText(launch), "in "+time.Until(launch).Round(time.Second).String())
+	return words.Aside(timeText(launch), "in "+time.Until(launch).Round(time.Second).String())
 }
 
 // explainParent says how a job that runs nothing itself comes to have children.
@@ -53,35 +56,35 @@ func (s *session) explainParent(id string) error {
 	case err != nil:
 		return err
 	case job.IsParameterized():
-		s.out.linef("It runs when it is dispatched, as with `%s`", s.command(dispatchUsage(job)))
+		s.out.Linef("It runs when it is dispatched, as with `%s`", s.command(dispatchUsage(job)))
 	case job.IsPeriodic():
-		s.out.linef("Next launch: %s", nextLaunch(job))
-		s.out.linef("To launch it now, run `%s`", s.command("job periodic force "+id))
+		s.out.Linef("Next launch: %s", nextLaunch(job))
+		s.out.Linef("To launch it now, run `%s`", s.command("job periodic force "+id))
 	}
 	return nil
 }
 
 func dispatchUsage(job *api.Job) string {
-	words := []string{"job dispatch"}
+	line := []string{"job dispatch"}
 	for _, key := range job.ParameterizedJob.MetaRequired {
-		words = append(words, "-meta "+key+"=VALUE")
+		line = append(line, "-meta "+key+"=VALUE")
 	}
-	words = append(words, *job.ID)
+	line = append(line, *job.ID)
 	if job.ParameterizedJob.Payload == "required" {
-		words = append(words, "FILE")
+		line = append(line, "FILE")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(line, " ")
 }
 
-func addParentFields(fields *table, job *api.Job) {
+func addParentFields(fields *output.Table, job *api.Job) {
 	if p := job.Periodic; p != nil {
-		fields.field("Schedule", described(strings.Join(cronsOf(p), "; "), valueOf(p.TimeZone)))
-		fields.field("Next Launch", nextLaunch(job))
+		fields.Field("Schedule", words.Aside(strings.Join(cronsOf(p), "; "), valueOf(p.TimeZone)))
+		fields.Field("Next Launch", nextLaunch(job))
 	}
 	if p := job.ParameterizedJob; p != nil {
-		fields.field("Payload", p.Payload)
-		fields.field("Required Meta", strings.Join(p.MetaRequired, ", "))
-		fields.field("Optional Meta", strings.Join(p.MetaOptional, ", "))
+		fields.Field("Payload", p.Payload)
+		fields.Field("Required Meta", strings.Join(p.MetaRequired, ", "))
+		fields.Field("Optional Meta", strings.Join(p.MetaOptional, ", "))
 	}
 }
 
@@ -89,23 +92,18 @@ func addParentFields(fields *table, job *api.Job) {
 func (s *session) printChildren(id string, counts api.JobChildrenSummary) error {
 	query := s.query()
 	query.Prefix, query.Filter = id+"/", fmt.Sprintf("ParentID == %q", id)
-	children, _, err := s.client.Jobs().List(query)
+	children, _, err := reader[[]*wire.JobStub](s, "/v1/jobs")(query)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(children, func(a, b *api.JobListStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
-	s.out.heading("Children: %d pending, %d running, %d dead", counts.Pending, counts.Running, counts.Dead)
-	shown := children
-	if !s.verbose {
-		shown = children[:min(len(children), maxChildrenShown)]
-	}
-	rows := newTable("ID", "Status", "Submitted")
+	slices.SortFunc(children, func(a, b *wire.JobStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+	s.out.Heading("Children: %d pending, %d running, %d dead", counts.Pending, counts.Running, counts.Dead)
+	shown, printRest := firstOf(s, children, maxChildrenShown)
+	rows := output.NewTable("ID", "Status", "Submitted")
 	for _, child := range shown {
-		rows.add(child.ID, jobStatusText(child.Status, child.Stop), nanosText(child.SubmitTime))
+		rows.Add(child.ID, outcomeText(child), nanosText(child.SubmitTime))
 	}
-	s.out.list(rows, "None")
-	if more := len(children) - len(shown); more > 0 {
-		s.out.linef("and %d more, which -verbose lists", more)
-	}
+	s.out.List(rows, "None")
+	printRest()
 	return nil
 }

@@ -8,9 +8,13 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/drover-sched/drover/internal/suggest"
+	"github.com/drover-sched/drover/internal/words"
 )
 
-const maxCandidatesShown = 10
+const (
+	maxCandidatesShown  = 10
+	enoughToSuggestFrom = 1000
+)
 
 // noMatch says that nothing has an ID with some prefix.
 type noMatch struct{ error }
@@ -20,9 +24,9 @@ type lookup[T any] struct {
 	kind     string
 	list     func(*api.QueryOptions) ([]T, *api.QueryMeta, error)
 	id       func(T) string
-	describe func(T) string  // tells it from others with the same prefix
-	known    func() []string // if not nil, the IDs to suggest from
-	advice   string          // for when nothing matches
+	describe func(T) string // tells it from others with the same prefix
+	suggests bool           // whether its IDs are words, which can be misspelled
+	advice   string         // for when nothing matches
 }
 
 // find prefers an ID that is the prefix itself to those that only begin with it.
@@ -39,23 +43,37 @@ func (l lookup[T]) find(s *session, prefix string) (found T, err error) {
 	if exact := slices.DeleteFunc(slices.Clone(matches), func(m T) bool { return l.id(m) != prefix }); len(exact) > 0 {
 		matches = exact
 	}
-	return l.only(prefix, matches)
+	return l.only(s, prefix, matches)
 }
 
-func (l lookup[T]) only(prefix string, matches []T) (found T, err error) {
+// hint suggests an ID like one that matched nothing. A failure only costs the suggestion.
+func (l lookup[T]) hint(s *session, prefix string) string {
+	if !l.suggests {
+		return ""
+	}
+	query := s.query()
+	query.PerPage = enoughToSuggestFrom
+	records, _, _ := l.list(query)
+	var ids []string
+	for _, record := range records {
+		ids = append(ids, l.id(record))
+	}
+	return suggest.Hint(prefix, ids)
+}
+
+func (l lookup[T]) only(s *session, prefix string, matches []T) (found T, err error) {
 	switch len(matches) {
 	case 0:
-		var hint string
-		if l.known != nil {
-			hint = suggest.Hint(prefix, l.known())
-		}
-		return found, noMatch{fmt.Errorf("no %s matches %q%s; %s", l.kind, prefix, hint, l.advice)}
+		return found, noMatch{fmt.Errorf("no %s matches %q%s; %s", l.kind, prefix, l.hint(s, prefix), l.advice)}
 	case 1:
 		return matches[0], nil
 	}
-	lines := []string{fmt.Sprintf("%q matches %s; say which:", prefix, plural(len(matches), l.kind))}
+	lines := []string{fmt.Sprintf("%q matches %s; say which:", prefix, words.Count(len(matches), l.kind))}
 	for _, match := range matches[:min(len(matches), maxCandidatesShown)] {
 		lines = append(lines, "  "+l.id(match)+"  "+l.describe(match))
+	}
+	if more := len(matches) - maxCandidatesShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
 	return found, errorOfLines(lines)
 }

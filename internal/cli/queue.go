@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 const (
@@ -38,25 +40,25 @@ another job or for a turn come last. Every namespace is listed, unless one is ch
 			return err
 		}
 		if meta.NextToken != "" {
-			defer s.err.linef("%d jobs wait in all. For more, add -page-token %s", queue.Total, meta.NextToken)
+			defer s.err.Linef("%d jobs wait in all. For more, add -page-token %s", queue.Total, meta.NextToken)
 		}
 		return format.print(s.out, queue, func() { s.printQueue(queue) })
 	})
 }
 
 func (s *session) printQueue(queue wire.Queue) {
-	rows := newTable("Position", "Job", "Namespace", "Priority", "Waited", "Unplaced", "Cause", "Detail")
+	rows := output.NewTable("Position", "Job", "Namespace", "Priority", "Waited", "Unplaced", "Cause", "Detail")
 	for _, e := range queue.Entries {
-		rows.add(e.Position, e.JobID, e.Namespace, e.Priority, e.Wait.Round(time.Second), e.Unplaced, e.Cause, e.WaitsFor)
+		rows.Add(e.Position, e.JobID, e.Namespace, e.Priority, e.Wait.Round(time.Second), e.Unplaced, e.Cause, e.WaitsFor)
 	}
 	if queue.Total > 0 {
-		s.out.list(rows, "No such job is waiting")
+		s.out.List(rows, "No such job is waiting")
 	} else {
-		s.out.linef("No job is waiting")
+		s.out.Linef("No job is waiting")
 	}
 	for _, e := range queue.Entries {
 		if len(e.Reserved) > 0 {
-			s.out.heading("Job %q reserves the room that is freed on %s: %s", e.JobID, plural(len(e.Reserved), "node"), s.someOf(e.Reserved))
+			s.out.Heading("Job %q reserves the room that is freed on %s: %s", e.JobID, words.Count(len(e.Reserved), "node"), s.someOf(e.Reserved))
 		}
 	}
 	s.printShares(queue)
@@ -71,14 +73,14 @@ func (s *session) printShares(queue wire.Queue) {
 	if len(listed) < 2 {
 		return
 	}
-	rows := newTable("Namespace", "Weight", "Weighted Share")
+	rows := output.NewTable("Namespace", "Weight", "Weighted Share")
 	for _, usage := range queue.Namespaces {
 		if listed[usage.Name] {
-			rows.add(usage.Name, usage.Weight, percentText(usage.Share))
+			rows.Add(usage.Name, usage.Weight, percentText(usage.Share))
 		}
 	}
-	s.out.heading("Among equal priorities, the least share goes first")
-	s.out.table(rows)
+	s.out.Heading("Among equal priorities, the least share goes first")
+	s.out.Table(rows)
 }
 
 func percentText(part float64) string { return fmt.Sprintf("%.1f%%", 100*part) }

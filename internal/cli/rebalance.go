@@ -3,7 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -39,7 +41,7 @@ The exit code is 2 if a move was given up, or its new allocation failed to start
 			return err
 		}
 		if *asJSON {
-			return s.out.json(planned)
+			return s.out.JSON(planned)
 		}
 		if s.printRebalance(planned); request.DryRun || *detach || len(planned.Moves) == 0 {
 			return nil
@@ -49,28 +51,23 @@ The exit code is 2 if a move was given up, or its new allocation failed to start
 }
 
 func (s *session) printRebalance(planned wire.Rebalance) {
-	shown := planned.Moves
-	if !s.verbose {
-		shown = shown[:min(len(shown), maxStepsShown)]
-	}
-	rows := newTable("ID", "Allocation", "Namespace", "From", "To", "Reason")
+	shown, printRest := firstOf(s, planned.Moves, maxStepsShown)
+	rows := output.NewTable("ID", "Allocation", "Namespace", "From", "To", "Reason")
 	for _, move := range shown {
-		rows.add(s.id(move.AllocID), move.Name, move.Namespace, move.FromNodeName, move.ToNodeName, move.Reason)
+		rows.Add(s.id(move.AllocID), move.Name, move.Namespace, move.FromNodeName, move.ToNodeName, move.Reason)
 	}
-	s.out.list(rows, "Nothing to move.")
-	if more := len(planned.Moves) - len(shown); more > 0 {
-		s.out.linef("and %d more, which -verbose lists", more)
-	}
+	s.out.List(rows, "Nothing to move.")
+	printRest()
 	if len(planned.Emptied) > 0 {
-		s.out.heading("The moves empty %s: %s", plural(len(planned.Emptied), "node"), s.someOf(planned.Emptied))
+		s.out.Heading("The moves empty %s: %s", words.Count(len(planned.Emptied), "node"), s.someOf(planned.Emptied))
 	}
 	if len(planned.Skipped) > 0 {
-		s.out.heading("Skipped")
+		s.out.Heading("Skipped")
 		for _, why := range planned.Skipped {
-			s.out.linef("  * %s", why)
+			s.out.Linef("  * %s", why)
 		}
 	}
 	if planned.DryRun && len(planned.Moves) > 0 {
-		s.out.heading("Nothing was changed. Without -dry-run, %s would move.", plural(len(planned.Moves), "allocation"))
+		s.out.Heading("Nothing was changed. Without -dry-run, %s would move.", words.Count(len(planned.Moves), "allocation"))
 	}
 }

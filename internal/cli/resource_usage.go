@@ -6,17 +6,12 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 // usagePatience is how long a status waits for a node's measurements, which it can do without.
 const usagePatience = 5 * time.Second
-
-// until returns the session with its requests ended by another context.
-func (s *session) until(ctx context.Context) *session {
-	scoped := *s
-	scoped.ctx = ctx
-	return &scoped
-}
 
 // measure asks a node for figures, and warns if it gets none.
 func measure[T any](s *session, ask func(*api.QueryOptions) (*T, error)) *T {
@@ -61,24 +56,12 @@ func (s *session) printHostUsage(node *api.Node) {
 		return
 	}
 	memory, disk := valueOf(host.Memory), valueOf(host.AllocDirStats)
-	rows := newTable("CPU", "Memory", "Disk", "Uptime")
-	rows.add(
+	rows := output.NewTable("CPU", "Memory", "Disk", "Uptime")
+	rows.Add(
 		fmt.Sprintf("%.0f/%d MHz", host.CPUTicksConsumed, valueOf(node.NodeResources).Cpu.CpuShares),
 		sizeText(memory.Used)+"/"+sizeText(memory.Total),
 		sizeText(disk.Used)+"/"+sizeText(disk.Size),
 		time.Duration(host.Uptime)*time.Second)
-	s.out.heading("Host Usage")
-	s.out.table(rows)
-}
-
-func sizeText(bytes uint64) string {
-	const step, prefixes = 1024, "KMGTPE"
-	if bytes < step {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	size, prefix := float64(bytes)/step, 0
-	for ; size >= step; size /= step {
-		prefix++
-	}
-	return fmt.Sprintf("%.1f %ciB", size, prefixes[prefix])
+	s.out.Heading("Host Usage")
+	s.out.Table(rows)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,12 +68,13 @@ func (r rollout) awaitsOperator() bool {
 // followRollout shows a deployment until it ends or, unless patient, until only
 // promotion is left. It ends as `job run` does.
 func (s *session) followRollout(d *api.Deployment, patient bool) error {
+	s.receipt.DeploymentID = cmp.Or(s.receipt.DeploymentID, d.ID) // and not that of its rollback
 	r, err := s.showRollout(d, patient)
 	switch {
 	case err != nil || isActive(r.Deployment):
 		return err
 	case r.Status == api.DeploymentStatusSuccessful:
-		s.out.linef("Deployment %s succeeded", s.id(r.ID))
+		s.out.Linef("Deployment %s succeeded", s.id(r.ID))
 		_, err := s.awaitStart(r.JobID, afterAll)
 		return err
 	case !rollsBack(r.Deployment):
@@ -87,7 +89,7 @@ func (s *session) followRollout(d *api.Deployment, patient bool) error {
 
 // followRollback follows the version that took the place of a failed deployment's.
 func (s *session) followRollback(failed *api.Deployment) error {
-	s.out.heading("Rolling back job %q", failed.JobID)
+	s.out.Heading("Rolling back job %q", failed.JobID)
 	eval, err := s.awaitDecisions(failed.JobID)
 	if err != nil {
 		return err
@@ -112,12 +114,13 @@ func (s *session) showRollout(d *api.Deployment, patient bool) (rollout, error) 
 	// A wait on a job's evaluations ends at a change to anything that the job owns.
 	changes := s.watchJobEvals(d.JobID)
 	view := newRolloutView(s, d)
+	defer view.close()
 	for {
 		evals, err := changes.next(0)
 		if err != nil {
 			return rollout{}, err
 		}
-		nextLook := time.After(rolloutPace)
+		nextLook := time.Now().Add(rolloutPace)
 		r, err := s.readRollout(d.ID)
 		if err != nil {
 			return r, err
@@ -130,7 +133,7 @@ func (s *session) showRollout(d *api.Deployment, patient bool) (rollout, error) 
 		if !isActive(r.Deployment) || !patient && r.awaitsOperator() {
 			return r, nil
 		}
-		<-nextLook
+		s.pause(time.Until(nextLook))
 	}
 }
 

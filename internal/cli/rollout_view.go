@@ -10,16 +10,18 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
 // maxTroublesShown bounds the news of failing tasks, which tend to fail alike.
 const maxTroublesShown = 10
 
-// rolloutView prints what has changed in a rollout. It only ever adds lines, so
-// a terminal and a log show the same history.
+// rolloutView prints what has changed in a rollout. A terminal gets a table that is
+// redrawn below the news, and anything else a row for each change.
 type rolloutView struct {
 	*session
+	live       *output.Table // as last drawn
 	groupWidth int
 	rows       map[string]string // the last of each group
 	state      string            // the last news of the whole
@@ -32,8 +34,10 @@ func newRolloutView(s *session, d *api.Deployment) *rolloutView {
 	for name := range d.TaskGroups {
 		v.groupWidth = max(v.groupWidth, utf8.RuneCountInString(name))
 	}
-	s.out.linef("Deployment %s is rolling out version %d of job %q", s.id(d.ID), d.JobVersion, d.JobID)
-	s.out.linef("%-8s  %s", "Time", v.columns("Group", "Desired", "Placed", "Healthy", "Unhealthy", "Canaries", "Progress Deadline"))
+	s.out.Linef("Deployment %s is rolling out version %d of job %q", s.id(d.ID), d.JobVersion, d.JobID)
+	if !s.out.Redraws() {
+		s.out.Linef("%-8s  %s", "Time", v.columns("Group", "Desired", "Placed", "Healthy", "Unhealthy", "Canaries", "Progress Deadline"))
+	}
 	return v
 }
 
@@ -42,8 +46,21 @@ func (v *rolloutView) columns(group string, cells ...any) string {
 }
 
 func (v *rolloutView) show(r rollout) {
-	for _, name := range sortedKeys(r.TaskGroups) {
-		g := r.TaskGroups[name]
+	if v.out.Redraws() {
+		v.redraw(r.Deployment)
+	} else {
+		v.addRows(r.Deployment)
+	}
+	if isActive(r.Deployment) {
+		v.showTroubles(r.members)
+		v.showUnplaced(valueOf(r.last).FailedTGAllocs)
+		v.showState(r)
+	}
+}
+
+func (v *rolloutView) addRows(d *api.Deployment) {
+	for _, name := range sortedKeys(d.TaskGroups) {
+		g := d.TaskGroups[name]
 		deadline := cmp.Or(clockText(g.RequireProgressBy), "-")
 		row := v.columns(name, g.DesiredTotal, g.PlacedAllocs, g.HealthyAllocs, g.UnhealthyAllocs, canariesText(g), deadline)
 		if row != v.rows[name] {
@@ -51,10 +68,23 @@ func (v *rolloutView) show(r rollout) {
 			v.newsf("%s", row)
 		}
 	}
-	if isActive(r.Deployment) {
-		v.showTroubles(r.members)
-		v.showUnplaced(valueOf(r.last).FailedTGAllocs)
-		v.showState(r)
+}
+
+func (v *rolloutView) redraw(d *api.Deployment) {
+	v.live = output.NewTable("Group", "Progress", "Healthy", "Placed", "Unhealthy", "Canaries", "Deadline")
+	for _, name := range sortedKeys(d.TaskGroups) {
+		g := d.TaskGroups[name]
+		v.live.Add(name, output.Bar(g.HealthyAllocs, g.DesiredTotal), fmt.Sprintf("%d/%d", g.HealthyAllocs, g.DesiredTotal),
+			g.PlacedAllocs, g.UnhealthyAllocs, canariesText(g), clockText(g.RequireProgressBy))
+	}
+	v.out.Redraw(v.live)
+}
+
+// close leaves the last table on the terminal for good.
+func (v *rolloutView) close() {
+	if v.live != nil {
+		v.out.Erase()
+		v.out.Table(v.live)
 	}
 }
 
@@ -68,7 +98,7 @@ func (v *rolloutView) showTroubles(members []*api.AllocationListStub) {
 		v.troubled[alloc.ID] = true
 		v.newsf("Task %q is failing in allocation %s (%s) on node %s:", task, v.id(alloc.ID), alloc.Name, alloc.NodeName)
 		for _, line := range lastEvents(alloc.TaskStates[task]) {
-			v.out.linef("%8s  %s", "", line)
+			v.out.Linef("%8s  %s", "", line)
 		}
 		if len(v.troubled) == 1 {
 			v.newsf("The deployment goes on while retries and its deadline allow. Interrupting this command does not stop it.")
@@ -100,7 +130,7 @@ func (v *rolloutView) showState(r rollout) {
 
 // newsf prints a line about something that has just happened.
 func (s *session) newsf(format string, args ...any) {
-	s.out.linef("%s  %s", clockText(time.Now()), fmt.Sprintf(format, args...))
+	s.out.Linef("%s  %s", clockText(time.Now()), fmt.Sprintf(format, args...))
 }
 
 func canariesText(group *api.DeploymentState) string {

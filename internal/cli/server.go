@@ -5,6 +5,9 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) server() *cobra.Command {
@@ -26,11 +29,11 @@ func (a *app) serverMembers() *cobra.Command {
 			return err
 		}
 		return format.print(s.out, known.Members, func() {
-			rows := newTable("Name", "Address", "Status", "Role", "Datacenter", "Version")
+			rows := output.NewTable("Name", "Address", "Status", "Role", "Datacenter", "Version")
 			for _, m := range known.Members {
-				rows.add(m.Name, m.Tags["address"], m.Status, m.Tags["raft_role"], m.Tags["dc"], m.Tags["build"])
+				rows.Add(m.Name, m.Tags["address"], m.Status, m.Tags["raft_role"], m.Tags["dc"], m.Tags["build"])
 			}
-			s.out.list(rows, "No servers")
+			s.out.List(rows, "No servers")
 		})
 	})
 }
@@ -42,6 +45,7 @@ func (a *app) serverJoin() *cobra.Command {
 		Example: "  drover server join 10.0.0.4:4647",
 		Args:    cobra.MinimumNArgs(1),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, addresses []string) error {
 		var reply struct {
 			Joined int `json:"num_joined"`
@@ -49,7 +53,7 @@ func (a *app) serverJoin() *cobra.Command {
 		if _, err := s.client.Raw().Write("/v1/agent/join?"+url.Values{"address": addresses}.Encode(), nil, &reply, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Reached %s", plural(reply.Joined, "server"))
+		s.out.Linef("Reached %s", words.Count(reply.Joined, "server"))
 		return nil
 	})
 }
@@ -61,11 +65,12 @@ func (a *app) serverLeave() *cobra.Command {
 		Example: "  drover server leave -address http://10.0.0.3:4646",
 		Args:    takes(0, 0),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		if _, err := s.client.Raw().Write("/v1/agent/leave", nil, nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("The server has left its cluster, and is stopping")
+		s.out.Linef("The server has left its cluster, and is stopping")
 		return nil
 	})
 }
@@ -78,15 +83,17 @@ func (a *app) removeServer(name, example string) *cobra.Command {
 		Example: example,
 	}
 	chosen := serverArgument(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		server := chosen(args)
 		if server == "" {
 			return usagef("name the server; `drover server members` lists them")
 		}
+		s.receipt.Name = server
 		if _, err := s.client.Raw().Delete("/v1/operator/raft/peer?id="+url.QueryEscape(server), nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Removed server %q", server)
+		s.out.Linef("Removed server %q", server)
 		return nil
 	})
 }

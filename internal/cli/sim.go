@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/sim"
 )
 
@@ -27,22 +28,28 @@ func (a *app) simFuzz() *cobra.Command {
 	var config sim.FuzzConfig
 	cmd.Flags().Uint64Var(&config.Seed, "seed", 1, "the first run's seed `N`; each run after has the next (default 1)")
 	cmd.Flags().IntVar(&config.Runs, "runs", 100, "make `M` runs (default 100)")
+	asJSON := cmd.Flags().Bool("json", false, "print the runs' coverage as JSON")
 	trace := cmd.Flags().Bool("trace", false, "print every command and decision")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if config.Runs < 1 {
 			return usagef("-runs is %d, and must be at least 1", config.Runs)
 		}
-		if *trace {
+		if *trace && *asJSON {
+			return usagef("give -trace or -json, not both")
+		} else if *trace {
 			config.Trace = a.out
 		}
 		result, err := sim.Fuzz(cmd.Context(), config)
 		if violation, broken := errors.AsType[*sim.Violation](err); broken {
-			a.out.linef("# Save this, and replay it with: drover sim run -seed %d FILE", violation.Seed)
+			a.out.Linef("# Save this, and replay it with: drover sim run -seed %d FILE", violation.Seed)
 			fmt.Fprintln(a.out, strings.Join(violation.Script, "\n"))
 			return fmt.Errorf("seed %d: %w", violation.Seed, err)
 		}
 		if err != nil {
 			return fmt.Errorf("stopped after %d runs that held: %w", result.Runs, err)
+		}
+		if *asJSON {
+			return a.out.JSON(result)
 		}
 		return a.printCoverage(config.Seed, result)
 	}
@@ -50,7 +57,7 @@ func (a *app) simFuzz() *cobra.Command {
 }
 
 func (a *app) printCoverage(seed uint64, result sim.FuzzResult) error {
-	columns := tabwriter.NewWriter(a.out, 0, 0, columnGap, ' ', 0)
+	columns := tabwriter.NewWriter(a.out, 0, 0, output.ColumnGap, ' ', 0)
 	for _, what := range slices.Sorted(maps.Keys(result.Coverage)) {
 		fmt.Fprintf(columns, "%s\t%d\n", what, result.Coverage[what])
 	}
@@ -68,15 +75,14 @@ func (a *app) simRun() *cobra.Command {
 	config := sim.Config{Trace: a.out}
 	cmd.Flags().Uint64Var(&config.Seed, "seed", 1, "the seed `N` of the IDs (default 1)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		name, text, err := a.readInput(args[0])
+		name, text, err := a.readText(args[0])
 		if err != nil {
 			return err
 		}
-		script := strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n")
-		if err := sim.Replay(strings.Split(strings.TrimSuffix(script, "\n"), "\n"), config); err != nil {
+		if err := sim.Replay(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n"), config); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		a.out.linef("Every invariant held.")
+		a.out.Linef("Every invariant held.")
 		return nil
 	}
 	return cmd

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sched/drover/internal/cli/output"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/sim/whatif"
 	"github.com/drover-sched/drover/structs"
 )
@@ -36,12 +38,12 @@ func keep[T any](list *[]T, rows int) (omitted int) {
 }
 
 func (a *app) printWhatIf(r *whatIfReport) {
-	a.out.linef("Changes")
+	a.out.Linef("Changes")
 	for i, change := range r.Changes {
-		a.out.linef("%d. %s", i+1, change)
+		a.out.Linef("%d. %s", i+1, change)
 	}
 	if len(r.Changes) == 0 {
-		a.out.linef("None; this is the cluster as it is")
+		a.out.Linef("None; this is the cluster as it is")
 	} else {
 		a.printFates(r)
 	}
@@ -51,21 +53,21 @@ func (a *app) printWhatIf(r *whatIfReport) {
 	a.printParts("Pool", r.Pools, r.Omitted.Pools)
 	a.printParts("Datacenter", r.Datacenters, r.Omitted.Datacenters)
 	a.printPoints("Notes", r.Notes, 0)
-	a.out.heading("%s", r.verdict())
+	a.out.Heading("%s", r.verdict())
 }
 
 func (a *app) printOmitted(rows int) {
 	if rows > 0 {
-		a.out.linef("... and %d more; -limit 0 shows all", rows)
+		a.out.Linef("... and %d more; -limit 0 shows all", rows)
 	}
 }
 
 func (a *app) printPoints(heading string, points []string, omitted int) {
 	if len(points) > 0 {
-		a.out.heading("%s", heading)
+		a.out.Heading("%s", heading)
 	}
 	for _, point := range points {
-		a.out.linef("* %s", point)
+		a.out.Linef("* %s", point)
 	}
 	a.printOmitted(omitted)
 }
@@ -78,12 +80,12 @@ func groupName(job structs.JobKey, group string) string {
 }
 
 func (a *app) printFates(r *whatIfReport) {
-	a.out.heading("Allocations")
-	rows := newTable("Allocation", "Outcome", "From", "To", "Reason")
+	a.out.Heading("Allocations")
+	rows := output.NewTable("Allocation", "Outcome", "From", "To", "Reason")
 	for _, f := range r.Allocations {
-		rows.add(fmt.Sprintf("%s[%d]", groupName(f.Job, f.Group), f.Index), f.Outcome, f.From, f.To, f.Reason)
+		rows.Add(fmt.Sprintf("%s[%d]", groupName(f.Job, f.Group), f.Index), f.Outcome, f.From, f.To, f.Reason)
 	}
-	a.out.list(rows, "None is affected")
+	a.out.List(rows, "None is affected")
 	a.printOmitted(r.Omitted.Allocations)
 }
 
@@ -91,25 +93,25 @@ func (a *app) printShortfalls(r *whatIfReport) {
 	if len(r.Unplaced) == 0 {
 		return
 	}
-	a.out.heading("Unplaced")
-	rows := newTable("Group", "Before", "After", "Reason")
+	a.out.Heading("Unplaced")
+	rows := output.NewTable("Group", "Before", "After", "Reason")
 	for _, s := range r.Unplaced {
-		rows.add(groupName(s.Job, s.Group), s.Before, s.After, strings.Join(s.Reasons, "; "))
+		rows.Add(groupName(s.Job, s.Group), s.Before, s.After, strings.Join(s.Reasons, "; "))
 	}
-	a.out.table(rows)
+	a.out.Table(rows)
 	a.printOmitted(r.Omitted.Unplaced)
 }
 
 func (a *app) printUtilisation(r *whatIfReport) {
 	before, after := r.Cluster.Before, r.Cluster.After
-	a.out.heading("Utilisation")
-	rows := newTable("Resource", "Before", "After")
+	a.out.Heading("Utilisation")
+	rows := output.NewTable("Resource", "Before", "After")
 	add := func(name string, before, after whatif.Amount) {
 		if before.Total+after.Total > 0 {
-			rows.add(name, amountText(before), amountText(after))
+			rows.Add(name, amountText(before), amountText(after))
 		}
 	}
-	rows.add("Allocations", before.Allocations, after.Allocations)
+	rows.Add("Allocations", before.Allocations, after.Allocations)
 	add("Nodes in use", before.Nodes, after.Nodes)
 	add("CPU (MHz)", before.CPU, after.CPU)
 	add("Memory (MB)", before.MemoryMB, after.MemoryMB)
@@ -121,7 +123,7 @@ func (a *app) printUtilisation(r *whatIfReport) {
 	for _, name := range sortedKeys(custom) {
 		add(name, before.Custom[name], after.Custom[name])
 	}
-	a.out.table(rows)
+	a.out.Table(rows)
 }
 
 // printParts prints nothing of a single part, which is the whole cluster.
@@ -129,13 +131,13 @@ func (a *app) printParts(kind string, parts []whatif.Utilisation, omitted int) {
 	if len(parts)+omitted < 2 {
 		return
 	}
-	rows := newTable(kind, "Nodes in Use", "CPU", "Memory")
+	rows := output.NewTable(kind, "Nodes in Use", "CPU", "Memory")
 	for _, p := range parts {
-		rows.add(p.Name, fmt.Sprintf("%d/%d -> %d/%d", p.Before.Nodes.Used, p.Before.Nodes.Total, p.After.Nodes.Used, p.After.Nodes.Total),
+		rows.Add(p.Name, fmt.Sprintf("%d/%d -> %d/%d", p.Before.Nodes.Used, p.Before.Nodes.Total, p.After.Nodes.Used, p.After.Nodes.Total),
 			usedPart(p.Before.CPU)+" -> "+usedPart(p.After.CPU), usedPart(p.Before.MemoryMB)+" -> "+usedPart(p.After.MemoryMB))
 	}
-	a.out.linef("")
-	a.out.table(rows)
+	a.out.Linef("")
+	a.out.Table(rows)
 	a.printOmitted(omitted)
 }
 
@@ -176,9 +178,9 @@ func (r *whatIfReport) verdict() string {
 	}
 	switch old := t.UnplacedAfter - t.NewlyUnplaced; {
 	case t.NewlyUnplaced > 0 && old > 0:
-		return fmt.Sprintf("%s. The changes leave %s unplaced, besides %d from before.", text, plural(t.NewlyUnplaced, "allocation"), old)
+		return fmt.Sprintf("%s. The changes leave %s unplaced, besides %d from before.", text, words.Count(t.NewlyUnplaced, "allocation"), old)
 	case t.NewlyUnplaced > 0:
-		return fmt.Sprintf("%s. The changes leave %s unplaced.", text, plural(t.NewlyUnplaced, "allocation"))
+		return fmt.Sprintf("%s. The changes leave %s unplaced.", text, words.Count(t.NewlyUnplaced, "allocation"))
 	case !r.Fits:
 		return text + ". The changes leave a rollout or a drain stalled."
 	case old > 0:

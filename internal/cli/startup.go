@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // startup judges how far a job has come since an evaluation.
@@ -76,10 +78,10 @@ func (p progress) outcome() string {
 	case running == 0 && complete == 0:
 		return "has nothing to run"
 	case running == 0:
-		return "is complete: " + plural(complete, "allocation")
+		return "is complete: " + words.Count(complete, "allocation")
 	case complete == 0:
-		return "is running: " + plural(running, "allocation")
+		return "is running: " + words.Count(running, "allocation")
 	default:
-		return fmt.Sprintf("is running: %s, and %d complete", plural(running, "allocation"), complete)
+		return fmt.Sprintf("is running: %s, and %d complete", words.Count(running, "allocation"), complete)
 	}
 }

@@ -13,15 +13,15 @@ func (a *app) status() *cobra.Command {
 		Example: "  drover status\n  drover status 5f3a9c21",
 		Args:    takes(0, 1),
 	}
-	asJSON := jsonFlag(cmd)
+	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if len(args) == 0 {
-			return s.listJobs(*asJSON)
+			return s.listJobs("/v1/jobs", &paging{}, format)
 		}
-		showJob := func(prefix string, asJSON bool) error { return s.showJob(prefix, asJSON, false) }
+		showJob := func(prefix string, format recordFormat) error { return s.showJob(prefix, format, false) }
 		var first error
-		for _, show := range []func(string, bool) error{showJob, s.showAlloc, s.showNode, s.showEval, s.showDeployment} {
-			err := show(args[0], *asJSON)
+		for _, show := range []func(string, recordFormat) error{showJob, s.showAlloc, s.showNode, s.showEval, s.showDeployment} {
+			err := show(args[0], format)
 			if !isNoMatch(err) {
 				return err
 			}

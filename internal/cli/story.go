@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/drover-sched/drover/internal/words"
 )
 
 // failureOf is the error of a job whose allocations did not start.
@@ -32,7 +34,7 @@ func (s *session) storyOf(failed []*api.AllocationListStub) (story []string, adv
 		}
 	}
 	if len(failed) > 1 {
-		story = append(story, plural(len(failed)-1, "other allocation")+" failed too")
+		story = append(story, words.Count(len(failed)-1, "other allocation")+" failed too")
 	}
 	return story, advice
 }

@@ -9,11 +9,12 @@ func (a *app) systemGC() *cobra.Command {
 		Example: "  drover system gc",
 		Args:    takes(0, 0),
 	}
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		if _, err := s.client.Raw().Write("/v1/system/gc", nil, nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Collected the garbage")
+		s.out.Linef("Collected the garbage")
 		return nil
 	})
 }

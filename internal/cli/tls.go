@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/pki"
 )
 
@@ -25,33 +26,56 @@ func (a *app) tls() *cobra.Command {
 			a.tlsCertCreate(), a.tlsInfo("  drover tls cert info global-server-nomad.pem")))
 }
 
+// certificateReport is what `tls ... info` shows of a certificate.
+type certificateReport struct {
+	Subject, Issuer      string
+	Authority            bool
+	Names                string
+	PermittedDomains     []string
+	Expires              time.Time
+	Status               string // "valid", or else what is wrong with its dates
+	SerialNumber, SHA256 string
+}
+
 func (a *app) tlsInfo(example string) *cobra.Command {
-	return &cobra.Command{
-		Use: "info FILE", Short: "Describe the certificates in a file", Example: example,
-		Args: takes(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			certificates, err := pki.ReadCertificates(args[0])
-			for i, certificate := range certificates {
-				if i > 0 {
-					a.out.linef("")
-				}
-				fields, status := &table{}, "valid"
-				if err := pki.CheckDates(certificate); err != nil {
-					status = err.Error()
-				}
-				fields.field("Subject", certificate.Subject)
-				fields.field("Issuer", certificate.Issuer.CommonName)
-				fields.field("Authority", certificate.IsCA)
-				fields.field("Names", pki.Names(certificate))
-				fields.field("Permitted Domains", strings.Join(certificate.PermittedDNSDomains, ", "))
-				fields.field("Expires", timeText(certificate.NotAfter))
-				fields.field("Status", status)
-				fields.field("Serial Number", certificate.SerialNumber)
-				fields.field("SHA-256", fmt.Sprintf("%x", sha256.Sum256(certificate.Raw)))
-				a.out.table(fields)
-			}
+	cmd := &cobra.Command{Use: "info [flags] FILE", Short: "Describe the certificates in a file", Example: example, Args: takes(1, 1)}
+	format := addRecordFormat(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		certificates, err := pki.ReadCertificates(args[0])
+		if err != nil {
 			return err
-		},
+		}
+		reports := make([]certificateReport, len(certificates))
+		for i, c := range certificates {
+			reports[i] = certificateReport{
+				Subject: c.Subject.String(), Issuer: c.Issuer.CommonName, Authority: c.IsCA, Names: pki.Names(c), PermittedDomains: c.PermittedDNSDomains,
+				Expires: c.NotAfter, Status: "valid", SerialNumber: c.SerialNumber.String(), SHA256: fmt.Sprintf("%x", sha256.Sum256(c.Raw)),
+			}
+			if err := pki.CheckDates(c); err != nil {
+				reports[i].Status = err.Error()
+			}
+		}
+		return format.print(a.out, reports, func() { a.printCertificates(reports) })
+	}
+	return cmd
+}
+
+func (a *app) printCertificates(reports []certificateReport) {
+	for i, r := range reports {
+		if i > 0 {
+			a.out.Linef("")
+		}
+		fields := &output.Table{}
+		fields.Field("Subject", r.Subject)
+		fields.Field("Issuer", r.Issuer)
+		fields.Field("Authority", r.Authority)
+		fields.Field("Names", r.Names)
+		fields.Field("Permitted Domains", strings.Join(r.PermittedDomains, ", "))
+		fields.Field("Expires", timeText(r.Expires))
+		fields.Field("Status", r.Status)
+		fields.Field("Serial Number", r.SerialNumber)
+		fields.Field("SHA-256", r.SHA256)
+		a.out.Table(fields)
 	}
 }
 
@@ -86,7 +110,8 @@ func (a *app) savePair(name string, pair pki.Pair) error {
 	if err := createFile(keyFile, key, 0o600); err != nil {
 		return errors.Join(err, os.Remove(certFile))
 	}
-	a.out.linef("Wrote %s, which expires on %s, and its key %s", certFile, pair.Chain[0].NotAfter.Format(time.DateOnly), keyFile)
+	a.receipt.Files = []string{certFile, keyFile}
+	a.out.Linef("Wrote %s, which expires on %s, and its key %s", certFile, pair.Chain[0].NotAfter.Format(time.DateOnly), keyFile)
 	return nil
 }
 

@@ -33,6 +33,7 @@ func (a *app) tlsCACreate() *cobra.Command {
 	} {
 		flags.StringArrayVar(field, name, nil, "`TEXT` for that part of its subject")
 	}
+	a.receiptFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		expiry, err := expiryAfter(*days)
 		if err = cmp.Or(err, checkLabels("domain", *domain)); err != nil {

@@ -35,6 +35,7 @@ Add the names or addresses by which people will reach the agent's HTTP API.`,
 		Args:    takes(0, 0),
 		RunE:    func(*cobra.Command, []string) error { return c.run() },
 	}
+	a.receiptFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.server, "server", false, "for a server, which can read and change everything")
 	flags.BoolVar(&c.node, "client", false, "for a client: a node that runs allocations")

@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,15 +30,45 @@ func group(name, short, example string, commands ...*cobra.Command) *cobra.Comma
 			if len(args) == 0 {
 				return errors.Join(cmd.Help(), exitCode(1))
 			}
-			var names []string
-			for _, sub := range cmd.Commands() {
-				names = append(names, sub.Name())
-			}
-			return usagef("unknown command %q%s", args[0], suggest.Hint(args[0], names))
+			return unknownCommand(cmd, args[0])
 		},
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// subcommand returns nil if there is none of that name.
+func subcommand(parent *cobra.Command, name string) *cobra.Command {
+	for _, sub := range parent.Commands() {
+		if sub.Name() == name {
+			return sub
+		}
+	}
+	return nil
+}
+
+// commandName returns a command's words, less the program's name.
+func commandName(cmd *cobra.Command) string {
+	return strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
+}
+
+// unknownCommand suggests commands of that very name one level down, as `alloc logs` for `logs`, or else one that is spelled alike.
+func unknownCommand(parent *cobra.Command, name string) error {
+	var names, deeper []string
+	for _, sub := range parent.Commands() {
+		names = append(names, sub.Name())
+		if subcommand(sub, name) != nil {
+			deeper = append(deeper, strconv.Quote(sub.Name()+" "+name))
+		}
+	}
+	hint := suggest.Hint(name, names)
+	switch {
+	case len(deeper) > 0:
+		hint = fmt.Sprintf(" (did you mean %s?)", strings.Join(deeper, " or "))
+	case hint == "" && (name == "list" || name == "ls" || name == "info") && slices.Contains(names, "status"):
+		hint = ` (did you mean "status"?)`
+	}
+	return usagef("unknown command %q%s", name, hint)
 }
 
 // takes checks the number of a command's arguments.
@@ -61,9 +92,7 @@ func doubleDashes(root *cobra.Command, args []string) []string {
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		arg := args[i]
 		if !strings.HasPrefix(arg, "-") {
-			if at := slices.IndexFunc(cmd.Commands(), func(sub *cobra.Command) bool { return sub.Name() == arg }); at >= 0 {
-				cmd = cmd.Commands()[at]
-			}
+			cmd = cmp.Or(subcommand(cmd, arg), cmd)
 			continue
 		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
@@ -83,7 +112,11 @@ func flagError(cmd *cobra.Command, err error) error {
 		return usageError{err}
 	}
 	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "-"+flag.Name) })
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "-"+flag.Name)
+		}
+	})
 	name := "-" + unknown.GetSpecifiedName()
 	return usagef("unknown flag %s%s", name, suggest.Hint(name, names))
 }
@@ -111,42 +144,4 @@ func keyValue(use func(key, value string)) func(string) error {
 		use(key, value)
 		return nil
 	}
-}
-
-// jobAlias makes a second instance of a job subcommand fit for the top level.
-func jobAlias(cmd *cobra.Command) *cobra.Command {
-	cmd.Short = fmt.Sprintf("Short for `job %s`", cmd.Name())
-	return cmd
-}
-
-// usageText lists flags with one dash, as the examples and Nomad's manuals write them.
-func usageText(cmd *cobra.Command) error {
-	out := cmd.OutOrStderr()
-	columns := tabwriter.NewWriter(out, 0, 0, columnGap, ' ', 0)
-	if cmd.HasSubCommands() {
-		fmt.Fprintf(columns, "Usage:\n  %s COMMAND\n\nCommands:\n", cmd.CommandPath())
-		for _, sub := range cmd.Commands() {
-			if sub.IsAvailableCommand() {
-				fmt.Fprintf(columns, "  %s\t%s\n", sub.Name(), sub.Short)
-			}
-		}
-	} else {
-		fmt.Fprintf(columns, "Usage:\n  %s\n", cmd.UseLine())
-	}
-	heading := "\nFlags:\n"
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || flag.Name == "help" {
-			return
-		}
-		value, usage := pflag.UnquoteUsage(flag)
-		if flag.NoOptDefVal != "" {
-			value = ""
-		}
-		fmt.Fprintf(columns, "%s  -%s %s\t%s\n", heading, flag.Name, value, usage)
-		heading = ""
-	})
-	if cmd.HasExample() {
-		fmt.Fprintf(columns, "\nExamples:\n%s\n", cmd.Example)
-	}
-	return columns.Flush()
 }

@@ -53,23 +53,19 @@ func (a *app) varList() *cobra.Command {
 		Example: "  drover var list\n  drover var list -out terse nomad/jobs/",
 		Args:    takes(0, 1),
 	}
-	format, flags := addVarFormat(cmd, "table", "json", "terse", "go-template"), cmd.Flags()
-	filter := flags.String("filter", "", "only those that match this `EXPRESSION`")
-	perPage := flags.Int32("per-page", 0, "list at most this `NUMBER`")
-	page := flags.String("page-token", "", "start at the page with this `TOKEN`")
+	format := addVarFormat(cmd, "table", "json", "terse", "go-template")
+	page := addPaging(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if err := format.settle(s.defaultVarFormat()); err != nil {
 			return err
 		}
-		query := s.query()
-		query.Prefix, query.Filter, query.PerPage, query.NextToken = strings.Join(args, ""), *filter, *perPage, *page
+		query := page.query(s)
+		query.Prefix = strings.Join(args, "")
 		variables, meta, err := s.client.Variables().List(query)
 		if err != nil {
 			return err
 		}
-		if meta.NextToken != "" {
-			defer s.err.linef("There are more; add -page-token %s", meta.NextToken)
-		}
+		defer s.offerNextPage(meta)
 		return s.printVariables(variables, format)
 	})
 }
@@ -81,14 +77,16 @@ func (a *app) varPurge() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	checkIndex := cmd.Flags().Uint64("check-index", 0, "only if its modify `INDEX` is this")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) (err error) {
+		s.receipt.Name = args[0]
 		if path := escapeVarPath(args[0]); cmd.Flags().Changed("check-index") {
 			_, err = s.client.Variables().CheckedDelete(path, *checkIndex, s.write())
 		} else {
 			_, err = s.client.Variables().Delete(path, s.write())
 		}
 		if err == nil {
-			s.out.linef("Purged variable %q", args[0])
+			s.out.Linef("Purged variable %q", args[0])
 		}
 		return explainConflict(err)
 	})

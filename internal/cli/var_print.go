@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/suggest"
 )
 
@@ -31,7 +32,7 @@ func addVarFormat(cmd *cobra.Command, choices ...string) *varFormat {
 
 // defaultVarFormat is Nomad's, on which scripts rely.
 func (s *session) defaultVarFormat() string {
-	if s.process.Terminal {
+	if s.out.IsTerminal() {
 		return "table"
 	}
 	return "json"
@@ -59,21 +60,21 @@ func (f *varFormat) settle(fallback string) (err error) {
 func (s *session) printVariable(v *api.Variable, f *varFormat) (err error) {
 	switch f.name {
 	case "json":
-		return s.out.json(v)
+		return s.out.JSON(v)
 	case "go-template":
-		return f.template.Execute(s.verbatim(), v)
+		return f.template.Execute(s.out.Verbatim(), v)
 	case "hcl":
-		_, err = s.verbatim().Write(formatVarHCL(v))
+		_, err = s.out.Verbatim().Write(formatVarHCL(v))
 	case "table":
-		fields := &table{}
-		fields.field("Namespace", v.Namespace)
-		fields.field("Path", v.Path)
-		fields.field("Created", nanosText(v.CreateTime))
-		fields.field("Modified", nanosText(v.ModifyTime))
-		fields.field("Modify Index", v.ModifyIndex)
-		s.out.table(fields)
-		s.out.heading("Items")
-		s.out.table(fieldsOf(v.Items))
+		fields := &output.Table{}
+		fields.Field("Namespace", v.Namespace)
+		fields.Field("Path", v.Path)
+		fields.Field("Created", nanosText(v.CreateTime))
+		fields.Field("Modified", nanosText(v.ModifyTime))
+		fields.Field("Modify Index", v.ModifyIndex)
+		s.out.Table(fields)
+		s.out.Heading("Items")
+		s.out.Table(output.Fields(v.Items))
 	}
 	return err
 }
@@ -83,33 +84,33 @@ func (s *session) printItem(v *api.Variable, key string) error {
 	if !known {
 		return fmt.Errorf("variable %q has no item %q%s", v.Path, key, suggest.Hint(key, sortedKeys(v.Items)))
 	}
-	if s.process.Terminal && !strings.HasSuffix(value, "\n") {
+	if s.out.IsTerminal() && !strings.HasSuffix(value, "\n") {
 		value += "\n"
 	}
-	_, err := io.WriteString(s.verbatim(), value)
+	_, err := io.WriteString(s.out.Verbatim(), value)
 	return err
 }
 
 func (s *session) printVariables(variables []*api.VariableMetadata, f *varFormat) error {
 	switch f.name {
 	case "json":
-		return s.out.json(variables)
+		return s.out.JSON(variables)
 	case "go-template":
-		return f.template.Execute(s.verbatim(), variables)
+		return f.template.Execute(s.out.Verbatim(), variables)
 	case "terse":
 		for _, v := range variables {
 			if s.namespace == api.AllNamespacesNamespace {
-				s.out.linef("%s@%s", v.Path, v.Namespace)
+				s.out.Linef("%s@%s", v.Path, v.Namespace)
 			} else {
-				s.out.linef("%s", v.Path)
+				s.out.Linef("%s", v.Path)
 			}
 		}
 	default:
-		rows := newTable("Path", "Namespace", "Modify Index", "Modified")
+		rows := output.NewTable("Path", "Namespace", "Modify Index", "Modified")
 		for _, v := range variables {
-			rows.add(v.Path, v.Namespace, v.ModifyIndex, nanosText(v.ModifyTime))
+			rows.Add(v.Path, v.Namespace, v.ModifyIndex, nanosText(v.ModifyTime))
 		}
-		s.out.list(rows, "No variables")
+		s.out.List(rows, "No variables")
 	}
 	return nil
 }

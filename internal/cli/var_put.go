@@ -53,7 +53,7 @@ func (s *session) putVariable(variable *api.Variable, force bool, format *varFor
 		return explainConflict(err)
 	}
 	if format.name == "" { // The items are printed only when asked for, lest they end up in a log.
-		s.out.linef("Stored variable %q, with modify index %d", stored.Path, stored.ModifyIndex)
+		s.out.Linef("Stored variable %q, with modify index %d", stored.Path, stored.ModifyIndex)
 	}
 	return s.printVariable(stored, format)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,8 +15,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/hashicorp/nomad/api"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // read returns the content of "@FILE" or "-". If that has a byte-order mark, it is made plain UTF-8.
@@ -28,7 +25,7 @@ func (in *varArgs) read(arg string) (name string, text []byte, err error) {
 	}
 	in.stdinUsed = in.stdinUsed || path == "-"
 	if name, text, err = in.readInput(path); err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+		text, err = withoutBOM(text)
 	}
 	return name, text, err
 }
@@ -50,7 +47,7 @@ func (in *varArgs) readSpec(arg string) (*api.Variable, error) {
 	switch {
 	case !utf8.Valid(text):
 		return nil, fmt.Errorf("%s is not text; save it as UTF-8", name)
-	case in.syntax == "json" || in.syntax == "" && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+	case in.syntax == "json" || in.syntax == "" && isJSONObject(text):
 		return parseVarJSON(name, text)
 	case in.syntax == "hcl" || in.syntax == "":
 		return parseVarHCL(name, text)
@@ -59,13 +56,8 @@ func (in *varArgs) readSpec(arg string) (*api.Variable, error) {
 }
 
 func parseVarJSON(name string, text []byte) (*api.Variable, error) {
-	variable, decoder := &api.Variable{}, json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(variable)
-	if err == nil && decoder.More() {
-		err = errors.New("more follows the first object")
-	}
-	if err != nil {
+	variable := &api.Variable{}
+	if err := decodeStrictly(text, variable); err != nil {
 		return nil, fmt.Errorf(`%s is not a variable such as {"Items": {"key": "value"}}: %w`, name, err)
 	}
 	return variable.Copy(), nil // which always has a map

@@ -7,16 +7,15 @@ import (
 )
 
 func (a *app) version() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print drover's version",
-		Example: "  drover version",
-		Args:    takes(0, 0),
-		Run: func(*cobra.Command, []string) {
-			build := version.Current()
-			a.out.linef("Drover v%s", build.Version)
-			if build.Revision != "" {
-				a.out.linef("Revision %s", build.Revision)
+	cmd := &cobra.Command{Use: "version [flags]", Short: "Print drover's version", Example: "  drover version", Args: takes(0, 0)}
+	format := addRecordFormat(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		build := version.Current()
+		return format.print(a.out, build, func() {
+			if a.out.Linef("Drover v%s", build.Version); build.Revision != "" {
+				a.out.Linef("Revision %s", build.Revision)
 			}
-		},
+		})
 	}
+	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/structs"
 )
@@ -60,31 +61,25 @@ func (s *session) findVolume(text string) (*api.HostVolumeStub, error) {
 
 func volumePath(id string) string { return "/v1/volume/host/" + url.PathEscape(id) }
 
-// watchPath follows a record that Nomad's client does not know in full.
-func watchPath[T any](s *session, path string) *watcher[T] {
-	return watch(s, func(query *api.QueryOptions) (record T, _ *api.QueryMeta, _ error) {
-		meta, err := s.client.Raw().Query(path, &record, query)
-		return record, meta, err
-	})
-}
-
 func isBusy(state api.HostVolumeState) bool { return structs.VolumeState(state).Busy() }
 
 // followVolume waits for a volume's node to do what was asked.
 func (s *session) followVolume(volume *wire.Volume, detach bool) (err error) {
+	s.receipt.VolumeID, s.receipt.Name, s.receipt.NodeID = volume.ID, volume.Name, volume.NodeID
 	if isBusy(volume.State) {
-		if s.out.linef("Volume %s (%s) is %s on node %s", s.id(volume.ID), volume.Name, volume.State, s.id(volume.NodeID)); detach {
+		if s.out.Linef("Volume %s (%s) is %s on node %s", s.id(volume.ID), volume.Name, volume.State, s.id(volume.NodeID)); detach {
 			return nil
 		}
+		stop := s.out.Waiting("Waiting for the node")
 		volume, err = watchPath[*wire.Volume](s, volumePath(volume.ID)).until(func(v *wire.Volume) bool { return !isBusy(v.State) })
-		if err != nil {
+		if stop(); err != nil {
 			return err
 		}
 		if volume.Cause != "" {
 			return fmt.Errorf("the node failed, and volume %s is %s: %s", s.id(volume.ID), volume.State, volume.Cause)
 		}
 	}
-	s.out.linef("Volume %s (%s) is %s on node %s, at %s", s.id(volume.ID), volume.Name, volume.State, s.id(volume.NodeID), volume.HostPath)
+	s.out.Linef("Volume %s (%s) is %s on node %s, at %s", s.id(volume.ID), volume.Name, volume.State, s.id(volume.NodeID), volume.HostPath)
 	return nil
 }
 
@@ -97,15 +92,17 @@ func (a *app) volumeDelete() *cobra.Command {
 	}
 	typeFlag(cmd)
 	force := forceFlag(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		volume, err := s.findVolume(args[0])
 		if err != nil {
 			return err
 		}
+		s.receipt.VolumeID, s.receipt.Name = volume.ID, volume.Name
 		if _, _, err := s.client.HostVolumes().Delete(&api.HostVolumeDeleteRequest{ID: volume.ID, Force: *force}, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Deleted volume %s (%s)", s.id(volume.ID), volume.Name)
+		s.out.Linef("Deleted volume %s (%s)", s.id(volume.ID), volume.Name)
 		return nil
 	})
 }
@@ -120,19 +117,19 @@ func (a *app) volumeList() *cobra.Command {
 		Example: "  drover volume list -job db",
 		Args:    takes(0, 0),
 	}
-	list, asJSON := volumeLister(cmd), jsonFlag(cmd)
-	return a.remote(cmd, func(s *session, _ []string) error { return list(s, *asJSON) })
+	list, format := volumeLister(cmd), addRecordFormat(cmd)
+	return a.remote(cmd, func(s *session, _ []string) error { return list(s, format) })
 }
 
 // volumeLister gives a command the flags that choose volumes, and returns the way to list those.
-func volumeLister(cmd *cobra.Command) func(s *session, asJSON bool) error {
+func volumeLister(cmd *cobra.Command) func(s *session, format recordFormat) error {
 	typeFlag(cmd)
 	node := cmd.Flags().String("node", "", "list only those on this `NODE`")
 	pool := cmd.Flags().String("node-pool", "", "list only those in this `POOL`")
 	job := cmd.Flags().String("job", "", "list only those that the job with this `ID` names")
-	return func(s *session, asJSON bool) error {
+	return func(s *session, format recordFormat) error {
 		request, query := &api.HostVolumeListRequest{NodePool: *pool}, s.query()
-		if query.Params = map[string]string{"job_id": *job}; *node != "" {
+		if query.Params = map[string]string{"job_id": s.jobToFilterBy(*job)}; *node != "" {
 			found, err := s.findNode(*node)
 			if err != nil {
 				return err
@@ -143,17 +140,17 @@ func volumeLister(cmd *cobra.Command) func(s *session, asJSON bool) error {
 		if err != nil {
 			return err
 		}
-		if asJSON {
-			return s.out.json(volumes)
+		if format.forProgram() {
+			return format.printRecords(s.out, volumes)
 		}
 		slices.SortFunc(volumes, func(a, b *api.HostVolumeStub) int {
 			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.CreateIndex, b.CreateIndex))
 		})
-		rows := newTable("ID", "Name", "Namespace", "Plugin", "Node", "Pool", "State")
+		rows := output.NewTable("ID", "Name", "Namespace", "Plugin", "Node", "Pool", "State")
 		for _, v := range volumes {
-			rows.add(s.id(v.ID), v.Name, v.Namespace, v.PluginID, s.id(v.NodeID), v.NodePool, v.State)
+			rows.Add(s.id(v.ID), v.Name, v.Namespace, v.PluginID, s.id(v.NodeID), v.NodePool, v.State)
 		}
-		s.out.list(rows, "No dynamic host volumes")
+		s.out.List(rows, "No dynamic host volumes")
 		return nil
 	}
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sched/drover/internal/cli/output"
 )
 
 func (a *app) volumeClaim() *cobra.Command {
@@ -21,20 +23,21 @@ func (a *app) claimList() *cobra.Command {
 	cmd.Flags().StringVar(&request.JobID, "job", "", "only those of the job with this `ID`")
 	cmd.Flags().StringVar(&request.TaskGroup, "group", "", "only those of the group with this `NAME`")
 	cmd.Flags().StringVar(&request.VolumeName, "volume-name", "", "only those on volumes with this `NAME`")
-	asJSON := jsonFlag(cmd)
+	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
+		request.JobID = s.jobToFilterBy(request.JobID)
 		claims, _, err := s.client.TaskGroupHostVolumeClaims().List(&request, s.query())
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return s.out.json(claims)
+		if format.forProgram() {
+			return format.printRecords(s.out, claims)
 		}
-		rows := newTable("ID", "Job", "Group", "Allocation", "Volume", "Volume ID")
+		rows := output.NewTable("ID", "Job", "Group", "Allocation", "Volume", "Volume ID")
 		for _, c := range claims {
-			rows.add(s.id(c.ID), c.JobID, c.TaskGroupName, s.id(c.AllocID), c.VolumeName, s.id(c.VolumeID))
+			rows.Add(s.id(c.ID), c.JobID, c.TaskGroupName, s.id(c.AllocID), c.VolumeName, s.id(c.VolumeID))
 		}
-		s.out.list(rows, "No claims")
+		s.out.List(rows, "No claims")
 		return nil
 	})
 }
@@ -47,6 +50,7 @@ func (a *app) claimDelete() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	acceptFlag(cmd, "y")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		type claim = *api.TaskGroupHostVolumeClaim
 		claims := s.client.TaskGroupHostVolumeClaims()
@@ -59,10 +63,11 @@ func (a *app) claimDelete() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.receipt.ID, s.receipt.VolumeID = found.ID, found.VolumeID
 		if _, err := claims.Delete(found.ID, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Released the claim of %s on volume %s", found.JobID, found.VolumeName)
+		s.out.Linef("Released the claim of %s on volume %s", found.JobID, found.VolumeName)
 		return nil
 	})
 }

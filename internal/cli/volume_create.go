@@ -31,6 +31,7 @@ func (a *app) volumePut(verb string, cmd *cobra.Command) *cobra.Command {
 	id := cmd.Flags().String("id", "", "change this `VOLUME`, or have its node try again")
 	detach := cmd.Flags().Bool("detach", false, "return even if the volume is still pending")
 	acceptFlag(cmd, "policy-override")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		name, text, err := a.readInput(args[0])
 		if err != nil {

@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/words"
 )
 
 func (a *app) volumeSnapshot() *cobra.Command {
@@ -44,11 +46,11 @@ func (s *session) findSnapshot(text string) (*wire.VolumeSnapshot, error) {
 	}.find(s, text)
 }
 
-func (s *session) snapshotTable(snapshots []*wire.VolumeSnapshot) *table {
-	rows := newTable("ID", "Name", "Volume", "Node", "Size", "Created", "State")
+func (s *session) snapshotTable(snapshots []*wire.VolumeSnapshot) *output.Table {
+	rows := output.NewTable("ID", "Name", "Volume", "Node", "Size", "Created", "State")
 	for _, v := range snapshots {
-		rows.add(s.id(v.ID), v.Name, v.VolumeName, s.id(v.NodeID), humanize.IBytes(uint64(v.SizeBytes)), nanosText(v.CreateTime),
-			described(string(v.State), v.Cause))
+		rows.Add(s.id(v.ID), v.Name, v.VolumeName, s.id(v.NodeID), humanize.IBytes(uint64(v.SizeBytes)), nanosText(v.CreateTime),
+			words.Aside(string(v.State), v.Cause))
 	}
 	return rows
 }
@@ -61,6 +63,7 @@ func (a *app) snapshotCreate() *cobra.Command {
 		Args:    takes(1, 2),
 	}
 	detach := cmd.Flags().Bool("detach", false, "do not wait for the copy")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		volume, err := s.findVolume(args[0])
 		if err != nil {
@@ -74,17 +77,19 @@ func (a *app) snapshotCreate() *cobra.Command {
 		if _, err := s.client.Raw().Write(volumePath(volume.ID)+"/snapshot", request, &snapshot, s.write()); err != nil {
 			return err
 		}
-		if s.out.linef("Snapshot %s of %s is pending on node %s", s.id(snapshot.ID), volume.Name, s.id(volume.NodeID)); *detach {
+		s.receipt.ID, s.receipt.VolumeID = snapshot.ID, volume.ID
+		if s.out.Linef("Snapshot %s of %s is pending on node %s", s.id(snapshot.ID), volume.Name, s.id(volume.NodeID)); *detach {
 			return nil
 		}
+		stop := s.out.Waiting("Copying")
 		snapshot, err = watchPath[*wire.VolumeSnapshot](s, snapshotPath(snapshot.ID)).until(func(v *wire.VolumeSnapshot) bool { return !isBusy(v.State) })
-		if err != nil {
+		if stop(); err != nil {
 			return err
 		}
 		if snapshot.Cause != "" {
 			return fmt.Errorf("snapshot %s failed: %s", s.id(snapshot.ID), snapshot.Cause)
 		}
-		s.out.linef("Snapshot %s is ready, and holds %s", s.id(snapshot.ID), humanize.IBytes(uint64(snapshot.SizeBytes)))
+		s.out.Linef("Snapshot %s is ready, and holds %s", s.id(snapshot.ID), humanize.IBytes(uint64(snapshot.SizeBytes)))
 		return nil
 	})
 }
@@ -95,7 +100,7 @@ func (a *app) snapshotList() *cobra.Command {
 		Example: "  drover volume snapshot list data",
 		Args:    takes(0, 1),
 	}
-	asJSON := jsonFlag(cmd)
+	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) (err error) {
 		volume := &api.HostVolumeStub{}
 		if len(args) > 0 {
@@ -107,10 +112,10 @@ func (a *app) snapshotList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return s.out.json(snapshots)
+		if format.forProgram() {
+			return format.printRecords(s.out, snapshots)
 		}
-		s.out.list(s.snapshotTable(snapshots), "No snapshots")
+		s.out.List(s.snapshotTable(snapshots), "No snapshots")
 		return nil
 	})
 }
@@ -123,11 +128,13 @@ func (a *app) snapshotRestore() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	detach := cmd.Flags().Bool("detach", false, "do not wait for the copy")
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		snapshot, err := s.findSnapshot(args[0])
 		if err != nil {
 			return err
 		}
+		s.receipt.ID = snapshot.ID
 		var volume *wire.Volume
 		if _, err := s.client.Raw().Write(snapshotPath(snapshot.ID)+"/restore", nil, &volume, s.write()); err != nil {
 			return err
@@ -143,15 +150,17 @@ func (a *app) snapshotDelete() *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	force := forceFlag(cmd)
+	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		snapshot, err := s.findSnapshot(args[0])
 		if err != nil {
 			return err
 		}
+		s.receipt.ID = snapshot.ID
 		if _, err := s.client.Raw().Delete(fmt.Sprintf("%s?force=%t", snapshotPath(snapshot.ID), *force), nil, s.write()); err != nil {
 			return err
 		}
-		s.out.linef("Deleted snapshot %s of %s", s.id(snapshot.ID), snapshot.VolumeName)
+		s.out.Linef("Deleted snapshot %s of %s", s.id(snapshot.ID), snapshot.VolumeName)
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
@@ -15,10 +16,10 @@ func (a *app) volumeStatus() *cobra.Command {
 		Example: "  drover volume status data",
 		Args:    takes(0, 1),
 	}
-	list, asJSON := volumeLister(cmd), jsonFlag(cmd)
+	list, format := volumeLister(cmd), addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if len(args) == 0 {
-			return list(s, *asJSON)
+			return list(s, format)
 		}
 		stub, err := s.findVolume(args[0])
 		if err != nil {
@@ -28,49 +29,49 @@ func (a *app) volumeStatus() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return s.out.json(volume)
+		if format.forProgram() {
+			return format.printRecords(s.out, volume)
 		}
 		return s.in(volume.Namespace).printVolume(volume)
 	})
 }
 
 func (s *session) printVolume(v *wire.Volume) error {
-	s.out.table(volumeFields(v))
+	s.out.Table(volumeFields(v))
 	if len(v.Parameters) > 0 {
-		s.out.heading("Parameters")
-		s.out.table(fieldsOf(v.Parameters))
+		s.out.Heading("Parameters")
+		s.out.Table(output.Fields(v.Parameters))
 	}
-	s.out.heading("Allocations")
-	s.out.list(s.allocTable(v.Allocations), "None uses it")
+	s.out.Heading("Allocations")
+	s.out.List(s.allocTable(v.Allocations), "None uses it")
 	snapshots, err := s.snapshotsOf(v.ID)
 	if len(snapshots) > 0 {
-		s.out.heading("Snapshots")
-		s.out.table(s.snapshotTable(snapshots))
+		s.out.Heading("Snapshots")
+		s.out.Table(s.snapshotTable(snapshots))
 	}
 	return err
 }
 
-func volumeFields(v *wire.Volume) *table {
+func volumeFields(v *wire.Volume) *output.Table {
 	var modes []string
 	for _, capability := range v.RequestedCapabilities {
 		modes = append(modes, string(capability.AccessMode))
 	}
-	fields := &table{}
-	fields.field("ID", v.ID)
-	fields.field("Name", v.Name)
-	fields.field("Namespace", v.Namespace)
-	fields.field("Plugin ID", v.PluginID)
-	fields.field("Registered", v.Registered)
-	fields.field("Node ID", v.NodeID)
-	fields.field("Node Pool", v.NodePool)
-	fields.field("Access Modes", strings.Join(modes, ", "))
+	fields := &output.Table{}
+	fields.Field("ID", v.ID)
+	fields.Field("Name", v.Name)
+	fields.Field("Namespace", v.Namespace)
+	fields.Field("Plugin ID", v.PluginID)
+	fields.Field("Registered", v.Registered)
+	fields.Field("Node ID", v.NodeID)
+	fields.Field("Node Pool", v.NodePool)
+	fields.Field("Access Modes", strings.Join(modes, ", "))
 	if v.RequestedCapacityMinBytes > 0 {
-		fields.field("Minimum Capacity", humanize.IBytes(uint64(v.RequestedCapacityMinBytes)))
+		fields.Field("Minimum Capacity", humanize.IBytes(uint64(v.RequestedCapacityMinBytes)))
 	}
-	fields.field("From Snapshot", v.SnapshotID)
-	fields.field("State", v.State)
-	fields.field("Last Failure", v.Cause)
-	fields.field("Host Path", v.HostPath)
+	fields.Field("From Snapshot", v.SnapshotID)
+	fields.Field("State", v.State)
+	fields.Field("Last Failure", v.Cause)
+	fields.Field("Host Path", v.HostPath)
 	return fields
 }

@@ -89,3 +89,14 @@ func (s *session) watchNodeAllocs(id string) *watcher[[]*api.Allocation] {
 		return s.client.Nodes().Allocations(id, q)
 	})
 }
+
+// watchPath follows the record at a route.
+func watchPath[T any](s *session, path string) *watcher[T] { return watch(s, reader[T](s, path)) }
+
+// pause keeps a watcher from flooding the server. An interrupt ends it early, and fails the next request.
+func (s *session) pause(length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-s.ctx.Done():
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/apijob"
 	"github.com/drover-sched/drover/internal/convert"
+	"github.com/drover-sched/drover/internal/outcome"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -39,6 +40,7 @@ type JobVersions struct {
 type JobStub struct {
 	api.JobListStub
 	NodePool string
+	Outcome  outcome.Outcome // drover's own
 }
 
 // Filtered returns what a filter sees.
@@ -47,7 +49,7 @@ func (s *JobStub) Filtered() any { return &s.JobListStub }
 // FromJobStub returns a job as it is listed.
 func FromJobStub(st *state.Snapshot, job *structs.Job, withMeta bool) *JobStub {
 	summary := FromSummary(st, job)
-	out := &JobStub{NodePool: job.NodePool, JobListStub: api.JobListStub{
+	out := &JobStub{NodePool: job.NodePool, Outcome: outcome.Of(&st.View, job), JobListStub: api.JobListStub{
 		ID: job.ID, ParentID: convert.OrZero(job.Origin).ParentID, Name: job.Name, Namespace: job.Namespace, Datacenters: job.Datacenters,
 		Type: string(job.Type), Priority: job.Priority, Stop: job.Stop,
 		Periodic: job.Periodic != nil, ParameterizedJob: job.Parameterized != nil,

@@ -1,4 +1,4 @@
-package cli
+package connection
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -50,13 +49,13 @@ func (o tlsOptions) orSettings(setting func(string) string) tlsOptions {
 func (o tlsOptions) config() (config *tls.Config, err error) {
 	config = &tls.Config{ServerName: o.serverName}
 	if config.InsecureSkipVerify, err = strconv.ParseBool(cmp.Or(o.skipVerify, "false")); err != nil {
-		return nil, usagef("-tls-skip-verify or DROVER_SKIP_VERIFY must be true or false, not %q", o.skipVerify)
+		return nil, fmt.Errorf("-tls-skip-verify or DROVER_SKIP_VERIFY must be true or false, not %q", o.skipVerify)
 	}
 	if config.RootCAs, err = o.authorities(); err != nil {
 		return nil, fmt.Errorf("cannot read the authority to trust: %w", err)
 	}
 	if (o.cert == "") != (o.key == "") {
-		return nil, usagef("give both -client-cert and -client-key, or neither")
+		return nil, errors.New("give both -client-cert and -client-key, or neither")
 	} else if o.cert == "" {
 		return config, nil
 	}
@@ -100,24 +99,4 @@ func httpsClient(config *tls.Config) *http.Client {
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSClientConfig: config, TLSHandshakeTimeout: 10 * time.Second,
 	}}
-}
-
-// explainTLS returns nil unless TLS is what failed.
-func (s *session) explainTLS(err error) error {
-	mismatch, ok := errors.AsType[pki.Mismatch](pki.Explain(err))
-	var cure string
-	switch {
-	case mismatch == pki.ErrOnlyHere || errors.Is(err, http.ErrSchemeMismatch):
-		return fmt.Errorf("the agent at %s does not use TLS\nUse %s, or set tls.http in its configuration",
-			s.shownAddress(), strings.Replace(s.shownAddress(), "https", "http", 1))
-	case !ok:
-		return nil
-	case mismatch == pki.ErrUnknownAuthority:
-		cure = "\nName the cluster's authority with -ca-cert or DROVER_CACERT"
-	case mismatch == pki.ErrWantsCertificate:
-		cure = "\nGive -client-cert and -client-key, or set DROVER_CLIENT_CERT and DROVER_CLIENT_KEY"
-	case errors.As(err, new(x509.HostnameError)):
-		cure = "\nUse one of those names in the address, or give it with -tls-server-name or DROVER_TLS_SERVER_NAME"
-	}
-	return fmt.Errorf("no secure connection to %s: %w%s", s.shownAddress(), mismatch, cure)
 }

@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"io"
@@ -14,7 +14,7 @@ func TestEscapeSequences(t *testing.T) {
 		"ls ~.\r": "ls ~.\r", "~~.": "~.", "~/bin\r": "~/bin\r", "~": "~", "~.more": "<left>", "ls\r~.": "ls\r<left>",
 	} {
 		var left string
-		keys := newEscapeReader(iotest.OneByteReader(strings.NewReader(typed)), '~', func() { left = "<left>" })
+		keys := WatchEscape(iotest.OneByteReader(strings.NewReader(typed)), '~', func() { left = "<left>" })
 		passed, err := io.ReadAll(keys)
 		must.NoError(t, err)
 		must.Eq(t, want, string(passed)+left)
