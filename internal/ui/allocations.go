@@ -30,7 +30,7 @@ type allocationRow struct {
 
 func (v *visit) allocationList(allocs []*structs.Allocation) allocationList {
 	list := allocationList{Filter: v.filter(), Status: choice(v, "status", allocationStatuses)}
-	allocs = slices.DeleteFunc(allocs, func(a *structs.Allocation) bool { return !list.Filter.finds(a.ID, a.Group, a.NodeName) })
+	allocs = slices.DeleteFunc(allocs, func(a *structs.Allocation) bool { return !list.Filter.finds(a.ID, a.Job.ID, a.Group, a.NodeName) })
 	counts := map[structs.ClientStatus]int{}
 	for _, alloc := range allocs {
 		counts[alloc.Client]++

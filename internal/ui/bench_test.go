@@ -3,9 +3,12 @@ package ui_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"runtime"
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/internal/httpapi"
@@ -41,7 +44,9 @@ func BenchmarkPages(b *testing.B) {
 
 	s.measure(b, [][2]string{
 		{"jobs", "/ui/jobs"}, {"jobs by status", "/ui/jobs?status=pending"}, {"job", "/ui/jobs/big"}, {"blocked job", "/ui/jobs/waiter-0"},
-		{"allocations", "/ui/jobs/big/allocations?page=900&q=node"}, {"versions", "/ui/jobs/big/versions"}, {"explanation", "/ui/jobs/big/explain"},
+		{"allocations", "/ui/jobs/big/allocations?page=900&q=node"}, {"versions", "/ui/jobs/big/versions"},
+		{"explanation", "/ui/jobs/job-0/explain"}, {"explanation of the largest job", "/ui/jobs/big/explain?anyway"},
+		{"explanation of a blocked job", "/ui/jobs/waiter-0/explain"},
 		{"allocation on a silent node", "/ui/allocations/" + allocs[0].ID}, {"nodes", "/ui/clients"}, {"node", "/ui/clients/" + allocs[0].NodeID},
 		{"queue", "/ui/queue"}, {"windows", "/ui/maintenance"}, {"window", "/ui/maintenance/all"}, {"services", "/ui/services"}, {"service", "/ui/services/big"},
 	})
@@ -52,17 +57,29 @@ func BenchmarkManyJobs(b *testing.B) {
 	s := largeSite(b)
 	inParallel(0, 100_000, func(i int) { s.run(testutil.Job(fmt.Sprint("job-", i), 1, batch)) })
 	s.measure(b, [][2]string{{"jobs", "/ui/jobs"}, {"search", "/ui/jobs?q=b-777"}, {"jobs by status", "/ui/jobs?status=failed"}})
+	s.get("/ui/jobs?status=running&skip=60000").click("Look further").mustShow("jobs 80,001–100,000 of 100,000", "1–50 of 20,000").
+		click("Start again").mustShow("jobs 1–20,000")
 }
 
 func (s *site) measure(b *testing.B, namesAndPaths [][2]string) {
 	for _, page := range namesAndPaths {
 		b.Run(page[0], func(b *testing.B) {
 			var a answer
+			runtime.GC() // of what the setup left
+			before := cpuSeconds(b)
 			for b.Loop() {
 				a = s.get(page[1])
 			}
+			b.ReportMetric(1000*(cpuSeconds(b)-before)/float64(b.N), "cpu-ms/op")
 			must.Eq(b, http.StatusOK, a.status)
 			b.ReportMetric(float64(len(a.body))/1024, "KiB")
 		})
 	}
+}
+
+// cpuSeconds is that of the server and its visitor together. Unlike elapsed time, it hardly depends on what else the machine runs.
+func cpuSeconds(b *testing.B) float64 {
+	times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
+	must.NoError(b, err)
+	return times.User + times.System
 }

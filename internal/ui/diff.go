@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,9 @@ const (
 	maxDiffValueBytes = 4 << 10
 	maxDiffDepth      = 5 // that the style sheet indents
 )
+
+// zeroValues are not worth a line, unless they have changed.
+var zeroValues = []string{"", "0", "false"}
 
 // diff is the difference between two versions of a job, as lines to print.
 type diff struct {
@@ -61,7 +65,7 @@ func (d *diff) open(depth int, change, name string, notes []string) bool {
 
 func (d *diff) addContent(depth int, fields []*api.FieldDiff, objects []*api.ObjectDiff) {
 	for _, field := range fields {
-		if field.Old != "" || field.New != "" {
+		if field.Type != "None" || !slices.Contains(zeroValues, field.New) {
 			d.add(diffLine{Change: field.Type, Depth: depth, Name: field.Name, Old: field.Old, New: field.New}, field.Annotations)
 		}
 	}

@@ -7,13 +7,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-const (
-	// overviewAllocations is how many allocations a job's first page shows.
-	overviewAllocations = 10
-	// maxExplainedUnasked is the most allocations of a job whose first page explains it.
-	// An explanation takes the leader's scheduler a time that grows with them.
-	maxExplainedUnasked = 1_000
-)
+// overviewAllocations is how many allocations a job's first page shows.
+const overviewAllocations = 10
 
 // jobHead is the top of each of a job's pages.
 type jobHead struct {
@@ -45,6 +40,9 @@ func (v *visit) jobHead(tab string) (jobHead, error) {
 	}
 	head := jobHead{Job: job, Parent: v.parentOf(job), Kind: kindOf(job), Outcome: outcome.Of(&v.st.View, job), MaySubmit: v.may(submitsJob(v))}
 	for _, link := range jobTabs {
+		if job.IsParent() && link.Label == "Allocations" { // Its children have them.
+			continue
+		}
 		head.Tabs = append(head.Tabs, navLink{Label: link.Label, Path: jobLink(job.Key()) + link.Path, Current: link.Label == tab})
 	}
 	return head, nil
@@ -52,9 +50,8 @@ func (v *visit) jobHead(tab string) (jobHead, error) {
 
 type jobView struct {
 	Head        jobHead
-	Blocked     *structs.Evaluation
-	Explanation *structs.Explanation // of a blocked job, unless it is too large
-	Offers      []offerRow           // that await its owner's answer
+	Blockage    *blockage
+	Offers      []offerRow // that await its owner's answer
 	Rollout     *rollout
 	Groups      page[groupRow]
 	MayScale    bool
@@ -75,7 +72,7 @@ func showJob(v *visit) error {
 		return err
 	}
 	job, summary := head.Job, v.st.JobSummary(head.Job.Key())
-	view := jobView{Head: head, Rollout: v.rollout(job), Offers: v.unansweredOffers(job.Key())}
+	view := jobView{Head: head, Blockage: v.blockage(job.Key()), Rollout: v.rollout(job), Offers: v.unansweredOffers(job.Key())}
 	view.MayScale = !job.Stop && !job.IsParent() && !job.Type.PerNode() && v.may(scalesJob(v))
 	view.Groups = mapRows(paginate(v, "groups", slices.Values(job.Groups)), func(g *structs.Group) groupRow {
 		row := groupRow{Group: g, Size: g.Size(0), Work: workBar(job, head.Outcome, summary.Groups[g.Name])}
@@ -89,18 +86,8 @@ func showJob(v *visit) error {
 		slices.Reverse(children) // Their IDs begin with the time.
 		view.Children = v.jobList(slices.Values(children))
 	}
-	allocs := v.jobAllocations(job)
-	view.Allocations = mapRows(paginate(v, "allocations", liveFirst(allocs)), allocationRowOf)
+	view.Allocations = mapRows(paginate(v, "allocations", liveFirst(v.jobAllocations(job))), allocationRowOf)
 	view.Allocations.Rows = view.Allocations.Rows[:min(len(view.Allocations.Rows), overviewAllocations)]
-	for _, eval := range v.st.OpenEvaluations(job.Key()) {
-		if eval.Status == structs.EvalBlocked {
-			view.Blocked = eval
-		}
-	}
-	if view.Blocked != nil && len(allocs) <= maxExplainedUnasked && !v.stale {
-		// If the leader cannot say, the evaluation's own words are shown, and the Explanation tab has the error.
-		view.Explanation, _ = v.Server.ExplainJob(v.ctx, structs.ExplainRequest{Key: job.Key()})
-	}
 	return v.show("job", job.ID, view)
 }
 
@@ -150,33 +137,4 @@ func showJobAllocations(v *visit) error {
 		return err
 	}
 	return v.show("job_allocations", "Allocations of "+head.Job.ID, jobAllocationsView{head, v.allocationList(v.jobAllocations(head.Job))})
-}
-
-type explanationView struct {
-	Head        jobHead
-	Node        string // that was asked about
-	SeesNodes   bool
-	Refusal     string // of that question
-	Explanation *structs.Explanation
-	Evaluations page[*structs.Evaluation]
-}
-
-func showExplanation(v *visit) error {
-	head, err := v.jobHead("Explanation")
-	if err != nil {
-		return err
-	}
-	view := explanationView{Head: head, Node: v.query.Get("node"), SeesNodes: v.caller().SeesNodes()}
-	request := structs.ExplainRequest{Key: head.Job.Key(), Node: view.Node}
-	if view.Explanation, err = v.Server.ExplainJob(v.ctx, request); err != nil && view.Node != "" {
-		view.Refusal, request.Node = err.Error(), ""
-		view.Explanation, err = v.Server.ExplainJob(v.ctx, request)
-	}
-	if err != nil {
-		return err
-	}
-	evals := v.st.JobEvaluations(head.Job.Key())
-	slices.Reverse(evals)
-	view.Evaluations = paginate(v, "page", slices.Values(evals))
-	return v.show("job_explanation", "Explanation of "+head.Job.ID, view)
 }

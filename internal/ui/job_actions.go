@@ -17,6 +17,7 @@ type confirmation struct {
 	Fields      []field
 	Diff        *diff
 	Button      string
+	Routine     bool // its button is not red
 	Back        string
 }
 
@@ -150,7 +151,7 @@ func confirmPromotion(v *visit) error {
 	return v.confirm(confirmation{
 		Title:  fmt.Sprintf("Promote version %d of %s?", d.JobVersion, d.Job.ID),
 		Text:   "Its canaries become ordinary allocations, and those of older versions are replaced. Every canary must be healthy.",
-		Button: "Promote", Back: jobLink(d.Job),
+		Button: "Promote", Routine: true, Back: jobLink(d.Job),
 	})
 }
 

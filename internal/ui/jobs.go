@@ -9,8 +9,8 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// maxTallied is the most jobs whose outcomes are counted for the links above a list.
-const maxTallied = 10_000
+// maxJudged is the most jobs whose outcomes one page works out, to count them or to choose among them.
+const maxJudged = 20_000
 
 var (
 	outcomes = []outcome.Outcome{outcome.Running, outcome.Pending, outcome.Failed, outcome.Complete, outcome.Stopping, outcome.Stopped, outcome.Dead}
@@ -29,6 +29,7 @@ type jobsView struct {
 type jobList struct {
 	Outcome outcome.Outcome
 	Chips   []chip
+	Stretch *stretch // nil unless there are too many jobs to choose among at once
 	Page    page[jobRow]
 }
 
@@ -65,16 +66,26 @@ func (v *visit) parentOf(job *structs.Job) *structs.Job {
 func (v *visit) jobList(all iter.Seq[*structs.Job]) jobList {
 	jobs, list := slices.Collect(all), jobList{Outcome: choice(v, "status", outcomes)}
 	var counts map[outcome.Outcome]int
-	if len(jobs) <= maxTallied {
-		counts = map[outcome.Outcome]int{}
-		for _, job := range jobs {
-			counts[outcome.Of(&v.st.View, job)]++
-		}
+	switch {
+	case len(jobs) <= maxJudged:
+		jobs, counts = v.withOutcome(jobs, list.Outcome)
+	case list.Outcome != "":
+		list.Stretch = stretchOf(v, len(jobs), maxJudged)
+		jobs, _ = v.withOutcome(jobs[list.Stretch.First-1:list.Stretch.Last], list.Outcome)
 	}
-	wanted := func(job *structs.Job) bool { return list.Outcome == "" || outcome.Of(&v.st.View, job) == list.Outcome }
 	list.Chips = chipsOf(v, "status", outcomes, counts)
-	list.Page = mapRows(paginate(v, "page", where(slices.Values(jobs), wanted)), v.jobRow)
+	list.Page = mapRows(paginate(v, "page", slices.Values(jobs)), v.jobRow)
 	return list
+}
+
+// withOutcome keeps the jobs that have an outcome, or all if it is empty, and counts every outcome.
+func (v *visit) withOutcome(jobs []*structs.Job, wanted outcome.Outcome) ([]*structs.Job, map[outcome.Outcome]int) {
+	counts := map[outcome.Outcome]int{}
+	return slices.DeleteFunc(jobs, func(job *structs.Job) bool {
+		its := outcome.Of(&v.st.View, job)
+		counts[its]++
+		return wanted != "" && its != wanted
+	}), counts
 }
 
 func (v *visit) jobRow(job *structs.Job) jobRow {

@@ -65,4 +65,6 @@ func (v *visit) with(changes ...string) string {
 }
 
 // narrowed is [visit.with] for a filter, whose list starts again at its first page.
-func (v *visit) narrowed(changes ...string) string { return v.with(append(changes, "page", "")...) }
+func (v *visit) narrowed(changes ...string) string {
+	return v.with(append(changes, "page", "", "skip", "")...)
+}

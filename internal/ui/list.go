@@ -50,6 +50,19 @@ func mapRows[T, Row any](p page[T], row func(T) Row) page[Row] {
 	return page[Row]{rows, p.First, p.Last, p.Total, p.Previous, p.Next}
 }
 
+// stretch is the part of a long list that a costly filter has been applied to.
+type stretch struct {
+	First, Last, Total int    // First counts from 1
+	Next               string // a link to the following stretch, or from the last back to the first
+}
+
+func stretchOf(v *visit, total, size int) *stretch {
+	skipped := min(v.number("skip", 0), total-1)
+	s := &stretch{First: skipped + 1, Last: min(skipped+size, total), Total: total}
+	s.Next = v.with("page", "", "skip", strconv.Itoa(s.Last%total))
+	return s
+}
+
 func where[T any](list iter.Seq[T], wanted func(T) bool) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for item := range list {

@@ -95,7 +95,10 @@ func (d hastyDialer) DialNode(ctx context.Context, call structs.NodeCall) (net.C
 
 // streamLog answers with a whole log as plain text or, to follow it, with its tail and all that comes.
 func streamLog(v *visit) error {
-	request := structs.LogRequest{Task: v.query.Get("task"), Stream: structs.LogStream(v.query.Get("type"))}
+	request := structs.LogRequest{Task: v.query.Get("task"), Stream: choice(v, "type", logStreams)}
+	if v.badQuery != nil {
+		return v.badQuery
+	}
 	if v.query.Has("follow") {
 		request.Follow, request.FromEnd, request.Offset = true, true, tailBytes
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/httpapi"
 	"github.com/drover-sched/drover/internal/testutil"
+	"github.com/drover-sched/drover/server"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -114,6 +115,17 @@ func TestAJobThatWaitsIsExplained(t *testing.T) {
 	s.get("/ui/queue").mustShow("1 huge 50 1").click("a node with room").mustShow(summary, "blocked queued-allocs")
 	s.get("/ui/jobs/huge/explain?node=n1").mustShow(`For group "app", n1 is 808 MB short`)
 	s.get("/ui/jobs/huge/explain?node=n9").mustShow(summary, "n9")
+
+	s.addNodes(0, 500) // The explanation would now take too long for a page that refreshes itself.
+	s.run(testutil.Job("vast", 2, testutil.Memory(9000)))
+	s.get("/ui/jobs/vast").mustShow(`Group "app" has 2 allocations unplaced`, "501 nodes without room: memory").mustLack("would help")
+}
+
+func TestAVeryLargeJobIsExplainedOnlyOnRequest(t *testing.T) {
+	s := newSite(t)
+	s.addNode("n1", func(n *structs.NodeSpec) { n.Capacity = structs.Size{CPU: 1 << 24, MemoryMB: 1 << 24, DiskMB: 1 << 24} })
+	s.run(testutil.Job("vast", 10_001))
+	s.get("/ui/jobs/vast/explain").mustShow("job-register").mustLack("held up").click("Explain it").mustShow("held up")
 }
 
 func TestAnyTwoVersionsCanBeCompared(t *testing.T) {
@@ -175,6 +187,14 @@ func TestTheThemeIsKept(t *testing.T) {
 	page := s.get("/ui/queue").press("Dark")
 	must.Eq(t, "/ui/queue", page.at.Path)
 	must.StrContains(t, s.get("/ui/jobs").body, `data-theme="dark"`)
+}
+
+func TestWithNoLeaderPagesShowWhatWasLastKnown(t *testing.T) {
+	t.Parallel()
+	alone, err := server.New(server.Config{RPCAddr: "127.0.0.1:0", DataDir: t.TempDir(), Cluster: server.ClusterConfig{BootstrapExpect: 3}})
+	must.NoError(t, err)
+	t.Cleanup(func() { must.NoError(t, alone.Close()) })
+	serve(t, httpapi.Config{Server: alone}).get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet")
 }
 
 func TestAnAgentWithoutTheUISaysSo(t *testing.T) {

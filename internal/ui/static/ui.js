@@ -169,12 +169,14 @@ async function followLog(log, signal) {
     try {
       const response = await fetch(log.dataset.follow ?? "", { signal, redirect: "error" });
       if (response.ok && response.body) {
-        status.textContent = "Following.";
+        status.textContent = "Following. New output appears here.";
         await readLog(log, response.body);
         status.textContent = "The task has ended.";
         return;
       }
-      status.textContent = response.status === 403 ? "You may no longer read this log." : await response.text();
+      const refused = response.status === 403;
+      status.textContent = refused ? "You may no longer read this log." : await response.text();
+      if (refused) return;
     } catch {
       if (!signal.aborted) status.textContent = "The connection was lost. Trying again…";
     }
