@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"io"
 	"net/http"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/shoenig/test/must"
 
@@ -29,12 +31,24 @@ import (
 const patience = 3 * time.Minute
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"drover": func() { os.Exit(cli.Main()) }})
+	testscript.Main(sideBySide{m}, map[string]func(){"drover": func() { os.Exit(cli.Main()) }})
+}
+
+// sideBySide runs more scripts at once than there are cores, as they mostly wait for tasks. A -parallel flag still overrides it.
+type sideBySide struct{ *testing.M }
+
+func (m sideBySide) Run() int {
+	if err := flag.Set("test.parallel", strconv.Itoa(4*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
+	return m.M.Run()
 }
 
 // TestScripts runs testdata/*.txtar. Besides testscript's commands, they have:
 //
 //	code N ARGS...          run drover, and demand that exit code
+//	tty N ARGS...           the same on a terminal, whose text becomes stdout, with <ESC> and <CR> for those
+//	json N                  demand that stdout is N JSON values
 //	start NAME ARGS...      run drover in the background
 //	agent NAME ARGS...      start an agent on free ports; set NAME_HTTP, NAME_RPC and, once, DROVER_ADDR
 //	await NAME REGEXP [VAR] wait for NAME to print a match, and set VAR to its first group
@@ -69,6 +83,7 @@ func TestScripts(t *testing.T) {
 			"code": plain(code), "start": plain(start), "agent": plain(agent), "await": plain(await),
 			"signal": plain(signal), "finish": plain(finish), "fails": plain(fails),
 			"capture": plain(capture), "get": plain(get), "put": plain(put), "jsonlog": plain(jsonlog), "mode": plain(mode),
+			"tty": plain(tty), "json": plain(jsonOut),
 		},
 	})
 }
@@ -125,17 +140,23 @@ func (b *background) text() string {
 	return b.output.String()
 }
 
+// environment is for the processes that testscript does not start itself.
+func environment(ts *testscript.TestScript) (env []string) {
+	for _, name := range []string{
+		"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DOCKER_HOST", "NO_COLOR", "TERM", "BROWSER",
+		"DROVER_ADDR", "DROVER_TOKEN", "DROVER_CACERT", "DROVER_CLIENT_CERT", "DROVER_CLIENT_KEY",
+	} {
+		env = append(env, name+"="+ts.Getenv(name))
+	}
+	return env
+}
+
 func start(ts *testscript.TestScript, args []string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	b := &background{cmd: exec.CommandContext(ctx, "drover", args[1:]...), changed: make(chan struct{}, 1), exited: make(chan struct{})}
 	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = ts.MkAbs("."), b, io.MultiWriter(b, &b.stderr)
 	b.cmd.Cancel, b.cmd.WaitDelay = func() error { return b.cmd.Process.Signal(os.Interrupt) }, patience
-	for _, name := range []string{
-		"PATH", "HOME", "TMPDIR", "WORK", "GOCACHE", "GOCOVERDIR", "GORACE", "DOCKER_HOST",
-		"DROVER_ADDR", "DROVER_TOKEN", "DROVER_CACERT", "DROVER_CLIENT_CERT", "DROVER_CLIENT_KEY",
-	} {
-		b.cmd.Env = append(b.cmd.Env, name+"="+ts.Getenv(name))
-	}
+	b.cmd.Env = environment(ts)
 	ts.Defer(cancel) // in case it does not start
 	ts.Check(b.cmd.Start())
 	go func() {
@@ -242,5 +263,31 @@ func send(ts *testscript.TestScript, method, url, body string) {
 	ts.Check(err)
 	if reply.StatusCode != http.StatusOK {
 		ts.Fatalf("the reply is %s", reply.Status)
+	}
+}
+
+func tty(ts *testscript.TestScript, args []string) {
+	cmd := exec.Command("drover", args[1:]...)
+	cmd.Dir, cmd.Env = ts.MkAbs("."), environment(ts)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 120})
+	ts.Check(err)
+	defer terminal.Close()
+	shown, _ := io.ReadAll(terminal) // On Linux, the end of a terminal is an error.
+	_ = cmd.Wait()                   // The exit code is looked at below.
+	_, err = strings.NewReplacer("\r\n", "\n", "\r", "<CR>", "\x1b", "<ESC>").WriteString(ts.Stdout(), string(shown))
+	ts.Check(err)
+	if strconv.Itoa(cmd.ProcessState.ExitCode()) != args[0] {
+		ts.Fatalf("drover ended with %s", cmd.ProcessState)
+	}
+}
+
+// jsonOut demands that stdout is that many JSON values, and nothing else.
+func jsonOut(ts *testscript.TestScript, args []string) {
+	count := 0
+	for values := json.NewDecoder(strings.NewReader(ts.ReadFile("stdout"))); values.More(); count++ {
+		ts.Check(values.Decode(new(json.RawMessage)))
+	}
+	if strconv.Itoa(count) != args[0] {
+		ts.Fatalf("stdout has %d JSON values", count)
 	}
 }

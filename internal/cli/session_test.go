@@ -33,3 +33,16 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		must.StrNotContains(t, stderr.String(), "hunter2")
 	}
 }
+
+func TestAWebPageIsNotTakenForAnAgent(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusBadGateway} {
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "<html>Welcome</html>", status)
+		}))
+		var stderr strings.Builder
+		code := cli.Run(t.Context(), cli.Process{Args: []string{"job", "status", "-address", site.URL}, Stdout: io.Discard, Stderr: &stderr})
+		site.Close()
+		must.Eq(t, 1, code)
+		must.StrContains(t, stderr.String(), "is not an agent's HTTP API\n       Check -address")
+	}
+}

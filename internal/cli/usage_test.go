@@ -7,6 +7,7 @@ import (
 
 	"github.com/shoenig/test/must"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func TestDoubleDashes(t *testing.T) {
@@ -21,29 +22,51 @@ func TestDoubleDashes(t *testing.T) {
 	}
 }
 
-func TestEachCommandHasExamplesThatParse(t *testing.T) {
-	var check func(*cobra.Command)
-	check = func(cmd *cobra.Command) {
-		must.NotEq(t, "", cmd.Example, must.Sprint(cmd.CommandPath()))
-		for example := range strings.Lines(cmd.Example) {
-			root := new(app).root()
-			found, args, err := root.Find(doubleDashes(root, strings.Fields(example)[1:]))
-			must.NoError(t, err)
-			must.False(t, found.HasSubCommands(), must.Sprint(example))
-			must.NoError(t, found.ParseFlags(args), must.Sprint(example))
-			must.NoError(t, found.ValidateArgs(found.Flags().Args()), must.Sprint(example))
-		}
-		for _, sub := range cmd.Commands() {
-			check(sub)
-		}
-	}
-	check(new(app).root())
-}
-
 func TestOutputThatCannotBeWrittenFailsTheCommand(t *testing.T) {
 	reader, closed := io.Pipe()
 	must.NoError(t, reader.Close())
 	var stderr strings.Builder
 	must.Eq(t, 1, Run(t.Context(), Process{Args: []string{"version"}, Stdout: closed, Stderr: &stderr}))
 	must.StrContains(t, stderr.String(), "closed pipe")
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, sub := range cmd.Commands() {
+		eachCommand(sub, visit)
+	}
+}
+
+func TestEachCommandHasHelpAndExamplesThatParse(t *testing.T) {
+	eachCommand(new(app).root(), func(cmd *cobra.Command) {
+		must.NotEq(t, "", cmd.Short, must.Sprint(cmd.CommandPath()))
+		must.NotEq(t, "", cmd.Example, must.Sprint(cmd.CommandPath()))
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			must.True(t, flag.Hidden || flag.Usage != "", must.Sprint(cmd.CommandPath(), " -", flag.Name))
+		})
+		for example := range strings.Lines(cmd.Example) {
+			root := new(app).root()
+			found, args, err := root.Find(doubleDashes(root, strings.Fields(example)[1:]))
+			must.NoError(t, err)
+			must.False(t, found.HasSubCommands(), must.Sprint(example))
+			must.True(t, cmd.HasSubCommands() || found.Name() == cmd.Name(), must.Sprint(example, " is no example of ", cmd.CommandPath()))
+			must.NoError(t, found.ParseFlags(args), must.Sprint(example))
+			must.NoError(t, found.ValidateArgs(found.Flags().Args()), must.Sprint(example))
+		}
+	})
+}
+
+func TestEachCommandPrintsJSONOrHasAReason(t *testing.T) {
+	reasons := map[string]string{
+		"agent":      "its output is a log, which has -log-json",
+		"alloc exec": "its output is the command's own",
+		"alloc logs": "its output is the task's own",
+		"completion": "its output is a script",
+		"sim run":    "its output is a trace, in the scripts' own language",
+	}
+	eachCommand(new(app).root(), func(cmd *cobra.Command) {
+		flag := cmd.Flags().Lookup("json")
+		_, excused := reasons[commandName(cmd)]
+		must.Eq(t, !excused && !cmd.HasSubCommands(), flag != nil && !flag.Hidden, must.Sprint(cmd.CommandPath()))
+	})
 }
