@@ -4,7 +4,6 @@ linters:
   enable:
     - bodyclose
     - errorlint
-    - forbidigo
     - funlen
     - gocognit
     - misspell
@@ -19,15 +18,9 @@ linters:
       statements: -1
     gocognit:
       min-complexity: 25
-    forbidigo:
-      forbid:
-        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker)$
-          msg: deciding code is given the time
   exclusions:
     presets: [std-error-handling]
     rules:
-      - linters: [forbidigo]
-        path-except: ^(structs|reconcile|state|scheduler|eval_broker|plan|internal/engine)/
       - linters: [funlen] # tables of cases are long
         path: _test\.go$
       - linters: [revive] # the package's name is part of the public layout

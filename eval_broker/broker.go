@@ -20,8 +20,11 @@ type Config struct {
 
 // Cluster is what the broker reads of the state, which [state.View] has.
 type Cluster interface {
+	// NodeUsage returns a node, and what its allocations hold.
 	NodeUsage(id string) (*structs.Node, structs.Usage)
+	// Share ranks a namespace in the fair queue: the least goes first.
 	Share(namespace string) float64
+	// Allowance is what a namespace's quota still leaves it.
 	Allowance(namespace string) structs.Holdings
 }
 

@@ -53,8 +53,8 @@ type ACLToken struct {
 	Global     bool      // has no effect, as a cluster is one region
 
 	// A new token may be given one of these, and then expires. Neither can be changed.
-	TTL     time.Duration
-	Expires time.Time
+	TTL     time.Duration // how long it lasts from its creation
+	Expires time.Time     // when it ends
 
 	CreateTime  time.Time // when it was created
 	CreateIndex uint64    // of the change that created it

@@ -37,7 +37,7 @@ type Fallback struct {
 	// until the verdict holds room for either: its Size is the larger of these two,
 	// and [Claims.Spare] has the ports, cores and devices of the one before.
 	Reserved   bool
-	Own, Spare Size
+	Own, Spare Size // what it needs itself, and what the one before needed
 }
 
 // FellBack reports whether the allocation's node runs an earlier version in place of its own.

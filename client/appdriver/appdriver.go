@@ -73,29 +73,49 @@ type Driver interface {
 // Cluster is the calls that a driver makes: pass a *client.Client or a *server.Server,
 // which document them. Methods may be added to it, so a type that stands in for one should embed one.
 type Cluster interface {
+	// UpdateNamespace creates a namespace, or changes it.
 	UpdateNamespace(ctx context.Context, update structs.NamespaceUpdate) (structs.Receipt, error)
+	// DeleteNamespace removes a namespace that holds nothing.
 	DeleteNamespace(ctx context.Context, name string) (structs.Receipt, error)
 
+	// SubmitJob registers a job, or its next version.
 	SubmitJob(ctx context.Context, job *structs.Job, options structs.SubmitOptions) (structs.Receipt, error)
+	// StopJob stops or purges a job.
 	StopJob(ctx context.Context, key structs.JobKey, options structs.StopOptions) (structs.Receipt, error)
+	// Jobs lists every job.
 	Jobs(ctx context.Context, wait structs.Wait) ([]*structs.JobSummary, uint64, error)
+	// Job returns the latest version of a job.
 	Job(ctx context.Context, key structs.JobKey, wait structs.Wait) (*structs.Job, uint64, error)
+	// JobAllocations lists a job's allocations.
 	JobAllocations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Allocation, uint64, error)
+	// JobEvaluations lists a job's evaluations.
 	JobEvaluations(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Evaluation, uint64, error)
+	// JobDeployments lists a job's deployments.
 	JobDeployments(ctx context.Context, key structs.JobKey, wait structs.Wait) ([]*structs.Deployment, uint64, error)
+	// Allocation returns one allocation.
 	Allocation(ctx context.Context, id string, wait structs.Wait) (*structs.Allocation, uint64, error)
+	// StopAllocation stops an allocation, which is then replaced.
 	StopAllocation(ctx context.Context, id string, options structs.StopAllocationOptions) (structs.Receipt, error)
+	// Events returns the changes after an index.
 	Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error)
 
 	remote.Dialer
+	// Nodes lists every node.
 	Nodes(ctx context.Context, wait structs.Wait) ([]*structs.Node, uint64, error)
+	// Node returns one node.
 	Node(ctx context.Context, id string, wait structs.Wait) (*structs.Node, uint64, error)
 
+	// PutVolume creates a host volume, or changes it.
 	PutVolume(ctx context.Context, spec structs.VolumeSpec) (*structs.DynamicVolume, error)
+	// DeleteVolume removes a host volume and its files.
 	DeleteVolume(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error)
+	// Volumes lists host volumes.
 	Volumes(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.DynamicVolume, uint64, error)
+	// SnapshotVolume copies a host volume on its node.
 	SnapshotVolume(ctx context.Context, volumeID, name string) (*structs.VolumeSnapshot, error)
+	// DeleteVolumeSnapshot removes such a copy.
 	DeleteVolumeSnapshot(ctx context.Context, id string, options structs.DeleteVolumeOptions) (structs.Receipt, error)
+	// VolumeSnapshots lists such copies.
 	VolumeSnapshots(ctx context.Context, filter structs.VolumeFilter, wait structs.Wait) ([]*structs.VolumeSnapshot, uint64, error)
 }
 

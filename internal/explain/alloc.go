@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/internal/constraint"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -25,7 +26,7 @@ func Allocation(view *state.View, alloc *structs.Allocation, veil structs.Veil) 
 	}
 	return &structs.AllocExplanation{
 		ID: alloc.ID, Name: alloc.Name(), Job: alloc.Job.Key(), Placed: placed.links, Stopped: stopped.links,
-		Summary: fmt.Sprintf("Allocation %s (%s) is %s on %s%s.", short(alloc.ID), alloc.Name(), alloc.Client, alloc.NodeName,
+		Summary: fmt.Sprintf("Allocation %s (%s) is %s on %s%s.", words.ShortID(alloc.ID), alloc.Name(), alloc.Client, alloc.NodeName,
 			pick(alloc.Desired == structs.DesiredRun, "", ", and was told to stop")),
 	}
 }
@@ -65,10 +66,10 @@ func (h *history) placement(alloc *structs.Allocation) {
 func (h *history) evaluation(id string, index uint64, did string) {
 	eval := h.view.Evaluation(id)
 	if eval == nil {
-		h.add(structs.Link{Kind: structs.LinkEvaluation, ID: id, Gone: true}, "Evaluation %s %s, and has been garbage-collected.", short(id), did)
+		h.add(structs.Link{Kind: structs.LinkEvaluation, ID: id, Gone: true}, "Evaluation %s %s, and has been garbage-collected.", words.ShortID(id), did)
 		return
 	}
-	h.add(linkTo(eval), "Evaluation %s %s, and was called for by %s.", short(id), did, h.trigger(eval))
+	h.add(linkTo(eval), "Evaluation %s %s, and was called for by %s.", words.ShortID(id), did, h.trigger(eval))
 	var others []string
 	for _, other := range h.view.JobEvaluations(eval.Job) {
 		if other.Status == structs.EvalCanceled && other.ModifyIndex == index && other.WaitUntil.IsZero() && !slices.Contains(others, h.trigger(other)) {
@@ -88,10 +89,10 @@ func (h *history) earlier(eval *structs.Evaluation) {
 			return
 		}
 		if eval = h.view.Evaluation(id); eval == nil {
-			h.add(structs.Link{Kind: structs.LinkEvaluation, ID: id, Gone: true}, "That followed evaluation %s, which has been garbage-collected.", short(id))
+			h.add(structs.Link{Kind: structs.LinkEvaluation, ID: id, Gone: true}, "That followed evaluation %s, which has been garbage-collected.", words.ShortID(id))
 			return
 		}
-		h.add(linkTo(eval), "That followed evaluation %s, which was called for by %s.", short(id), h.trigger(eval))
+		h.add(linkTo(eval), "That followed evaluation %s, which was called for by %s.", words.ShortID(id), h.trigger(eval))
 	}
 }
 
@@ -128,9 +129,9 @@ func (h *history) trigger(eval *structs.Evaluation) string {
 	case !known:
 		return string(eval.TriggeredBy)
 	case eval.Cause != "":
-		return text + aside(string(eval.Cause))
+		return words.Aside(text, string(eval.Cause))
 	case node != nil && !h.veil.Nodes:
-		return text + aside(node.Name)
+		return words.Aside(text, node.Name)
 	}
 	return text
 }
@@ -138,10 +139,10 @@ func (h *history) trigger(eval *structs.Evaluation) string {
 func (h *history) predecessor(alloc *structs.Allocation) {
 	link, previous := structs.Link{Kind: structs.LinkReplaced, ID: alloc.Previous}, h.view.Allocation(alloc.Previous)
 	if link.Gone = previous == nil; link.Gone {
-		h.add(link, "It replaced allocation %s, which has been garbage-collected.", short(link.ID))
+		h.add(link, "It replaced allocation %s, which has been garbage-collected.", words.ShortID(link.ID))
 		return
 	}
-	switch named := fmt.Sprintf("allocation %s on %s", short(link.ID), previous.NodeName); {
+	switch named := fmt.Sprintf("allocation %s on %s", words.ShortID(link.ID), previous.NodeName); {
 	case !previous.Live():
 		h.add(link, "It replaced %s%s.", named, pick(len(alloc.Retries) > 0 && previous.Client == structs.ClientFailed, ", as a reschedule", ""))
 		h.cause(previous, "that one")
@@ -157,10 +158,10 @@ func (h *history) successor(alloc *structs.Allocation) {
 	switch {
 	case next != nil:
 		link.Time = next.CreateTime
-		h.add(link, "Allocation %s replaced it, on %s.", short(link.ID), next.NodeName)
+		h.add(link, "Allocation %s replaced it, on %s.", words.ShortID(link.ID), next.NodeName)
 	case link.ID != "":
 		link.Gone = true
-		h.add(link, "Allocation %s replaced it, and has been garbage-collected.", short(link.ID))
+		h.add(link, "Allocation %s replaced it, and has been garbage-collected.", words.ShortID(link.ID))
 	}
 }
 
@@ -232,7 +233,7 @@ func (h *history) other(other, own *structs.Allocation) string {
 	if !h.shows(other.Job.Key(), own.Job.Key()) {
 		return "an allocation of " + job
 	}
-	return fmt.Sprintf("allocation %s of %s, whose priority is %d", short(other.ID), job, other.Job.Priority)
+	return fmt.Sprintf("allocation %s of %s, whose priority is %d", words.ShortID(other.ID), job, other.Job.Priority)
 }
 
 func (h *history) linkToOther(kind structs.LinkKind, other, own *structs.Allocation) structs.Link {

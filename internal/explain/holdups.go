@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/internal/deploy"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
@@ -29,7 +30,7 @@ func (f *finder) findHoldups() {
 	for _, k := range order {
 		first := slices.MinFunc(alike[k], func(a, b reconcile.Holdup) int { return a.Until.Compare(b.Until) })
 		s := structs.Shortfall{Cause: k.cause, Group: k.group, Count: len(alike[k]), Until: first.Until}
-		f.add(s, "Group %q has %s %s.", k.group, count(s.Count, "allocation"), f.holdup(first, f.Input.Job.Group(k.group)))
+		f.add(s, "Group %q has %s %s.", k.group, words.Count(s.Count, "allocation"), f.holdup(first, f.Input.Job.Group(k.group)))
 	}
 }
 
@@ -65,14 +66,14 @@ func (f *finder) frozen(cause structs.Cause, group *structs.Group) string {
 	d := f.Input.Deployment
 	switch part := d.Group(group.Name); {
 	case cause == structs.CauseDeploymentFailed:
-		return fmt.Sprintf("held up by deployment %s, which has failed (%s)", short(d.ID), d.Outcome)
+		return fmt.Sprintf("held up by deployment %s, which has failed (%s)", words.ShortID(d.ID), d.Outcome)
 	case cause == structs.CauseDeploymentPaused:
-		return fmt.Sprintf("held up by deployment %s, which is paused", short(d.ID))
+		return fmt.Sprintf("held up by deployment %s, which is paused", words.ShortID(d.ID))
 	case part == nil:
 		return "waiting for canaries to be placed and promoted"
 	default:
 		return fmt.Sprintf("waiting for deployment %s to be promoted%s: %d of %d canaries are healthy",
-			short(d.ID), pick(d.PromotesItself() && deploy.Unpromoted(d) != nil, " automatically", " by hand"), part.Available, part.DesiredCanaries)
+			words.ShortID(d.ID), pick(d.PromotesItself() && deploy.Unpromoted(d) != nil, " automatically", " by hand"), part.Available, part.DesiredCanaries)
 	}
 }
 
@@ -116,7 +117,7 @@ func whyNoRetry(alloc *structs.Allocation, group *structs.Group) string {
 	case !policy.Enabled():
 		return "rescheduling is off"
 	default:
-		return fmt.Sprintf("it has used its %s within %s", count(policy.Attempts, "reschedule attempt"), policy.Interval)
+		return fmt.Sprintf("it has used its %s within %s", words.Count(policy.Attempts, "reschedule attempt"), policy.Interval)
 	}
 }
 
@@ -157,7 +158,7 @@ func taskExit(alloc *structs.Allocation) (string, structs.TaskEvent) {
 		for _, event := range slices.Backward(task.Events) {
 			if how := ending(event); how != "" {
 				if task.Restarts > 0 {
-					how += ", after " + count(task.Restarts, "restart")
+					how += ", after " + words.Count(task.Restarts, "restart")
 				}
 				return fmt.Sprintf("task %q %s", name, how), event
 			}

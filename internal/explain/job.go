@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/dependency"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -62,12 +63,12 @@ func (c *Case) Run() (e *structs.Explanation, err error) {
 			e, err = nil, fmt.Errorf("the scheduler panicked: %v", cause)
 		}
 	}()
-	job, words := c.Input.Job, wording{c.Veil}
+	job, phrases := c.Input.Job, wording{c.Veil}
 	d := c.Fleet.Diagnose(c.Input, scheduler.Inquiry{Survey: true, NodeID: c.NodeID})
 	e = &structs.Explanation{Job: job.Key(), Version: job.Version, Proposed: c.Proposed}
-	e.Shortfalls = (&finder{Case: c, wording: words, Subject: &c.Subject, d: d}).find()
+	e.Shortfalls = (&finder{Case: c, wording: phrases, Subject: &c.Subject, d: d}).find()
 	for _, v := range d.Verdicts {
-		e.Node = append(e.Node, words.verdictOnAsked(v, c.Input.Allocs))
+		e.Node = append(e.Node, phrases.verdictOnAsked(v, c.Input.Allocs))
 	}
 	if e.Shortfalls != nil {
 		e.Suggestions = (&search{Case: c}).suggest(d, e.Shortfalls)
@@ -96,11 +97,11 @@ func (c *Case) summary(d *scheduler.Diagnosis, shortfalls []structs.Shortfall) s
 	case job.Stop || job.IsParent() || held == 0:
 		return fmt.Sprintf("Job %q has nothing to run.", job.ID)
 	case unplaced > 0 && c.Proposed:
-		return fmt.Sprintf("Job %q would leave %s unplaced.", job.ID, count(unplaced, "allocation"))
+		return fmt.Sprintf("Job %q would leave %s unplaced.", job.ID, words.Count(unplaced, "allocation"))
 	case unplaced > 0:
-		return fmt.Sprintf("Job %q has %s that cannot be placed.", job.ID, count(unplaced, "allocation"))
+		return fmt.Sprintf("Job %q has %s that cannot be placed.", job.ID, words.Count(unplaced, "allocation"))
 	}
-	return fmt.Sprintf("Job %q has %s held up.", job.ID, count(held, "allocation"))
+	return fmt.Sprintf("Job %q has %s held up.", job.ID, words.Count(held, "allocation"))
 }
 
 // finder lists the shortfalls of one job in a chain of dependencies.
@@ -161,17 +162,17 @@ func (f *finder) findUnevaluated() {
 	case s.Count == 0:
 	case f.Input.Config.PauseEvals:
 		s.Cause = structs.CauseEvalsPaused
-		f.add(s, "Evaluations are paused in the scheduler configuration, which holds up %s.", count(s.Count, "allocation"))
+		f.add(s, "Evaluations are paused in the scheduler configuration, which holds up %s.", words.Count(s.Count, "allocation"))
 	case f.Proposed && f.depth == 0:
 	case len(open) == 0:
-		f.add(s, "There is room for %s, but nothing has called for an evaluation.", count(s.Count, "allocation"))
+		f.add(s, "There is room for %s, but nothing has called for an evaluation.", words.Count(s.Count, "allocation"))
 	default:
 		next := slices.MinFunc(open, func(a, b *structs.Evaluation) int { return a.WaitUntil.Compare(b.WaitUntil) })
 		when := "has yet to run"
 		if next.WaitUntil.After(f.Input.Now) {
 			s.Until, when = next.WaitUntil, "runs "+f.in(next.WaitUntil)
 		}
-		f.add(s, "There is room for %s, and evaluation %s (%s) %s.", count(s.Count, "allocation"), short(next.ID), next.TriggeredBy, when)
+		f.add(s, "There is room for %s, and evaluation %s (%s) %s.", words.Count(s.Count, "allocation"), words.ShortID(next.ID), next.TriggeredBy, when)
 	}
 }
 

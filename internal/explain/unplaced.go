@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/structs"
@@ -21,7 +22,7 @@ func (f *finder) findUnplaced(group string, failure *structs.PlacementFailure) {
 		f.findNoNode(group, left, survey)
 	case left > 0:
 		f.add(structs.Shortfall{Cause: structs.CauseGang, Group: group, Count: left},
-			"Group %q has room for %s, but the job is a gang, and the rest of it cannot be placed.", group, count(left, "allocation"))
+			"Group %q has room for %s, but the job is a gang, and the rest of it cannot be placed.", group, words.Count(left, "allocation"))
 	}
 }
 
@@ -44,7 +45,7 @@ func (f *finder) findQuota(group string, refused int) {
 		lacks = []string{"it has too little left"}
 	}
 	f.add(structs.Shortfall{Cause: structs.CauseQuota, Group: group, Count: refused},
-		"The quota of namespace %q holds up %s of group %q: %s.", in.Key.Namespace, count(refused, "allocation"), group, clauses(lacks))
+		"The quota of namespace %q holds up %s of group %q: %s.", in.Key.Namespace, words.Count(refused, "allocation"), group, clauses(lacks))
 }
 
 // quotaDimension is one of the things that a quota limits.
@@ -98,7 +99,7 @@ func (f *finder) lacks(group string, unplaced int) string {
 	case unplaced == 0:
 		return fmt.Sprintf("Group %q runs nowhere", group)
 	case f.Input.Job.Gang:
-		return fmt.Sprintf("Group %q is in a gang, and cannot place its %s along with the rest", group, count(unplaced, "allocation"))
+		return fmt.Sprintf("Group %q is in a gang, and cannot place its %s along with the rest", group, words.Count(unplaced, "allocation"))
 	}
-	return fmt.Sprintf("Group %q cannot place %s", group, count(unplaced, "allocation"))
+	return fmt.Sprintf("Group %q cannot place %s", group, words.Count(unplaced, "allocation"))
 }

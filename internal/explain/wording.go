@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -129,15 +130,15 @@ var units = map[structs.ObstacleKind]string{
 func phrase(o structs.Obstacle) string {
 	switch format := phrases[o.Kind]; {
 	case strings.Contains(format, "%"):
-		return fmt.Sprintf(format, o.Name) + aside(o.Has)
+		return words.Aside(fmt.Sprintf(format, o.Name), o.Has)
 	case format != "":
-		return format + aside(o.Has)
+		return words.Aside(format, o.Has)
 	case reasonedPhrases[o.Kind] != "":
-		return reasonedPhrases[o.Kind] + aside(o.Name)
+		return words.Aside(reasonedPhrases[o.Kind], o.Name)
 	case units[o.Kind] != "":
 		return fmt.Sprintf("is %d %s", o.Short, units[o.Kind])
 	case o.Kind == structs.ObstacleCores:
-		return "is " + count(o.Short, "core") + " short"
+		return "is " + words.Count(o.Short, "core") + " short"
 	case o.Kind == structs.ObstacleCustom:
 		return fmt.Sprintf("is %d short of %q", o.Short, o.Name)
 	case o.Has == "" || o.Constraint.Operator == structs.OpDistinctHosts:
@@ -153,8 +154,6 @@ func rule(c structs.Constraint) string {
 	return strings.TrimSpace(c.String())
 }
 
-func aside(text string) string { return pick(text == "", "", " ("+text+")") }
-
 func pick(first bool, a, b string) string {
 	if first {
 		return a
@@ -162,10 +161,8 @@ func pick(first bool, a, b string) string {
 	return b
 }
 
-func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, pick(n == 1, "", "s")) }
-
 func agree(n int, noun, singular, plural string) string {
-	return count(n, noun) + " " + pick(n == 1, singular, plural)
+	return words.Count(n, noun) + " " + pick(n == 1, singular, plural)
 }
 
 func list(items []string) string {
@@ -177,8 +174,6 @@ func list(items []string) string {
 
 func clauses(items []string) string { return strings.Join(items, "; ") }
 
-func short(id string) string { return id[:min(len(id), 8)] }
-
 func containsFold(text, lower string) bool { return strings.Contains(strings.ToLower(text), lower) }
 
 // change words a change to a job as it now is.
@@ -189,7 +184,7 @@ func (c *Case) change(ch structs.Change) string {
 	case structs.ChangeDropConstraint:
 		return "drop the constraint " + rule(ch.Constraint)
 	case structs.ChangeAddNodes:
-		return fmt.Sprintf("add %s like %s", count(ch.Value, "node"), c.State.Node(ch.Name).Name)
+		return fmt.Sprintf("add %s like %s", words.Count(ch.Value, "node"), c.State.Node(ch.Name).Name)
 	case structs.ChangeEligible:
 		node := c.State.Node(ch.Name)
 		return pick(node.Draining(), "cancel the drain of "+node.Name, "make "+node.Name+" eligible")
@@ -200,7 +195,7 @@ func (c *Case) change(ch structs.Change) string {
 	case structs.ChangeRevert:
 		return fmt.Sprintf("revert to version %d", ch.Value)
 	case structs.ChangePromote, structs.ChangeResumeDeployment:
-		return pick(ch.Kind == structs.ChangePromote, "promote", "resume") + " deployment " + short(ch.Name)
+		return pick(ch.Kind == structs.ChangePromote, "promote", "resume") + " deployment " + words.ShortID(ch.Name)
 	}
 	if ch.Name != "" {
 		return fmt.Sprintf(changePhrases[ch.Kind], ch.Name)

@@ -71,9 +71,8 @@ type Add struct {
 	Count int      // how many
 	Like  Selector // chooses their model
 
-	// These replace what that node has, if they are given. Meta does so key by key.
-	Datacenter, Pool, Class string
-	Meta                    map[string]string
+	Datacenter, Pool, Class string            // each replaces the model's, if it is given
+	Meta                    map[string]string // replaces the model's, key by key
 }
 
 func (c Add) apply(w *world) (string, error) {
