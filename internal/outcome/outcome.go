@@ -27,50 +27,33 @@ const (
 // Of returns the outcome of the current version of a job.
 func Of(view *state.View, job *structs.Job) Outcome {
 	summary := view.JobSummary(job.Key())
-	listed := Listing{Type: job.Type, Status: summary.Status, Stop: job.Stop}
-	for _, group := range summary.Groups {
-		listed.Complete += group.Complete
-		listed.Failed += group.Failed + group.Lost
-	}
-	if outcome, sure := listed.Outcome(); sure {
-		return outcome
-	}
 	switch {
+	case job.Stop && summary.Status == structs.JobDead:
+		return Stopped
+	case job.Stop:
+		return Stopping
+	case summary.Status == structs.JobPending:
+		return Pending
+	case summary.Status == structs.JobRunning:
+		return Running
+	}
+	var complete, failed int
+	for _, group := range summary.Groups {
+		complete += group.Complete
+		failed += group.Failed + group.Lost
+	}
+	// The counts settle most batch work. If they are mixed, only the allocations tell whether each failure was made good.
+	switch isBatch := job.Type.RunsOnce() && !job.Type.PerNode(); {
+	case complete+failed == 0:
+		return Dead
+	case isBatch && failed == 0:
+		return Complete
+	case isBatch && complete == 0:
+		return Failed
 	case !slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 }):
 		return Dead
 	case dependency.Check(view, job.Key(), structs.UntilComplete).Met:
 		return Complete
 	}
 	return Failed
-}
-
-// Listing is what a list of jobs says of one. It serves a caller that has no state to give to [Of].
-type Listing struct {
-	Type     structs.JobType
-	Status   structs.JobStatus
-	Stop     bool
-	Complete int // allocations
-	Failed   int // allocations, the lost among them
-}
-
-// Outcome returns Dead and false if only the job's allocations can tell, as when
-// some have failed and others, which may have been their retries, are complete.
-func (l Listing) Outcome() (outcome Outcome, sure bool) {
-	switch isBatch := l.Type.RunsOnce() && !l.Type.PerNode(); {
-	case l.Stop && l.Status == structs.JobDead:
-		return Stopped, true
-	case l.Stop:
-		return Stopping, true
-	case l.Status == structs.JobPending:
-		return Pending, true
-	case l.Status == structs.JobRunning:
-		return Running, true
-	case l.Complete+l.Failed == 0:
-		return Dead, true
-	case isBatch && l.Failed == 0:
-		return Complete, true
-	case isBatch && l.Complete == 0:
-		return Failed, true
-	}
-	return Dead, false
 }

@@ -65,14 +65,3 @@ func runToEnd(t *testing.T, job *structs.Job, ends []structs.ClientStatus) *stat
 		}
 	}
 }
-
-func TestAListingLeavesMixedWorkOpen(t *testing.T) {
-	mixed := outcome.Listing{Type: "batch", Status: structs.JobDead, Complete: 1, Failed: 1}
-	_, sure := mixed.Outcome()
-	must.False(t, sure)
-
-	mixed.Stop = true
-	stopped, sure := mixed.Outcome()
-	must.True(t, sure)
-	must.Eq(t, outcome.Stopped, stopped)
-}
