@@ -63,7 +63,9 @@ func showNoServer(v *visit) error {
 		if _, port, err := net.SplitHostPort(v.r.Host); err == nil {
 			link.Host = net.JoinHostPort(link.Host, port)
 		}
-		links = append(links, &link)
+		if link.Host != v.r.Host { // A server on this host has another port.
+			links = append(links, &link)
+		}
 	}
 	return v.show("no_server", "This agent is only a node", links)
 }

@@ -194,7 +194,7 @@ func TestWithNoLeaderPagesShowWhatWasLastKnown(t *testing.T) {
 	alone, err := server.New(server.Config{RPCAddr: "127.0.0.1:0", DataDir: t.TempDir(), Cluster: server.ClusterConfig{BootstrapExpect: 3}})
 	must.NoError(t, err)
 	t.Cleanup(func() { must.NoError(t, alone.Close()) })
-	serve(t, httpapi.Config{Server: alone}).get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet")
+	serve(t, httpapi.Config{Server: alone}).get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet").press("Dark").mustShow("no leader")
 }
 
 func TestAnAgentWithoutTheUISaysSo(t *testing.T) {
@@ -204,7 +204,7 @@ func TestAnAgentWithoutTheUISaysSo(t *testing.T) {
 	off.send("POST /ui/jobs/run", "").mustBe(http.StatusNotFound, "turned off")
 	off.get("/v1/jobs").mustShow("[]")
 
-	node := serve(t, httpapi.Config{Servers: []string{"one.example:4647"}})
-	page := node.get("/ui/jobs/web@default").mustShow("only a node")
+	node := serve(t, httpapi.Config{Servers: []string{"one.example:4647", "127.0.0.1:4647"}})
+	page := node.get("/ui/jobs/web@default").mustShow("only a node").mustLack("127.0.0.1")
 	must.StrContains(t, page.body, `href="http://one.example:`+page.at.Port()+`/ui/jobs/web@default"`)
 }

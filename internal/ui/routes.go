@@ -9,7 +9,7 @@ import (
 // route is a page or an action.
 type route struct {
 	pattern string // for an [http.ServeMux]
-	needs   need
+	needs   need   // nil if it has no use for the cluster; its handler is then given no state
 	handle  func(*visit) error
 	watch   func(*visit) watcher // nil unless the page keeps itself current
 }
@@ -60,20 +60,20 @@ var routes = []route{
 
 	{"GET /ui/sign-in", open, showSignIn, nil},
 	{"POST /ui/sign-in", open, signIn, nil},
-	{"POST /ui/sign-out", open, signOut, nil},
-	{"POST /ui/theme", open, setTheme, nil},
+	{"POST /ui/sign-out", nil, signOut, nil},
+	{"POST /ui/theme", nil, setTheme, nil},
 
-	{"GET /{$}", open, leadTo(jobsPath), nil},
-	{"GET /ui", open, leadTo(jobsPath), nil},
-	{"GET /ui/{$}", open, leadTo(jobsPath), nil},
-	{"GET /ui/jobs/{$}", open, leadTo(jobsPath), nil},
-	{"GET /ui/nodes", open, leadTo(nodesPath), nil},
-	{"GET /ui/topology", open, leadTo(nodesPath), nil},
-	{"GET /ui/settings/tokens", open, leadTo(signInPath), nil},
+	{"GET /{$}", nil, leadTo(jobsPath), nil},
+	{"GET /ui", nil, leadTo(jobsPath), nil},
+	{"GET /ui/{$}", nil, leadTo(jobsPath), nil},
+	{"GET /ui/jobs/{$}", nil, leadTo(jobsPath), nil},
+	{"GET /ui/nodes", nil, leadTo(nodesPath), nil},
+	{"GET /ui/topology", nil, leadTo(nodesPath), nil},
+	{"GET /ui/settings/tokens", nil, leadTo(signInPath), nil},
 	{"/", open, noSuchPage, nil},
 }
 
-var routesWithoutServer = []route{{"/", open, showNoServer, nil}}
+var routesWithoutServer = []route{{"/", nil, showNoServer, nil}}
 
 var (
 	open       = always(func(*acl.Caller, *state.Snapshot) error { return nil })

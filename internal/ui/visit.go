@@ -45,18 +45,18 @@ func (v *visit) serve() (err error) {
 	if v.query, err = url.ParseQuery(v.r.URL.RawQuery); err != nil {
 		return structs.ErrInvalid.Withf("query string: %v", err)
 	}
-	if v.Server == nil {
-		return v.route.handle(v)
-	}
-	v.stale = v.reads() && v.Server.Leader() == ""
-	if err := v.admit(); err != nil {
-		return err
+	if v.route.needs != nil {
+		if err := v.admit(); err != nil {
+			return err
+		}
 	}
 	if err := v.readForm(); err != nil {
 		return err
 	}
-	if v.st, _, err = v.Server.Read(v.ctx, state.TopicAll(), structs.Wait{Stale: v.stale}); err != nil {
-		return err
+	if v.route.needs != nil {
+		if v.st, _, err = v.Server.Read(v.ctx, state.TopicAll(), structs.Wait{Stale: v.stale}); err != nil {
+			return err
+		}
 	}
 	if v.route.watch != nil && v.query.Has(watchParam) {
 		return v.streamChanges()
@@ -67,6 +67,7 @@ func (v *visit) serve() (err error) {
 func (v *visit) reads() bool { return v.r.Method == http.MethodGet || v.r.Method == http.MethodHead }
 
 func (v *visit) admit() error {
+	v.stale = v.reads() && v.Server.Leader() == ""
 	if v.Gate == nil {
 		return nil
 	}
