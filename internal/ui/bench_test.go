@@ -41,6 +41,7 @@ func BenchmarkPages(b *testing.B) {
 		window.Nodes = append(window.Nodes, node.ID)
 	}
 	s.ok(s.PutWindow(b.Context(), window))
+	s.ok(s.ExplainJob(b.Context(), structs.ExplainRequest{Key: key("job-0")})) // It waits while the scheduler reviews that window's offers.
 
 	s.measure(b, [][2]string{
 		{"jobs", "/ui/jobs"}, {"jobs by status", "/ui/jobs?status=pending"}, {"job", "/ui/jobs/big"}, {"blocked job", "/ui/jobs/waiter-0"},
