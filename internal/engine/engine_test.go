@@ -50,6 +50,11 @@ func (r *rig) submit(id string, count int) (evalID string) {
 
 func inputOf(task *Task) *scheduler.Input { return &task.work.(*attempt).input }
 
+func isReview(task *Task) bool {
+	_, is := task.work.(reviewAll)
+	return is
+}
+
 // sabotage makes a task panic after its first placement, which is then in the fleet.
 func (r *rig) sabotage(task *Task) {
 	input := inputOf(task)
@@ -136,6 +141,26 @@ func TestASlowPlanIsCommitted(t *testing.T) {
 	must.SliceLen(t, 1, r.live("slow"))
 	must.EqOp(t, structs.EvalComplete, r.state.Evaluation(id).Status)
 	must.False(t, r.HasTask())
+}
+
+func TestAReviewThatPanicsAnswersNoOffer(t *testing.T) {
+	r := newRig(t, "n1")
+	r.submit("web", 1)
+	r.settleAfter(0)
+	healthy, err := NewReports(testutil.Auth("n1"), []structs.AllocReport{{ID: r.live("web")[0].ID, Status: structs.ClientRunning, Health: structs.Healthy}})
+	must.NoError(t, err)
+	r.accepted(r.ReportAllocations(healthy))
+	r.settleAfter(0)
+	r.accepted(r.PutWindow(structs.WindowSpec{Name: "w", Nodes: []string{"n1"}}))
+	task := r.NextTask()
+	for ; !isReview(task); task = r.NextTask() {
+		r.finish(task)
+	}
+	task.fleet = nil
+	task.Run()
+	must.Error(t, task.Err())
+	r.Finish(task)
+	must.EqOp(t, structs.OfferUnknown, r.state.Window("w").Offers[0].Status, must.Sprint("the job has nowhere to go"))
 }
 
 // The round that is out cancels a delayed evaluation, even one that has since

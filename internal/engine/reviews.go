@@ -79,7 +79,10 @@ func (e *Engine) newReview(w *structs.Window) *maintenance.Review {
 }
 
 // finish stores the answers that have changed, but for offers that have changed meanwhile.
-func (reviews reviewAll) finish(e *Engine, _ error) (retry *Task) {
+func (reviews reviewAll) finish(e *Engine, failure error) (retry *Task) {
+	if failure != nil { // Offers that it never tried would count as accepted. The next change brings another review.
+		return nil
+	}
 	outdated := e.reviews.outdated
 	for _, review := range reviews {
 		w := e.state.Window(review.Window.Name)
