@@ -25,7 +25,7 @@ var overrides = map[structs.Override]string{
 	structs.OverridePreemption: "as no other victim would do",
 }
 
-// cause tells of the event that ended an allocation, which the sentence calls it.
+// cause tells of the event that ended an allocation. Here and below, "it" is the word by which the sentence refers to that allocation.
 func (h *history) cause(alloc *structs.Allocation, it string) {
 	stop := alloc.Noted().Stop
 	link := structs.Link{Kind: stop.Cause, Time: stop.Time}

@@ -11,7 +11,7 @@ import (
 func (s *search) remedies(o outcome) (all []remedy) {
 	survey := o.Surveys[o.failing()]
 	if survey == nil {
-		all = append(all, s.shrinkForQuota, func(outcome, string, changes, int) changes { return nil })
+		all = append(all, s.shrinkForQuota, onlyRaiseQuota)
 	}
 	for i := range mostMisses {
 		if i == 0 || survey != nil {
@@ -19,14 +19,17 @@ func (s *search) remedies(o outcome) (all []remedy) {
 		}
 	}
 	if !s.Veil.Nodes {
-		all = append(all, openNodes(false), openNodes(true), s.addNodes)
+		all = append(all, makeEligible, endWindows, s.addNodes)
 	}
 	return append(all, lowerCount)
 }
 
+// onlyRaiseQuota has no guess of its own, which leaves it to pursue to raise the quota.
+func onlyRaiseQuota(outcome, string, changes, int) changes { return nil }
+
 // raiseQuota asks the scheduler what the job would take if nothing limited it.
 func (s *search) raiseQuota(cs changes) changes {
-	o, namespace := s.try(cs.with(structs.Change{Kind: structs.ChangeQuota}), false), s.Input.Key.Namespace
+	o, namespace := s.try(cs.with(structs.Change{Kind: structs.ChangeQuota}), withoutSurvey), s.Input.Key.Namespace
 	if o.Diagnosis == nil {
 		return nil
 	}
@@ -58,23 +61,31 @@ func lowerCount(o outcome, group string, _ changes, _ int) changes {
 	return changes{{Kind: structs.ChangeCount, Group: group, Value: fewer}}.onlyIf(fewer < count)
 }
 
-// openNodes makes nodes eligible: those that are in maintenance windows, or the others.
-func openNodes(inWindows bool) remedy {
-	return func(o outcome, group string, _ changes, _ int) (cs changes) {
-		if o.Surveys[group] == nil {
-			return nil
-		}
-		closed := slices.DeleteFunc(slices.Clone(o.Surveys[group].Closed), func(n *structs.Node) bool { return n.Maintenance.Open != inWindows })
-		for _, node := range closed[:min(len(closed), max(1, o.Failures[group].Unplaced))] {
-			if inWindows {
-				cs = cs.with(structs.Change{Kind: structs.ChangeEndWindow, Name: node.Maintenance.Window})
-			}
-			if node.Ineligible {
-				cs = cs.with(structs.Change{Kind: structs.ChangeEligible, Name: node.ID})
-			}
-		}
-		return cs
+// makeEligible opens nodes that are in no maintenance window.
+func makeEligible(o outcome, group string, _ changes, _ int) changes {
+	return reopen(o, group, func(n *structs.Node) bool { return !n.Maintenance.Open })
+}
+
+// endWindows opens nodes that are under maintenance.
+func endWindows(o outcome, group string, _ changes, _ int) changes {
+	return reopen(o, group, func(n *structs.Node) bool { return n.Maintenance.Open })
+}
+
+// reopen opens one of the chosen nodes for each unplaced allocation, from among those that suit the group and are closed.
+func reopen(o outcome, group string, chosen func(*structs.Node) bool) (cs changes) {
+	if o.Surveys[group] == nil {
+		return nil
 	}
+	closed := slices.DeleteFunc(slices.Clone(o.Surveys[group].Closed), func(n *structs.Node) bool { return !chosen(n) })
+	for _, node := range closed[:min(len(closed), max(1, o.Failures[group].Unplaced))] {
+		if node.Maintenance.Open {
+			cs = cs.with(structs.Change{Kind: structs.ChangeEndWindow, Name: node.Maintenance.Window})
+		}
+		if node.Ineligible {
+			cs = cs.with(structs.Change{Kind: structs.ChangeEligible, Name: node.ID})
+		}
+	}
+	return cs
 }
 
 func (s *search) addNodes(o outcome, group string, soFar changes, _ int) changes {
@@ -196,25 +207,4 @@ func (s *search) floor(c structs.Change) int {
 		least = 10
 	}
 	return max(least, amountIn(s.Input.Job, c)/10)
-}
-
-// amountIn returns what a change's Value takes the place of, or -1 if it is not an amount that can be varied.
-func amountIn(job *structs.Job, c structs.Change) int {
-	group := job.Group(c.Group)
-	switch {
-	case c.Kind == structs.ChangeAddNodes:
-		return 0
-	case group == nil:
-		return -1
-	case c.Kind == structs.ChangeCount:
-		return group.Count
-	case c.Kind == structs.ChangeDisk:
-		return group.Disk.SizeMB
-	case group.Task(c.Task) == nil:
-		return -1
-	}
-	r := group.Task(c.Task).Resources
-	return map[structs.ChangeKind]int{
-		structs.ChangeCPU: r.CPU, structs.ChangeMemory: r.MemoryMB, structs.ChangeCores: r.Cores, structs.ChangeCustom: r.Custom[c.Name],
-	}[c.Kind]
 }

@@ -14,36 +14,42 @@ import (
 // These bound a search, as effort does.
 const (
 	mostSuggestions = 5
-	mostMisses      = 3 // that the job is edited to fit
-	mostRounds      = 8 // of mending one failure after another
-	manyNodes       = 1000
-	mostNewNodes    = 1024
+	mostMisses      = 3    // of the nodes that nearly suit, how many the job is edited to fit
+	mostRounds      = 8    // of mending one failure after another
+	manyNodes       = 1000 // above which a search may skip preemption
+	mostNewNodes    = 1024 // in one suggestion
 )
 
-// search finds suggestions. It guesses from a survey, and keeps only what a trial bears out.
+// search finds the suggestions for one job.
+//
+//  1. It first undoes whatever keeps the job from asking for room, such as a dependency or a paused deployment.
+//  2. If placements then fail, each [remedy] guesses changes from the scheduler's survey of the nodes.
+//  3. A guess is kept only if the real scheduler then places the whole job, and is cut to the least that does.
+//  4. It stops when its [effort] is spent, so it may miss a suggestion, but never gives a false one.
 type search struct {
 	*Case
-	spent int
+	spent int // of its effort
 	found []changes
-	// gentle leaves preemption out of the trials, where it is dear and has found no victim. That
-	// can miss a suggestion, but never gives a false one: what fits without it is placed without it.
-	gentle bool
+	// skipPreemption is set on a large cluster where preemption is slow, and has found no victim.
+	// That is safe, since what fits without preemption is placed without it.
+	skipPreemption bool
 }
 
-// A remedy guesses what would mend one group's failure, after so many guesses that were not enough.
+// A remedy guesses what would mend one group's failure, or returns nil. It is asked again, with the
+// next round and the outcome of the changes so far, for as long as they are not enough.
 type remedy func(o outcome, group string, soFar changes, round int) changes
 
 func (s *search) suggest(d *scheduler.Diagnosis, shortfalls []structs.Shortfall) (suggestions []structs.Suggestion) {
 	base, o := s.unblocking(d, shortfalls), outcome{d, s.Input.Job}
 	if base != nil {
-		o = s.try(base, true)
+		o = s.try(base, withSurvey)
 	}
 	switch {
 	case o.Diagnosis == nil:
 	case o.placed() && base != nil:
 		s.keep(base)
 	case !o.placed() && o.Awaited == nil: // A preemption that is under way needs no help.
-		s.gentle = s.Fleet.Len() > manyNodes && len(o.Surveys) > 0 && !evicts(o.Diagnosis) && !o.job.Gang
+		s.skipPreemption = s.Fleet.Len() > manyNodes && len(o.Surveys) > 0 && !evicts(o.Diagnosis) && !o.job.Gang
 		for _, r := range s.remedies(o) {
 			s.pursue(r, base, o)
 		}
@@ -96,13 +102,6 @@ func (s *search) unblock(lack structs.Shortfall, holdups []reconcile.Holdup) (cs
 	return nil
 }
 
-func (cs changes) onlyIf(wanted bool) changes {
-	if !wanted {
-		return nil
-	}
-	return cs
-}
-
 func (s *search) hasParent() bool {
 	origin := s.Input.Job.Origin
 	parent := s.State.Job(structs.JobKey{Namespace: s.Input.Key.Namespace, ID: origin.ParentID})
@@ -145,7 +144,7 @@ func (s *search) pursue(r remedy, base changes, o outcome) {
 			return
 		}
 		cs = cs.with(more...)
-		o = s.try(cs, true)
+		o = s.try(cs, withSurvey)
 	}
 	if o.placed() {
 		s.keep(s.least(cs, base))
@@ -155,7 +154,7 @@ func (s *search) pursue(r remedy, base changes, o outcome) {
 // least drops the changes that are not needed, and brings each amount as near as it can to what it is now.
 func (s *search) least(cs, base changes) changes {
 	for i := len(cs) - 1; i >= 0 && len(cs) > 1; i-- {
-		if fewer := slices.Delete(slices.Clone(cs), i, i+1); !slices.Contains(base, cs[i]) && fewer.editJob() == cs.editJob() && s.try(fewer, false).placed() {
+		if fewer := slices.Delete(slices.Clone(cs), i, i+1); !slices.Contains(base, cs[i]) && fewer.editJob() == cs.editJob() && s.suffice(fewer) {
 			cs = fewer
 		}
 	}
@@ -165,7 +164,7 @@ func (s *search) least(cs, base changes) changes {
 		}
 	}
 	if cs.has(structs.ChangeQuota) {
-		if exact := cs.with(s.raiseQuota(cs)...); s.try(exact, false).placed() {
+		if exact := cs.with(s.raiseQuota(cs)...); s.suffice(exact) {
 			return exact
 		}
 	}
@@ -176,7 +175,7 @@ func (s *search) least(cs, base changes) changes {
 func (s *search) bisect(cs changes, c structs.Change, bad int) changes {
 	good := c.Value
 	for c.Value += cmp.Compare(bad, good); c.Value != good && c.Value != bad; c.Value = (good + bad) / 2 {
-		if nearer := cs.with(c); s.try(nearer, false).placed() {
+		if nearer := cs.with(c); s.suffice(nearer) {
 			cs, good = nearer, c.Value
 		} else {
 			bad = c.Value
@@ -208,7 +207,7 @@ func (s *search) weight(cs changes) (sum float64) {
 			sum += 1.5
 		case c.Kind == structs.ChangeEligible || c.Kind == structs.ChangeQuota:
 			sum += 0.5
-		case c.Kind == structs.ChangeCount: // It leaves what is missing missing.
+		case c.Kind == structs.ChangeCount: // It gives up on the missing allocations, so it comes late.
 			sum += 1 + float64(now-c.Value)/float64(now)
 		case now > 0:
 			sum += float64(now-c.Value) / float64(now)
@@ -234,57 +233,4 @@ func (s *search) suggestion(cs changes) structs.Suggestion {
 		suggestion.Text += " " + agree(suggestion.Rivals, "other job", "waits", "wait") + ", and may be served first."
 	}
 	return suggestion
-}
-
-// rivals counts the jobs that the changes would let go too, and that are not surely behind this one.
-func (s *search) rivals(cs changes) (n int) {
-	job := s.Input.Job
-	frees := cs.has(structs.ChangeAddNodes) || cs.has(structs.ChangeEligible) || cs.has(structs.ChangeEndWindow)
-	for _, eval := range s.Blocked {
-		sameQuota := eval.Job.Namespace == job.Namespace && cs.has(structs.ChangeQuota)
-		if eval.Job != job.Key() && (eval.Priority >= job.Priority || s.Proposed) && !eval.Cause.Gated() && (frees || sameQuota) {
-			n++
-		}
-	}
-	if frees {
-		n += s.stuckInWindows() + s.owedReruns(cs)
-	}
-	if cs.has(structs.ChangeMaxConcurrent) {
-		n += s.Turn.Ahead
-	}
-	if cs.has(structs.ChangeResumeEvals) {
-		for _, eval := range s.State.Evaluations("", 0) {
-			if eval.Open() && eval.Job != job.Key() {
-				n++
-			}
-		}
-	}
-	return n
-}
-
-// stuckInWindows counts the other services that the engine would move off nodes under maintenance, if it could.
-func (s *search) stuckInWindows() (n int) {
-	for window := range s.State.Windows() {
-		for _, offer := range window.Offers {
-			job := s.State.Job(offer.Job)
-			if offer.Automatic && offer.Status == structs.OfferDecline && job != nil && job.Type == structs.JobTypeService && offer.Job != s.Input.Key {
-				n++
-			}
-		}
-	}
-	return n
-}
-
-// owedReruns counts the dead sysbatch jobs that would run again what they lost on the nodes that some changes open.
-func (s *search) owedReruns(cs changes) int {
-	jobs := map[structs.JobKey]bool{}
-	for _, node := range s.opened(cs) {
-		for _, a := range s.State.NodeAllocations(node.ID) {
-			owed := a.Job.Type == structs.JobTypeSysbatch && a.Desired != structs.DesiredRun && a.Slot == structs.SlotVacated && a.Next == ""
-			if key := a.Job.Key(); owed && key != s.Input.Key && s.State.JobStatus(key) == structs.JobDead {
-				jobs[key] = true
-			}
-		}
-	}
-	return len(jobs)
 }

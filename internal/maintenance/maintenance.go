@@ -51,7 +51,7 @@ func Step(w *structs.Window, allocs []*structs.Allocation, now time.Time) (struc
 // Work is the allocations on some nodes that call for an offer, by job.
 type Work map[structs.JobKey][]*structs.Allocation
 
-// WorkOn finds the live allocations of jobs that exist, but for system jobs.
+// WorkOn finds the live allocations on some nodes. It leaves out those of system jobs and of purged ones.
 func WorkOn(view *state.View, nodeIDs []string) Work {
 	work := Work{}
 	for _, id := range nodeIDs {

@@ -15,8 +15,11 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// Review answers the offers of one window that no owner has. Its answers depend on
-// the state and not on the earlier ones, so they come to rest when the state does.
+// Review gives the engine's answers to those of a window's offers that no owner has answered.
+//
+//  1. [NewReview] runs under the engine's lock. It accepts, for now, for each service that only needs room.
+//  2. [Review.Run] runs outside it, and declines for those that find none. Offers is not to be used before.
+//  3. The answers depend only on the state, not on earlier answers, so they stop changing when it does.
 type Review struct {
 	Window *structs.Window // as it was when the review began
 	Offers []structs.Offer // parallel to the window's: as they should be, once it has run
@@ -49,7 +52,7 @@ func NewReview(view *state.View, w *structs.Window, closed []string, now time.Ti
 			r.size += len(r.trials[len(r.trials)-1].input.Allocs)
 		}
 	}
-	slices.SortStableFunc(r.trials, func(a, b trial) int { // What an owner has accepted moves come what may.
+	slices.SortStableFunc(r.trials, func(a, b trial) int { // An owner's acceptance stands, so its work takes room first.
 		return cmp.Or(order.FalseFirst(a.offer.Automatic, b.offer.Automatic), cmp.Compare(b.input.Job.Priority, a.input.Job.Priority))
 	})
 	return r
@@ -71,7 +74,7 @@ func (r *Review) needsTrial(view *state.View, offer *structs.Offer, job *structs
 	return here != nil && job.Type == structs.JobTypeService && offer.Status == structs.OfferAccept
 }
 
-// obstacle returns what but a lack of room keeps some work on the window's nodes, or "".
+// obstacle returns what keeps a job's work on the window's nodes, other than a lack of room, or "".
 func (r *Review) obstacle(view *state.View, job *structs.Job, here []*structs.Allocation) string {
 	if here == nil || job.Stop {
 		return ""
