@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/suggest"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -93,7 +94,7 @@ func (c Add) apply(w *world) (string, error) {
 			return "", err
 		}
 	}
-	return fmt.Sprintf("add %s like %s", plural(c.Count, "node"), nodes[0].Name), nil
+	return fmt.Sprintf("add %s like %s", words.Count(c.Count, "node"), nodes[0].Name), nil
 }
 
 func (c Add) specFrom(like *structs.Node, name string) structs.NodeSpec {
@@ -191,9 +192,9 @@ func (c Rebalance) apply(w *world) (string, error) {
 		return "", err
 	}
 	if len(planned.Skipped) > 0 {
-		w.notef("The rebalance skips %s, such as %s.", plural(len(planned.Skipped), "group"), planned.Skipped[0])
+		w.notef("The rebalance skips %s, such as %s.", words.Count(len(planned.Skipped), "group"), planned.Skipped[0])
 	}
-	return fmt.Sprintf("rebalance for %s: %s", planned.Goal, plural(len(planned.Moves), "move")), nil
+	return fmt.Sprintf("rebalance for %s: %s", planned.Goal, words.Count(len(planned.Moves), "move")), nil
 }
 
 // Wait lets time pass before the next change.

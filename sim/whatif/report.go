@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -44,7 +45,7 @@ func (r *Report) Fits() bool { return r.Totals.NewlyUnplaced == 0 && len(r.Stall
 func (r *Report) compare(base, before, after *state.Snapshot) {
 	var anyway int
 	if r.Allocations, anyway = without(fatesBetween(base, after), fatesBetween(base, before)); anyway > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("What would happen in that time without the changes is not listed: %s.", plural(anyway, "allocation")))
+		r.Notes = append(r.Notes, fmt.Sprintf("What would happen in that time without the changes is not listed: %s.", words.Count(anyway, "allocation")))
 	}
 	t := &r.Totals
 	counts := map[Outcome]*int{Evicted: &t.Evicted, Stopped: &t.Stopped, Moved: &t.Moved, Replaced: &t.Replaced, Updated: &t.Updated, Started: &t.Started}
@@ -90,7 +91,7 @@ func stalledDrains(before, after *state.Snapshot) (stalled []string) {
 	for node := range after.Nodes("") {
 		if node.Draining() && !before.Node(node.ID).Draining() {
 			left := slices.DeleteFunc(after.NodeAllocations(node.ID), (*structs.Allocation).Finished)
-			stalled = append(stalled, fmt.Sprintf("the drain of %s has not ended: it holds %s", node.Name, plural(len(left), "allocation")))
+			stalled = append(stalled, fmt.Sprintf("the drain of %s has not ended: it holds %s", node.Name, words.Count(len(left), "allocation")))
 		}
 	}
 	slices.Sort(stalled)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover-sched/drover/internal/suggest"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -112,7 +113,7 @@ func namesOf(nodes []*structs.Node) string {
 	for i, node := range nodes {
 		names[i] = node.Name
 	}
-	return plural(len(nodes), "node") + ": " + someOf(names)
+	return words.Count(len(nodes), "node") + ": " + someOf(names)
 }
 
 // someOf lists the first few, and counts the rest.

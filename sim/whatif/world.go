@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/pqueue"
+	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/sim"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -34,7 +35,7 @@ func open(ctx context.Context, config sim.Config, from *state.Snapshot) (*world,
 	}
 	err := w.rest()
 	if fates := fatesBetween(from, w.State()); len(fates) > 0 {
-		w.notef("Work that was under way is finished before the changes, and is not listed: %s.", plural(len(fates), "allocation"))
+		w.notef("Work that was under way is finished before the changes, and is not listed: %s.", words.Count(len(fates), "allocation"))
 	}
 	return w, err
 }
@@ -145,11 +146,4 @@ func jobName(key structs.JobKey) string {
 		return fmt.Sprintf("job %q", key.ID)
 	}
 	return fmt.Sprintf("job %q of namespace %q", key.ID, key.Namespace)
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -70,8 +70,8 @@ func Fetch(ctx context.Context, a structs.Artifact, config Config) error {
 	return nil
 }
 
-// job is the fetching of one artifact.
-type job struct {
+// fetchJob is the work on one artifact: it is got into a stage, narrowed, inspected and then placed.
+type fetchJob struct {
 	structs.Artifact
 	Config
 	src   source
@@ -91,7 +91,7 @@ func fetch(ctx context.Context, a structs.Artifact, src source, config Config) e
 		return fmt.Errorf("cannot make a folder to work in: %w", taskfs.Cause(err))
 	}
 	defer stage.remove()
-	j := &job{Artifact: a, Config: config, src: src, stage: stage, web: newWeb(a, config.Env)}
+	j := &fetchJob{Artifact: a, Config: config, src: src, stage: stage, web: newWeb(a, config.Env)}
 	defer j.web.close()
 	get := j.getHTTP
 	if src.git {

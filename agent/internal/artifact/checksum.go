@@ -71,7 +71,7 @@ func (c checksum) verify(h hash.Hash) error {
 	return nil
 }
 
-func (j *job) checksum(ctx context.Context) (checksum, error) {
+func (j *fetchJob) checksum(ctx context.Context) (checksum, error) {
 	sum, err := parseChecksum(j.src.options["checksum"])
 	if sum.list == nil {
 		return sum, err
@@ -83,7 +83,7 @@ func (j *job) checksum(ctx context.Context) (checksum, error) {
 	return found, nil
 }
 
-func (j *job) lookUpChecksum(ctx context.Context, list *url.URL) (checksum, error) {
+func (j *fetchJob) lookUpChecksum(ctx context.Context, list *url.URL) (checksum, error) {
 	reply, err := j.web.get(ctx, list, j.src.url)
 	if err != nil {
 		return checksum{}, err

@@ -14,7 +14,7 @@ import (
 	"github.com/drover-sched/drover/agent/internal/taskfs"
 )
 
-func (j *job) getHTTP(ctx context.Context) (result, error) {
+func (j *fetchJob) getHTTP(ctx context.Context) (result, error) {
 	format, err := j.src.format()
 	if err != nil {
 		return result{}, err
@@ -54,7 +54,7 @@ func plainName(name string) string {
 	return "download"
 }
 
-func (j *job) download(ctx context.Context, to io.Writer, sum checksum) (int64, error) {
+func (j *fetchJob) download(ctx context.Context, to io.Writer, sum checksum) (int64, error) {
 	reply, err := j.web.get(ctx, j.src.url, j.src.url)
 	if err != nil {
 		return 0, err

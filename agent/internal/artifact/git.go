@@ -41,12 +41,12 @@ func (s *source) sshKey() ([]byte, error) {
 
 // cloner makes the clones of one artifact: its repository, and the submodules.
 type cloner struct {
-	*job
+	*fetchJob
 	program string
 	modules int
 }
 
-func (j *job) getGit(ctx context.Context) (result, error) {
+func (j *fetchJob) getGit(ctx context.Context) (result, error) {
 	program, err := findProgram("git", j.Env)
 	if err != nil {
 		return result{}, err
@@ -57,7 +57,7 @@ func (j *job) getGit(ctx context.Context) (result, error) {
 			return result{}, err
 		}
 	}
-	c := &cloner{job: j, program: program}
+	c := &cloner{fetchJob: j, program: program}
 	err = c.withinLimits(ctx, func(ctx context.Context) error {
 		return c.clone(ctx, j.src.url, j.src.options["ref"], unpackedName)
 	})

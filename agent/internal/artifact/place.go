@@ -14,7 +14,7 @@ import (
 
 // place moves a result to the destination, beside whatever is there. It goes under
 // a draft's name first, so that all that is left to do then is to rename.
-func (j *job) place(got result) error {
+func (j *fetchJob) place(got result) error {
 	destination := cmp.Or(j.Destination, "local/")
 	if err := j.placeAt(destination, got); err != nil {
 		return fmt.Errorf("cannot put it in %q: %w", destination, taskfs.Cause(err))
@@ -22,7 +22,7 @@ func (j *job) place(got result) error {
 	return nil
 }
 
-func (j *job) placeAt(destination string, got result) error {
+func (j *fetchJob) placeAt(destination string, got result) error {
 	dir, name, err := j.openDestination(destination, got)
 	if err != nil {
 		return err
@@ -52,13 +52,13 @@ func (j *job) placeAt(destination string, got result) error {
 }
 
 // tellPlaces names what is about to be placed, and not the folder that it shares with other files.
-func (j *job) tellPlaces(dir taskfs.Dir, draft, name string) (err error) {
+func (j *fetchJob) tellPlaces(dir taskfs.Dir, draft, name string) (err error) {
 	if j.Placed == nil {
 		return nil
 	}
 	names := []string{name}
 	if name == "." {
-		names, err = list(dir.Root, draft)
+		names, err = taskfs.Names(dir.Root, draft)
 	}
 	for _, name := range names {
 		j.Placed(path.Join(dir.Place, name))
@@ -67,7 +67,7 @@ func (j *job) tellPlaces(dir taskfs.Dir, draft, name string) (err error) {
 }
 
 // openDestination returns a folder, and the name in it that the result is to have.
-func (j *job) openDestination(destination string, got result) (taskfs.Dir, string, error) {
+func (j *fetchJob) openDestination(destination string, got result) (taskfs.Dir, string, error) {
 	disk := taskfs.New(j.Dirs)
 	if j.Mode == "file" && !strings.HasSuffix(destination, "/") && !disk.IsDir(destination) {
 		return disk.MakeParent(destination, j.Owner)
@@ -77,7 +77,7 @@ func (j *job) openDestination(destination string, got result) (taskfs.Dir, strin
 }
 
 // bring moves something from the stage to a folder, which may be on another disk.
-func (j *job) bring(staged string, dir taskfs.Dir, name string) error {
+func (j *fetchJob) bring(staged string, dir taskfs.Dir, name string) error {
 	alloc, err := os.OpenRoot(j.Dirs.Alloc)
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func planMoves(root *os.Root, from, to string) ([]move, error) {
 	case !old.IsDir():
 		return []move{{from: from, to: to}}, nil
 	}
-	names, err := list(root, from)
+	names, err := taskfs.Names(root, from)
 	if err != nil {
 		return nil, err
 	}
@@ -157,13 +157,4 @@ func planMoves(root *os.Root, from, to string) ([]move, error) {
 		moves = append(moves, inner...)
 	}
 	return moves, nil
-}
-
-func list(root *os.Root, name string) ([]string, error) {
-	dir, err := root.Open(name + "/.") // with the dot, a pipe put in its place is not opened
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	return dir.Readdirnames(0)
 }

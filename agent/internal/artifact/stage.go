@@ -63,7 +63,7 @@ func (s *stage) remove() {
 }
 
 // narrow picks out the part of a folder that the source and the mode ask for.
-func (j *job) narrow(got result) (result, error) {
+func (j *fetchJob) narrow(got result) (result, error) {
 	if got.name != "" {
 		return got, nil
 	}
@@ -116,7 +116,7 @@ func (s *stage) pick(folder, pattern string) (result, error) {
 }
 
 // inspect makes sure that no link leads out of what is to be placed, and gives it its owner.
-func (j *job) inspect(ctx context.Context, top string) error {
+func (j *fetchJob) inspect(ctx context.Context, top string) error {
 	return fs.WalkDir(j.stage.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

@@ -38,7 +38,7 @@ type unpacker struct {
 	files     int
 }
 
-func (j *job) unpack(ctx context.Context, packed *io.SectionReader, f format) error {
+func (j *fetchJob) unpack(ctx context.Context, packed *io.SectionReader, f format) error {
 	u := &unpacker{ctx: ctx, root: j.stage.Root, limits: j.Limits, bytesLeft: j.Limits.MaxUnpackedBytes}
 	if f.container != none {
 		if err := j.stage.Mkdir(unpackedName, 0o755); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/shim"
+	"github.com/drover-sched/drover/agent/internal/taskfs"
 )
 
 // prepareUser gives the task's folders to a user, and returns the user, or nil if
@@ -129,7 +130,7 @@ func walk(root *os.Root, name string, visit func(name string, info fs.FileInfo) 
 	}
 	var entries []string
 	if err == nil && info.IsDir() {
-		entries, err = list(root, name)
+		entries, err = taskfs.Names(root, name)
 	}
 	for i := 0; err == nil && i < len(entries); i++ {
 		err = walk(root, path.Join(name, entries[i]), visit)
@@ -138,13 +139,4 @@ func walk(root *os.Root, name string, visit func(name string, info fs.FileInfo) 
 		return nil
 	}
 	return err
-}
-
-func list(root *os.Root, name string) ([]string, error) {
-	dir, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	return dir.Readdirnames(0)
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drover-sched/drover/internal/convert"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -95,12 +96,7 @@ func (r *resolver) expandCheck(c structs.Check) structs.Check {
 	return c
 }
 
-func (r *resolver) expandList(texts []string) (expanded []string) {
-	for _, text := range texts {
-		expanded = append(expanded, r.Expand(text))
-	}
-	return expanded
-}
+func (r *resolver) expandList(texts []string) []string { return convert.List(texts, r.Expand) }
 
 func expandMap[V any](expandKey func(string) string, entries map[string]V, expandValue func(V) V) map[string]V {
 	if len(entries) == 0 {

@@ -153,3 +153,13 @@ func (w *walk) readLink(dir Dir, name string) (string, error) {
 	}
 	return w.follow(path.Join(dir.Place, name), target)
 }
+
+// Names lists a folder, in no order. It does not block if a task has put a pipe in the folder's place.
+func Names(root *os.Root, folder string) ([]string, error) {
+	dir, err := root.Open(folder + "/.") // With the dot, only a folder can be opened.
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0)
+}

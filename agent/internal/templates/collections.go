@@ -24,8 +24,8 @@ func collectionFunctions() map[string]function {
 		"byMeta":               {body: byMeta},
 		"explode":              {body: explode},
 		"explodeMap":           {body: explodeMap},
-		"mergeMap":             {body: merger(false)},
-		"mergeMapWithOverride": {body: merger(true)},
+		"mergeMap":             {body: merger(mergeKeeping)},
+		"mergeMapWithOverride": {body: merger(mergeOverwriting)},
 	}
 }
 

@@ -26,10 +26,10 @@ func encodingFunctions() map[string]function {
 		"hmacSHA256Hex":         {body: hmacSHA256Hex},
 		"parseJSON":             {body: parseJSON, check: checkDocument},
 		"parseYAML":             {body: parseYAML, check: checkDocument},
-		"toJSON":                {body: jsonEncoder("", true)},
-		"toJSONPretty":          {body: jsonEncoder("  ", true)},
-		"toUnescapedJSON":       {body: jsonEncoder("", false)},
-		"toUnescapedJSONPretty": {body: jsonEncoder("  ", false)},
+		"toJSON":                {body: jsonStyle{escapeHTML: true}.encode},
+		"toJSONPretty":          {body: jsonStyle{indent: "  ", escapeHTML: true}.encode},
+		"toUnescapedJSON":       {body: jsonStyle{}.encode},
+		"toUnescapedJSONPretty": {body: jsonStyle{indent: "  "}.encode},
 		"toYAML":                {body: toYAML},
 		"toTOML":                {body: toTOML},
 	}
@@ -87,15 +87,18 @@ func encoded(encode func(io.Writer) error) (string, error) {
 	return strings.TrimSpace(string(out.Bytes())), err
 }
 
-func jsonEncoder(indent string, escapeHTML bool) func(any) (string, error) {
-	return func(value any) (string, error) {
-		return encoded(func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", indent)
-			encoder.SetEscapeHTML(escapeHTML)
-			return encoder.Encode(value)
-		})
-	}
+type jsonStyle struct {
+	indent     string
+	escapeHTML bool
+}
+
+func (s jsonStyle) encode(value any) (string, error) {
+	return encoded(func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", s.indent)
+		encoder.SetEscapeHTML(s.escapeHTML)
+		return encoder.Encode(value)
+	})
 }
 
 func toYAML(value any) (string, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/taskfs"
+	"github.com/drover-sched/drover/internal/pqueue"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -128,7 +129,7 @@ func (s *Set) Next(ctx context.Context) (Change, error) {
 			}
 			return s.changed.take(s.targets), nil
 		}
-		if err := s.sleep(ctx, earliest(wake, s.changed.due)); err != nil {
+		if err := s.sleep(ctx, pqueue.Earliest(wake, s.changed.due)); err != nil {
 			return Change{}, err
 		}
 	}
@@ -165,7 +166,7 @@ func (s *Set) sweep(ctx context.Context) (wake time.Time, err error) {
 		if err := s.advance(ctx, t); err != nil {
 			return wake, err
 		}
-		wake = earliest(wake, t.due)
+		wake = pqueue.Earliest(wake, t.due)
 	}
 	return wake, nil
 }
@@ -224,13 +225,5 @@ func (s *Set) sleep(ctx context.Context, until time.Time) error {
 	return ctx.Err()
 }
 
-// In these two, the zero time is never.
-
+// isDue takes the zero time for never.
 func isDue(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}

@@ -18,7 +18,6 @@ const (
 		randAlpha randAlphaNum randAscii randNumeric randBytes randInt bcrypt htpasswd encryptAES genPrivateKey
 		genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey`
 	sprigSharing = "set unset get dig default coalesce ternary first last append push prepend mustAppend mustPush mustPrepend"
-	sprigMerging = "merge mergeOverwrite mustMerge mustMergeOverwrite"
 )
 
 func sprigFunctions() map[string]function {
@@ -29,9 +28,9 @@ func sprigFunctions() map[string]function {
 	// Sprig gives these in a random order, which would look like a change.
 	bodies["keys"], bodies["values"] = sortedKeys, sortedValues
 	bodies["fail"] = func(r *run, message string) (string, error) { return "", failf("%s", r.show(message)) }
-	for name := range strings.FieldsSeq(sprigMerging) {
-		bodies[name] = merger(strings.HasSuffix(name, "Overwrite"))
-	}
+	keeping, overwriting := merger(mergeKeeping), merger(mergeOverwriting)
+	bodies["merge"], bodies[mergeKeeping] = keeping, keeping
+	bodies["mergeOverwrite"], bodies[mergeOverwriting] = overwriting, overwriting
 	volatile, sharing, checks := strings.Fields(sprigVolatile), strings.Fields(sprigSharing), sprigChecks()
 	functions := map[string]function{}
 	for name, body := range bodies {
@@ -59,15 +58,18 @@ func sortedValues(d dict) []any {
 	return values
 }
 
-// merger returns sprig's merge, made to work on copies of its sources. It would
+// Sprig's two merges, which differ in what becomes of a key that is there already.
+const (
+	mergeKeeping     = "mustMerge"
+	mergeOverwriting = "mustMergeOverwrite"
+)
+
+// merger returns one of sprig's merges, made to work on copies of its sources. It would
 // otherwise never end on one that holds the destination.
-func merger(overwrite bool) func(dict, ...dict) (any, error) {
+func merger(name string) func(dict, ...dict) (any, error) {
 	bodies := sprig.GenericFuncMap()
 	deepCopy := bodies["deepCopy"].(func(any) any)
-	merge := bodies["mustMerge"].(func(dict, ...dict) (any, error))
-	if overwrite {
-		merge = bodies["mustMergeOverwrite"].(func(dict, ...dict) (any, error))
-	}
+	merge := bodies[name].(func(dict, ...dict) (any, error))
 	return func(into dict, sources ...dict) (any, error) {
 		for i, source := range sources {
 			sources[i] = deepCopy(source).(dict)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/drover-sched/drover/internal/pqueue"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -77,8 +78,8 @@ func (t *target) postpone(now time.Time) {
 		t.due = now
 		return
 	}
-	t.staleSince = earliest(t.staleSince, now)
-	t.due = earliest(now.Add(t.WaitMin), t.staleSince.Add(cmp.Or(t.WaitMax, 4*t.WaitMin)))
+	t.staleSince = pqueue.Earliest(t.staleSince, now)
+	t.due = pqueue.Earliest(now.Add(t.WaitMin), t.staleSince.Add(cmp.Or(t.WaitMax, 4*t.WaitMin)))
 }
 
 // update renders a template and, unless it has to wait, brings its file up to date.

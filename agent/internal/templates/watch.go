@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	pace = 100 * time.Millisecond
 	// patience is how long a first answer may take before that is noted.
 	patience = 10 * time.Second
+	// maxTroubles bounds the notes of one outage, whose errors may all differ.
+	maxTroubles = 3
 )
 
 // answer is what a watch last learnt.
@@ -41,7 +44,8 @@ type watch struct {
 	trouble string // why the server is not answering, from when that began
 }
 
-// watches keeps one goroutine for each thing that a set's templates read.
+// watches keeps one goroutine for each thing that a set's templates read. Each stores its
+// latest answer under mu and signals news, so a rendering reads without ever waiting.
 type watches struct {
 	lookup func(context.Context, structs.Lookup, structs.Wait) (structs.Found, uint64, error)
 	disk   taskfs.FS
@@ -174,4 +178,57 @@ func (ws *watches) announce() {
 	case ws.news <- struct{}{}:
 	default:
 	}
+}
+
+// changedSince reports whether any of the lookups has an answer other than that seen.
+func (ws *watches) changedSince(seen versions) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for q, version := range seen {
+		if w, ok := ws.all[q]; ok && w.version != version {
+			return true
+		}
+	}
+	return false
+}
+
+// catchUp marks the latest answers as seen.
+func (ws *watches) catchUp(seen versions) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for q := range seen {
+		if w, ok := ws.all[q]; ok {
+			seen[q] = w.version
+		}
+	}
+}
+
+func (ws *watches) keepOnly(read versions) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for q, w := range ws.all {
+		if _, ok := read[q]; ok {
+			continue
+		}
+		w.stop()
+		delete(ws.all, q)
+		if q.Kind == lookupFile {
+			ws.files--
+		}
+	}
+}
+
+// troubles lists why the server is not answering.
+func (ws *watches) troubles() []string {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	var troubles []string
+	for _, w := range ws.all {
+		if w.trouble != "" {
+			troubles = append(troubles, w.trouble)
+		}
+	}
+	slices.Sort(troubles)
+	troubles = slices.Compact(troubles)
+	return troubles[:min(len(troubles), maxTroubles)]
 }
