@@ -136,8 +136,10 @@ func TestJobWrites(t *testing.T) {
 func TestClusterWrites(t *testing.T) {
 	r, ctx := newRig(t, ""), t.Context()
 	r.settle(r.PutNamespace(ctx, structs.Namespace{Name: "team"}))
+	must.EqOp(t, "team", readAll(t, r.Namespaces, r.server.Namespaces)[1].Name)
 	r.settle(r.DeleteNamespace(ctx, "team"))
 	r.settle(r.PutNodePool(ctx, structs.NodePool{Name: "gpu"}))
+	must.EqOp(t, "gpu", readAll(t, r.NodePools, r.server.NodePools)[2].Name)
 	r.settle(r.DeleteNodePool(ctx, "gpu"))
 	r.settle(r.SetSchedulerConfig(ctx, structs.SchedulerConfig{RejectJobs: true}, structs.WriteOptions{IfModifyIndex: new(uint64(0))}))
 	must.True(t, readAll(t, r.SchedulerConfig, r.server.SchedulerConfig).RejectJobs)

@@ -42,6 +42,16 @@ func (c *Client) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
 	return rpc.CollectGarbage.Call(ctx, c.conn, rpc.None{})
 }
 
+// Namespaces lists, by name, those in which the caller has any right.
+func (c *Client) Namespaces(ctx context.Context, wait structs.Wait) ([]*structs.Namespace, uint64, error) {
+	return rpc.Namespaces.Call(ctx, c.conn, rpc.None{}, wait)
+}
+
+// NodePools lists, by name, those that the caller may read.
+func (c *Client) NodePools(ctx context.Context, wait structs.Wait) ([]*structs.NodePool, uint64, error) {
+	return rpc.NodePools.Call(ctx, c.conn, rpc.None{}, wait)
+}
+
 // SchedulerConfig returns the scheduler configuration.
 func (c *Client) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
 	return rpc.SchedulerConfig.Call(ctx, c.conn, rpc.None{}, wait)

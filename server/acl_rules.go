@@ -91,9 +91,11 @@ var rpcRules = tableOf(
 	open(rpc.Heartbeat), open(rpc.AssignedAllocations), open(rpc.ReportAllocations), open(rpc.AssignedVolumes), open(rpc.ReportVolume),
 	open(rpc.ServeNode), open(rpc.Lookup), open(rpc.WorkloadToken), open(rpc.JudgeAgentRequest),
 
+	reads(rpc.Namespaces, always[rpc.None](acl.Known)),
 	writes(rpc.PutNamespace, always[structs.Namespace](acl.Management)),
 	writes(rpc.UpdateNamespace, always[structs.NamespaceUpdate](acl.Management)),
 	writes(rpc.DeleteNamespace, always[string](acl.Management)),
+	reads(rpc.NodePools, always[rpc.None](acl.Known)),
 	writes(rpc.PutNodePool, func(pool structs.NodePool) acl.Rule { return acl.OnPool(pool.Name, acl.Write) }),
 	writes(rpc.DeleteNodePool, by(acl.OnPool, acl.Delete)),
 	reads(rpc.SchedulerConfig, always[rpc.None](acl.OperatorRead)),

@@ -67,6 +67,7 @@ func attempts(w *acltest.World) map[acltest.Who][]attempt {
 			asking(rpc.Jobs, none), calling(rpc.Queue, none), asking(rpc.Services, "*"), asking(rpc.Variables, structs.VariableKey{Namespace: "*"}),
 			asking(rpc.Volumes, anywhere), asking(rpc.VolumeSnapshots, anywhere), asking(rpc.VolumeClaims, anywhere),
 			asking(rpc.Events, structs.EventFilter{}), asking(rpc.Policies, none), asking(rpc.Roles, none),
+			asking(rpc.Namespaces, none), asking(rpc.NodePools, none),
 			asking(rpc.Windows, none), asking(rpc.Window, acltest.Window), asking(rpc.Events, maintenanceEvents),
 		},
 		acltest.Readers: {
@@ -153,4 +154,26 @@ func TestEveryMethodJudgesItsCaller(t *testing.T) {
 			t.Errorf("%s: in acl_rules.go is %t, and in this test's table %t", method, hasRule, tried[method])
 		}
 	}
+}
+
+func TestNamespacesAndPoolsAreListedAsFarAsTheCallerSeesThem(t *testing.T) {
+	t.Parallel()
+	w := acltest.New(t)
+	_, err := w.PutNamespace(t.Context(), structs.Namespace{Name: "hidden"})
+	must.NoError(t, err)
+	seenBy := func(who acltest.Who) (names []string) {
+		c := holderOf(t, w.Server, w.Secrets[who])
+		namespaces, _, namespacesErr := c.Namespaces(t.Context(), structs.Wait{})
+		pools, _, poolsErr := c.NodePools(t.Context(), structs.Wait{})
+		must.NoError(t, errors.Join(namespacesErr, poolsErr))
+		for _, namespace := range namespaces {
+			names = append(names, namespace.Name)
+		}
+		for _, pool := range pools {
+			names = append(names, "pool "+pool.Name)
+		}
+		return names
+	}
+	must.Eq(t, []string{"default"}, seenBy(acltest.Owner))
+	must.SliceContainsSubset(t, seenBy(acltest.Reader), []string{"default", "hidden", "pool default"})
 }

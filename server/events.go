@@ -15,7 +15,7 @@ import (
 // order, and the index to ask after next. It blocks until there is one or the
 // wait times out. The zero Wait returns no events, and the index of the present.
 //
-// Only the latest events are kept; see [state.KeptEvents]. A reader that falls
+// Only the latest 32,768 or so events are kept. A reader that falls
 // further behind gets [structs.ErrConflict], and must read the state afresh.
 func (s *Server) Events(ctx context.Context, filter structs.EventFilter, wait structs.Wait) ([]structs.Event, uint64, error) {
 	deadline := time.Now().Add(min(cmp.Or(wait.Timeout, defaultWait), maxWait))

@@ -89,6 +89,8 @@ func (s *Server) handleSettings(r *rpc.Server) {
 	rpc.DeleteNodePool.Handle(r, s.DeleteNodePool)
 	rpc.SetSchedulerConfig.Handle(r, s.SetSchedulerConfig)
 	rpc.CollectGarbage.Handle(r, requestless(s.CollectGarbage))
+	rpc.Namespaces.Handle(r, keyless(s.Namespaces))
+	rpc.NodePools.Handle(r, keyless(s.NodePools))
 	rpc.SchedulerConfig.Handle(r, keyless(s.SchedulerConfig))
 }
 

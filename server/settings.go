@@ -66,6 +66,22 @@ func (s *Server) CollectGarbage(ctx context.Context) (structs.Receipt, error) {
 	})
 }
 
+// Namespaces lists, by name, those in which the caller has any right.
+func (s *Server) Namespaces(ctx context.Context, wait structs.Wait) ([]*structs.Namespace, uint64, error) {
+	return query(ctx, s, state.TopicCluster(), wait, func(st *state.Snapshot) ([]*structs.Namespace, error) {
+		caller := gate.CallerOf(ctx)
+		return chosenFrom(st.Namespaces(""), func(n *structs.Namespace) bool { return caller.SeesNamespace(n.Name) }), nil
+	})
+}
+
+// NodePools lists, by name, those that the caller may read.
+func (s *Server) NodePools(ctx context.Context, wait structs.Wait) ([]*structs.NodePool, uint64, error) {
+	return query(ctx, s, state.TopicCluster(), wait, func(st *state.Snapshot) ([]*structs.NodePool, error) {
+		caller := gate.CallerOf(ctx)
+		return chosenFrom(st.NodePools(""), func(p *structs.NodePool) bool { return caller.SeesPool(p.Name) }), nil
+	})
+}
+
 // SchedulerConfig returns the scheduler configuration.
 func (s *Server) SchedulerConfig(ctx context.Context, wait structs.Wait) (structs.SchedulerConfig, uint64, error) {
 	return query(ctx, s, state.TopicCluster(), wait, func(st *state.Snapshot) (structs.SchedulerConfig, error) {

@@ -43,9 +43,9 @@ func (e event) expand() structs.Event {
 	return out
 }
 
-// KeptEvents is how many of the latest events a [Store] keeps. One about a
+// keptEvents is how many of the latest events a [Store] keeps. One about a
 // deployment of many groups counts as several.
-const KeptEvents = 32_768
+const keptEvents = 32_768
 
 // eventLog is the events of the latest commits. Readers pull from it, so that
 // none can hold up a commit, or make it keep more.
@@ -69,7 +69,7 @@ func (l *eventLog) add(index uint64, events []event) {
 		return
 	}
 	// The new commit does not count, lest one large plan cut off every reader.
-	for len(l.commits) > 0 && l.count-l.commits[0].weight >= KeptEvents {
+	for len(l.commits) > 0 && l.count-l.commits[0].weight >= keptEvents {
 		l.floor, l.count = l.commits[0].index, l.count-l.commits[0].weight
 		l.commits[0], l.commits = commitEvents{}, l.commits[1:]
 	}

@@ -35,14 +35,11 @@ type Origin struct {
 	IdempotencyToken string   // likewise
 }
 
-// MaxPayloadBytes bounds the payload of a dispatch.
-const MaxPayloadBytes = 16 << 10
-
 // DispatchRequest starts a child of a parameterized job.
 type DispatchRequest struct {
 	Job     JobKey            // the parameterized job
 	Meta    map[string]string // overrides the job's, key by key
-	Payload []byte            // at most MaxPayloadBytes; see [Task.PayloadFile]
+	Payload []byte            // at most 16 KiB; see [Task.PayloadFile]
 	// IdempotencyToken, if given, makes a repeat of the request return the same
 	// child, for as long as that exists.
 	IdempotencyToken string
@@ -61,8 +58,8 @@ func (r *DispatchRequest) Validate(p *Parameterized) error {
 		c.failf("payload", "the job requires one")
 	case size > 0 && p.Payload == "forbidden":
 		c.failf("payload", "the job forbids one")
-	case size > MaxPayloadBytes:
-		c.failf("payload", "it holds %d bytes, and the limit is %d", size, MaxPayloadBytes)
+	case size > maxPayloadBytes:
+		c.failf("payload", "it holds %d bytes, and the limit is %d", size, maxPayloadBytes)
 	}
 	if r.IdempotencyToken != "" {
 		c.name("idempotency_token", r.IdempotencyToken)

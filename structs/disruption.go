@@ -17,8 +17,8 @@ type Amount struct {
 	Percent bool // Value is a percentage
 }
 
-// Of returns the number of allocations, with a percentage rounded up.
-func (a Amount) Of(count int) int {
+// of returns the number of allocations, with a percentage rounded up.
+func (a Amount) of(count int) int {
 	if a.Percent {
 		return (a.Value*count + 99) / 100
 	}
@@ -47,9 +47,9 @@ func (g *Group) MinAvailable() int {
 	switch p := g.Disruption; {
 	case p == nil:
 	case p.MinAvailable != nil:
-		return min(g.Count, p.MinAvailable.Of(g.Count))
+		return min(g.Count, p.MinAvailable.of(g.Count))
 	case p.MaxUnavailable != nil:
-		return max(0, g.Count-p.MaxUnavailable.Of(g.Count))
+		return max(0, g.Count-p.MaxUnavailable.of(g.Count))
 	}
 	return 0
 }

@@ -113,7 +113,7 @@ func TestBadWindowsAndAnswersAreRefused(t *testing.T) {
 		mustHaveOnly(t, spec.Validate(), want)
 	}
 
-	job, reason := JobKey{ID: "web"}, strings.Repeat("x", MaxReasonBytes)
+	job, reason := JobKey{ID: "web"}, strings.Repeat("x", maxReasonBytes)
 	must.NoError(t, (&OfferResponse{Job: job, Status: OfferDecline, Reason: reason}).Validate())
 	mustHaveOnly(t, (&OfferResponse{Status: OfferAccept}).Validate(), "JobID")
 	mustHaveOnly(t, (&OfferResponse{Job: job, Status: "MAYBE"}).Validate(), `Status: "MAYBE" is not one of`)
@@ -127,7 +127,7 @@ func TestABadFallbackReportIsRefused(t *testing.T) {
 	must.NoError(t, report(FallbackStatus{Verdict: FallbackStranded}))
 	mustHaveOnly(t, report(FallbackStatus{}), "Fallback > Verdict")
 	mustHaveOnly(t, report(FallbackStatus{Verdict: FallbackReady, Reason: strings.Repeat("x", maxNameBytes+1)}), "Fallback > Reason")
-	mustHaveOnly(t, report(FallbackStatus{Verdict: FallbackReady, Message: strings.Repeat("x", MaxReasonBytes+1)}), "Fallback > Message")
+	mustHaveOnly(t, report(FallbackStatus{Verdict: FallbackReady, Message: strings.Repeat("x", maxReasonBytes+1)}), "Fallback > Message")
 }
 
 func TestAFallbackThatCanNeverBeReadyGivesAWarning(t *testing.T) {

@@ -2,18 +2,18 @@ package structs
 
 import "reflect"
 
-// The limits that a program may need to plan for. docs/limits.md lists them all.
-const (
-	MaxJobCount      = 50_000   // the sum of the counts of a job's groups
-	MaxJobBytes      = 8 << 20  // all the text in a job
-	MaxTaskEvents    = 100      // for each task in an AllocReport
-	MaxReasonBytes   = 4_096    // with an answer to an offer, or a verdict on readiness
-	MaxEndpoints     = 4_096    // in an AllocReport
-	MaxVariableBytes = 64 << 10 // the names and values of a variable's items
-)
+// MaxJobCount bounds the sum of the counts of a job's groups.
+const MaxJobCount = 50_000
 
-// The limits that only validation needs.
+// The other limits are not exported, so that a release can raise them. docs/limits.md lists them all.
 const (
+	maxJobBytes      = 8 << 20  // all the text in a job
+	maxTaskEvents    = 100      // for each task in an AllocReport
+	maxReasonBytes   = 4_096    // with an answer to an offer, or a verdict on readiness
+	maxEndpoints     = 4_096    // in an AllocReport
+	maxPayloadBytes  = 16 << 10 // of a dispatch
+	maxVariableBytes = 64 << 10 // the names and values of a variable's items
+
 	maxNameBytes        = 512 // an ID, or the name of a job, group, task, node and so on
 	maxShortNameBytes   = 128 // the name of a namespace or node pool, or a node's ID
 	maxDescriptionBytes = 256

@@ -104,5 +104,5 @@ type OfferResponse struct {
 	Window string      // its name
 	Job    JobKey      // that was asked
 	Status OfferStatus // the answer
-	Reason string      // optional; at most MaxReasonBytes
+	Reason string      // optional; at most 4 KiB
 }

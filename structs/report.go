@@ -7,9 +7,9 @@ type AllocReport struct {
 	ID          string               // of the allocation
 	Status      ClientStatus         // any but ClientUnknown
 	Description string               // more on that, for people
-	Tasks       map[string]TaskState // nil leaves them as they were
+	Tasks       map[string]TaskState // each with at most 100 events; nil leaves them as they were
 	Health      Health               // HealthUnset leaves it as it was
-	Endpoints   []Endpoint           // all that it serves now
+	Endpoints   []Endpoint           // all that it serves now; at most 4,096
 	Fallback    *FallbackStatus      // nil leaves it as it was
 
 	// Seq, if not 0, numbers the reports on this allocation: one that is no

@@ -22,7 +22,7 @@ type SchedulerConfig struct {
 	PauseEvals             bool       // leave evaluations queued
 	Preemption             Preemption // a new cluster has it for system jobs only
 	// ReserveAfter is how long the first job in the queue waits before freed room is
-	// kept for it. 0 means DefaultReserveAfter, and below 0 never.
+	// kept for it. 0 means 10 minutes, and below 0 never.
 	ReserveAfter time.Duration
 	ModifyIndex  uint64 // of the last change to it
 }
@@ -51,10 +51,10 @@ func (c SchedulerConfig) In(pool *NodePool) SchedulerConfig {
 	return c
 }
 
-// DefaultReserveAfter is how long a job waits before it reserves room, unless the scheduler configuration says otherwise.
-const DefaultReserveAfter = 10 * time.Minute
+// defaultReserveAfter is how long a job waits before it reserves room, unless the scheduler configuration says otherwise.
+const defaultReserveAfter = 10 * time.Minute
 
 // ReserveDelay returns ReserveAfter with its default, and whether jobs reserve room at all.
 func (c SchedulerConfig) ReserveDelay() (time.Duration, bool) {
-	return cmp.Or(c.ReserveAfter, DefaultReserveAfter), c.ReserveAfter >= 0
+	return cmp.Or(c.ReserveAfter, defaultReserveAfter), c.ReserveAfter >= 0
 }

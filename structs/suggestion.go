@@ -93,13 +93,13 @@ var jobEdits = map[ChangeKind]func(Change, *Job){
 	},
 }
 
-// EditsJob reports whether the change is one that [Suggestion.Apply] makes.
-func (c Change) EditsJob() bool {
+// editsJob reports whether the change is one that [Suggestion.Apply] makes.
+func (c Change) editsJob() bool {
 	return jobEdits[c.Kind] != nil || groupEdits[c.Kind] != nil || taskEdits[c.Kind] != nil
 }
 
 // EditsJob reports whether any of the changes is to the job, which must then be submitted.
-func (s Suggestion) EditsJob() bool { return slices.ContainsFunc(s.Changes, Change.EditsJob) }
+func (s Suggestion) EditsJob() bool { return slices.ContainsFunc(s.Changes, Change.editsJob) }
 
 // Apply returns a copy of a job, with its defaults and those of the changes that are
 // to it. The error is of kind [ErrInvalid] if the job lacks a group or task that they name.
@@ -108,7 +108,7 @@ func (s Suggestion) Apply(job *Job) (*Job, error) {
 	job.SetDefaults()
 	for _, c := range s.Changes {
 		switch group := job.Group(c.Group); {
-		case !c.EditsJob():
+		case !c.editsJob():
 		case jobEdits[c.Kind] != nil:
 			jobEdits[c.Kind](c, job)
 		case group == nil:

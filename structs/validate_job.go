@@ -17,7 +17,7 @@ func (j *Job) Validate() error {
 		return ErrInvalid.Withf("missing job")
 	}
 	var c checker
-	if c.fits("", j, MaxJobBytes) {
+	if c.fits("", j, maxJobBytes) {
 		c.job(j)
 	}
 	return c.verdict("job", j.ID)

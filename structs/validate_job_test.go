@@ -29,7 +29,7 @@ func TestValidateJob(t *testing.T) {
 			j.Groups = append(j.Groups, smallGroup("db"))
 		},
 		`and the limit is 8388608`: func(_ *Job, _ *Group, task *Task) {
-			task.Env = map[string]string{"A": strings.Repeat("x", MaxJobBytes)}
+			task.Env = map[string]string{"A": strings.Repeat("x", maxJobBytes)}
 		},
 	})
 }

@@ -26,6 +26,6 @@ func (r *OfferResponse) Validate() error {
 	var c checker
 	c.name("JobID", r.Job.ID)
 	oneOf(&c, "Status", r.Status, OfferAccept, OfferDecline, OfferUnknown)
-	c.fits("Reason", r.Reason, MaxReasonBytes)
+	c.fits("Reason", r.Reason, maxReasonBytes)
 	return c.verdict("the answer to window", r.Window)
 }

@@ -44,17 +44,17 @@ func TestValidateAllocReport(t *testing.T) {
 	serving := func(endpoints ...Endpoint) *AllocReport {
 		return &AllocReport{ID: "a1", Status: ClientRunning, Endpoints: endpoints}
 	}
-	must.NoError(t, with(TaskState{Phase: TaskRunning, Events: make([]TaskEvent, MaxTaskEvents)}).Validate())
+	must.NoError(t, with(TaskState{Phase: TaskRunning, Events: make([]TaskEvent, maxTaskEvents)}).Validate())
 	for want, report := range map[string]*AllocReport{
 		`ID: ""`:                         {Status: ClientRunning},
 		`ClientStatus: "unknown"`:        {ID: "a1", Status: ClientUnknown},
 		`Name: missing a name`:           serving(Endpoint{}),
 		`service "web" > Port: 65536`:    serving(Endpoint{Name: "web", Port: 65536}),
 		`Status: "fine"`:                 serving(Endpoint{Name: "web", Checks: []CheckState{{Status: "fine"}}}),
-		`Endpoints: there are 4097`:      serving(make([]Endpoint, MaxEndpoints+1)...),
+		`Endpoints: there are 4097`:      serving(make([]Endpoint, maxEndpoints+1)...),
 		`Health: 3`:                      {ID: "a1", Status: ClientRunning, Health: 3},
 		`task "main" > State: "resting"`: with(TaskState{Phase: "resting"}),
-		`Events: there are 101`:          with(TaskState{Events: make([]TaskEvent, MaxTaskEvents+1)}),
+		`Events: there are 101`:          with(TaskState{Events: make([]TaskEvent, maxTaskEvents+1)}),
 		`the limit is 1048576`:           with(TaskState{Events: []TaskEvent{{Message: strings.Repeat("x", maxReportBytes)}}}),
 	} {
 		mustHaveOnly(t, report.Validate(), want)

@@ -15,7 +15,7 @@ func (r *AllocReport) Validate() error {
 		if c.few("TaskStates", len(r.Tasks), maxTasks) {
 			inKeyOrder(r.Tasks, c.taskState)
 		}
-		if c.few("Endpoints", len(r.Endpoints), MaxEndpoints) {
+		if c.few("Endpoints", len(r.Endpoints), maxEndpoints) {
 			for i := range r.Endpoints {
 				c.EnterLabelled("service", r.Endpoints[i].Name)
 				c.endpoint(&r.Endpoints[i])
@@ -53,7 +53,7 @@ func (c *checker) taskState(name string, state TaskState) {
 	c.name("", name)
 	oneOf(c, "State", state.Phase, "", TaskPending, TaskRunning, TaskDead)
 	atLeast(c, "Restarts", state.Restarts, 0)
-	c.few("Events", len(state.Events), MaxTaskEvents)
+	c.few("Events", len(state.Events), maxTaskEvents)
 	c.Leave()
 }
 
@@ -65,5 +65,5 @@ func (c *checker) fallbackStatus(s *FallbackStatus) {
 	defer c.Leave()
 	oneOf(c, "Verdict", s.Verdict, FallbackProbing, FallbackReady, FallbackRestored, FallbackStranded)
 	c.fits("Reason", s.Reason, maxNameBytes)
-	c.fits("Message", s.Message, MaxReasonBytes)
+	c.fits("Message", s.Message, maxReasonBytes)
 }

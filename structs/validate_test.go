@@ -105,12 +105,12 @@ func TestLimitsAreDocumented(t *testing.T) {
 	must.NoError(t, err)
 	text := strings.ReplaceAll(string(page), ",", "")
 	for _, limit := range []int{
-		MaxJobCount, MaxTaskEvents, maxNameBytes, maxShortNameBytes, maxDescriptionBytes, maxGroups, maxTasks, maxListed,
+		MaxJobCount, maxTaskEvents, maxNameBytes, maxShortNameBytes, maxDescriptionBytes, maxGroups, maxTasks, maxListed,
 		maxDatacenters, maxPorts, maxTargets, maxCPU, maxMemoryMB, maxDiskMB, maxCores, maxDevices, maxNodeEntries,
 	} {
 		must.StrContains(t, text, " "+strconv.Itoa(limit)+" ")
 	}
-	for _, limit := range []int{MaxJobBytes, maxConfigBytes, maxNodeBytes, maxReportBytes} {
+	for _, limit := range []int{maxJobBytes, maxConfigBytes, maxNodeBytes, maxReportBytes} {
 		must.StrContains(t, text, " "+strconv.Itoa(limit>>20)+" MiB")
 	}
 	for _, limit := range []int{maxMetaBytes, maxPatternBytes} {

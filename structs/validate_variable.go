@@ -18,8 +18,8 @@ func (v *Variable) Validate() error {
 	switch {
 	case len(v.Items) == 0:
 		c.failf("items", "there are none; give at least one, or purge the variable")
-	case size > MaxVariableBytes:
-		c.failf("items", "their names and values hold %d bytes, and the limit is %d (64 KiB)", size, MaxVariableBytes)
+	case size > maxVariableBytes:
+		c.failf("items", "their names and values hold %d bytes, and the limit is %d (64 KiB)", size, maxVariableBytes)
 	default:
 		inKeyOrder(v.Items, c.variableItem)
 	}

@@ -13,7 +13,7 @@ func TestValidateVariable(t *testing.T) {
 	}
 	item := func(value string) map[string]string { return map[string]string{"k": value} }
 	for _, path := range []string{"a~b_C-1/d", "nomadic", "nomad/jobs", "nomad/jobs/a/b/c/d", "nomad/job-templates/a", strings.Repeat("a", 128)} {
-		must.NoError(t, validate(path, item(strings.Repeat("x", MaxVariableBytes-1))))
+		must.NoError(t, validate(path, item(strings.Repeat("x", maxVariableBytes-1))))
 	}
 	for want, paths := range map[string][]string{
 		"is not a variable's path": {"", "a.b", "a b", "é", strings.Repeat("a", 129)},
@@ -25,7 +25,7 @@ func TestValidateVariable(t *testing.T) {
 		}
 	}
 	mustHaveOnly(t, validate("a", nil), "there are none")
-	mustHaveOnly(t, validate("a", item(strings.Repeat("x", MaxVariableBytes))), "hold 65537 bytes")
+	mustHaveOnly(t, validate("a", item(strings.Repeat("x", maxVariableBytes))), "hold 65537 bytes")
 	binary := validate("a", item("hunter2\xff"))
 	mustHaveOnly(t, binary, `"k" is not UTF-8`)
 	must.StrNotContains(t, binary.Error(), "hunter2")

@@ -28,7 +28,7 @@ type VariableInfo struct {
 // Variable is a set of secret items under one path.
 type Variable struct {
 	VariableInfo
-	Items map[string]string // by name; at most MaxVariableBytes in all
+	Items map[string]string // by name; at most 64 KiB in all
 }
 
 // SealedVariable is a variable as the state, the log and snapshots hold it.

@@ -45,7 +45,7 @@ func TestDispatch(t *testing.T) {
 
 	raw := decoded[api.JobDispatchResponse](t, c.send("POST /v1/job/resize/dispatch/payload", "not JSON"))
 	must.Eq(t, "not JSON", string(got(c.Jobs().Info(raw.DispatchedJobID, nil))(t).Payload))
-	c.send("POST /v1/job/resize/dispatch/payload", strings.Repeat("x", structs.MaxPayloadBytes+1)).mustBe(t, 400, "limit")
+	c.send("POST /v1/job/resize/dispatch/payload", strings.Repeat("x", 16<<10+1)).mustBe(t, 400, "limit")
 	must.Eq(t, "", got(c.Jobs().Deregister("resize", false, nil))(t))
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/drover-sched/drover/internal/httpapi"
 	"github.com/drover-sched/drover/server"
-	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -113,7 +112,7 @@ func TestAReaderThatFallsBehindIsToldAndHoldsNothingUp(t *testing.T) {
 	withPipedAPI(t, func(t *testing.T, p *pipedAPI) {
 		_, slow := p.stream("")
 		first, start := p.change(1), time.Now()
-		p.change(state.KeptEvents + 10)
+		p.change(32_768 + 10) // more events than are kept
 		must.Eq(t, 0, time.Since(start))
 
 		rest, err := io.ReadAll(slow)

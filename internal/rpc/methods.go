@@ -63,6 +63,8 @@ const (
 	AwaitEvaluation Method[string, *structs.Evaluation]          = "Eval.Await"
 	Node            Query[string, *structs.Node]                 = "Node.Get"
 	Nodes           Query[None, []*structs.Node]                 = "Node.List"
+	Namespaces      Query[None, []*structs.Namespace]            = "Namespace.List"
+	NodePools       Query[None, []*structs.NodePool]             = "NodePool.List"
 	SchedulerConfig Query[None, structs.SchedulerConfig]         = "Scheduler.Config"
 	Events          Query[structs.EventFilter, EventBatch]       = "Event.Next"
 )
