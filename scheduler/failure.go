@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
@@ -17,12 +16,16 @@ func (p *planner) failEverywhere(place reconcile.Place) {
 	if !first {
 		return
 	}
+	full := 0
 	for slot := range p.fleet.survey(p.request, failure).all() {
 		node := p.fleet.nodes[slot]
 		if c, refused := p.distinct(place).refuse(node); refused {
 			noteFiltered(failure, node, c.reason())
-		} else {
-			noteExhausted(failure, node, cmp.Or(p.volumeConflict(slot, place), p.lacks(slot)))
+			continue
+		}
+		noteExhausted(failure, node, cmp.Or(p.volumeConflict(slot, place), p.lacks(slot)))
+		if full++; full == vacatingSample && p.input.vacating != nil {
+			break
 		}
 	}
 	p.fleet.explainPin(p.request, failure)
@@ -96,33 +99,6 @@ func (r *Result) explainIdleGroups(nodes *nodeQueries) {
 			nodes.fleet.survey(nodes.request(job, group, 0), r.newFailure(group.Name))
 		}
 	}
-}
-
-// survey counts the nodes in scope and those that each rule filters out, and
-// returns the rest.
-func (f *Fleet) survey(req *request, failure *structs.PlacementFailure) bitset {
-	remaining, inScope := f.suiting(nil), f.meeting(req.rules[0])
-	for slot := range remaining.all() {
-		node := f.nodes[slot]
-		if req.job.NodePool == structs.AllNodePools || req.job.NodePool == node.Pool {
-			failure.NodesInPool++
-		}
-		if inScope.has(slot) {
-			increment(&failure.NodesAvailable, node.Datacenter)
-		}
-	}
-	remaining.intersect(inScope)
-	for _, r := range req.rules[1:] {
-		meeting := slices.Clone(remaining)
-		f.narrow(meeting, r)
-		for slot := range remaining.all() {
-			if !meeting.has(slot) {
-				noteFiltered(failure, f.nodes[slot], r.reasonFor(f.nodes[slot]))
-			}
-		}
-		remaining = meeting
-	}
-	return remaining
 }
 
 // maxFailureCauses bounds each of a failure's maps, which a distinct_property

@@ -33,6 +33,7 @@ type Fleet struct {
 	marked   bitset   // the slots in undo
 	journal  []marked // every mark since the savepoint; nil without one
 	rankings [keptRankings]*ranking
+	surveys  map[string]survey // by surveyKey, since a node last changed
 }
 
 // room is what scoring needs of a node.
@@ -108,6 +109,7 @@ func (f *Fleet) set(slot int, node *structs.Node, usage structs.Usage) {
 	if f.nodes[slot] != node {
 		f.nodes[slot], f.changed = node, append(f.changed, slot)
 		f.forgetRankings()
+		f.surveys = nil
 	}
 	f.touchRankings(slot)
 	if f.usage[slot] = usage; node != nil {

@@ -12,6 +12,9 @@ import (
 // vacatedReason is given for the nodes that a trial keeps out of.
 const vacatedReason = "under maintenance"
 
+// vacatingSample is how many full nodes a trial asks what they lack. Thousands of jobs may fail in one.
+const vacatingSample = 256
+
 // vacating is the nodes that a trial empties.
 type vacating struct {
 	nodes   map[string]bool
@@ -27,7 +30,7 @@ func (v *vacating) hasEvicted(alloc *structs.Allocation) bool {
 // Evacuation is what became of one job in [Fleet.TryVacating].
 type Evacuation struct {
 	Stuck    []*structs.Allocation                // those that found no other place
-	Failures map[string]*structs.PlacementFailure // by group
+	Failures map[string]*structs.PlacementFailure // by group; of the nodes without room, they count only a sample
 	Err      error                                // if the scheduler panicked
 }
 
