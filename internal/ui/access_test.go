@@ -1,7 +1,6 @@
 package ui_test
 
 import (
-	"bufio"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/drover-sched/drover/internal/acl/acltest"
 	"github.com/drover-sched/drover/internal/httpapi"
+	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/internal/ui"
 	"github.com/drover-sched/drover/structs"
 )
@@ -67,13 +67,18 @@ func TestEveryRouteLetsInOnlyThoseWhomTheAPIWould(t *testing.T) {
 			delete(untried, pattern)
 			for _, who := range acltest.Callers {
 				a := s.send(fill.Replace(pattern)+"?"+trial.values, trial.values, token(w.Secrets[who]))
-				refused := a.status == http.StatusForbidden || strings.HasPrefix(a.header.Get("Location"), "/ui/sign-in?next=")
+				refused := a.status == http.StatusForbidden || asksToSignIn(pattern, a)
 				w.Judge(pattern, who, trial.allowed, refused, a.body+a.header.Get("Location"))
 				must.NotEq(t, http.StatusInternalServerError, a.status)
 			}
 		}
 	}
 	must.Eq(t, map[string]bool{"/": true, "POST /ui/sign-in": true}, untried) // They have tests of their own.
+}
+
+// asksToSignIn tells a refusal from the two routes whose purpose is to lead to that form.
+func asksToSignIn(pattern string, a answer) bool {
+	return strings.HasPrefix(a.header.Get("Location"), "/ui/sign-in") && pattern != "POST /ui/sign-out" && pattern != "GET /ui/settings/tokens"
 }
 
 func TestPagesHoldOnlyWhatTheirVisitorMaySeeAndDo(t *testing.T) {
@@ -113,12 +118,30 @@ func TestSigningInAndOut(t *testing.T) {
 
 	s.stayPut()
 	for next, want := range map[string]string{
-		"https://example.com/ui/queue": "/ui/queue", "//example.com": "/ui/jobs", `/ui/../\example.com`: "/ui/../%5Cexample.com",
+		"https://example.com/ui/queue": "/ui/queue", "//example.com": "/ui/", `/ui/../\example.com`: "/ui/../%5Cexample.com",
 	} {
 		a := s.send("POST /ui/sign-in?next="+url.QueryEscape(next), "token="+secret)
 		must.Eq(t, want, a.header.Get("Location"))
 		must.StrHasSuffix(t, "; Path=/ui; HttpOnly; SameSite=Lax", a.header.Get("Set-Cookie"))
 	}
+}
+
+func TestSigningInLeadsToAPageThatTheTokenMaySee(t *testing.T) {
+	s, w := securedSite(t)
+	for path, rules := range map[string]string{
+		"/ui/jobs":      `namespace "other" { capabilities = ["list-jobs"] }`,
+		"/ui/clients":   `node { policy = "read" }`,
+		"/ui/services":  `namespace "other" { capabilities = ["read-job"] }`,
+		"/ui/variables": "namespace \"other\" {\nvariables {\npath \"*\" { capabilities = [\"read\"] }\n}\n}",
+	} {
+		page := s.get("/ui").press("Sign in", "token="+w.Grant("partial", rules).Secret).mustShow()
+		must.Eq(t, path, page.at.Path)
+		page.press("Sign out")
+	}
+
+	s.get("/ui").press("Sign in", "token="+w.Secrets[acltest.Outsider])
+	refused := s.get("/ui/jobs/ledger/versions").mustBe(http.StatusForbidden)
+	refused.click("Sign in").press("Sign in", "token="+w.Secrets[acltest.Reader]).mustShow("Version 0")
 }
 
 func TestAnotherSiteCannotActOrRead(t *testing.T) {
@@ -131,6 +154,33 @@ func TestAnotherSiteCannotActOrRead(t *testing.T) {
 	must.Nil(t, s.state().Node("n1").Drain)
 }
 
+// mustAnnounce makes a change after a page was made and before its stream begins, and waits to be told of it.
+func (s *site) mustAnnounce(path string, change func(), headers ...string) {
+	s.t.Helper()
+	watch := attribute(elements(s.get(path, headers...).document(), "main")[0], "data-watch")
+	must.NotEq(s.t, "", watch)
+	change()
+	stream := s.open("GET "+watch, "", headers...)
+	defer stream.Body.Close()
+	must.Eq(s.t, "text/event-stream", stream.Header.Get("Content-Type"))
+	start := make([]byte, len(":\n\ndata: "))
+	s.ok(io.ReadFull(stream.Body, start))
+	must.Eq(s.t, ":\n\ndata: ", string(start))
+}
+
+func TestPagesAreLiveForThoseWhoMayNotReadTheEvents(t *testing.T) {
+	s, w := securedSite(t)
+	lister := token(w.Grant("lister", `namespace "default" { capabilities = ["list-jobs"] }`).Secret)
+	s.mustAnnounce("/ui/jobs", func() { s.run(testutil.Job("listed", 1)) }, lister)
+	operator := token(w.Grant("operator", `node { policy = "read" }`).Secret)
+	s.mustAnnounce("/ui/clients", func() { s.run(testutil.Job("counted", 1)) }, operator)
+}
+
+func TestAMissingPageAwaitsItsRecord(t *testing.T) {
+	s := newSite(t)
+	s.mustAnnounce("/ui/jobs/web", func() { s.run(testutil.Job("web", 1)) })
+}
+
 func TestAStreamOfChangesEndsWithItsToken(t *testing.T) {
 	s, w := securedSite(t)
 	reader := token(w.Secrets[acltest.Reader])
@@ -140,15 +190,7 @@ func TestAStreamOfChangesEndsWithItsToken(t *testing.T) {
 			s.ok(w.DeleteVariable(t.Context(), structs.VariableKey{Path: acltest.Name}, structs.WriteOptions{}))
 		},
 	} {
-		watch := attribute(elements(s.get(path, reader).document(), "main")[0], "data-watch")
-		change() // before the stream begins, and after the page was made
-		stream := s.open("GET "+watch, "", reader)
-		must.Eq(t, "text/event-stream", stream.Header.Get("Content-Type"))
-		lines := bufio.NewScanner(stream.Body)
-		for lines.Scan() && !strings.HasPrefix(lines.Text(), "data: ") {
-		}
-		must.StrHasPrefix(t, "data: ", lines.Text())
-		must.NoError(t, stream.Body.Close())
+		s.mustAnnounce(path, change, reader)
 	}
 
 	stream := s.open("GET /ui/jobs?watch=1000000", "", reader)

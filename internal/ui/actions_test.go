@@ -69,7 +69,17 @@ func TestAStoppedJobWithNoFileCanBeRunAgainOrPurged(t *testing.T) {
 	stopped.click("Run again").press("Plan").mustShow("Stop: true → false").press("Run this plan")
 	must.False(t, s.state().Job(key("web")).Stop)
 
-	question.press("Stop job", "purge=on").mustShow("purged", "No jobs yet")
+	question.press("Stop job").click("Purge").mustShow("Purge web?").press("Purge job").mustShow("purged", "No jobs yet")
+}
+
+func TestAJobIsEditedAsJSONWhereItsFileWouldChangeIt(t *testing.T) {
+	s := newSite(t, "n1")
+	s.ok(s.SubmitJob(t.Context(), testutil.Job("web", 3), structs.SubmitOptions{Source: &structs.JobSource{Text: webFile, Format: "hcl2"}}))
+	s.get("/ui/jobs/web").click("Edit").mustShow("var.copies").click("Start from the job as it is now, in JSON").mustShow(`"Count": 3`)
+
+	source := &structs.JobSource{Text: webFile, Format: "hcl2", VariableFlags: map[string]string{"note": "one\ncopies=9"}}
+	s.ok(s.SubmitJob(t.Context(), testutil.Job("noted", 2), structs.SubmitOptions{Source: source}))
+	s.get("/ui/jobs/noted").click("Edit").mustShow(`"Count": 2`).mustLack("copies=9")
 }
 
 func TestScalingAsksOnlyBeforeItStopsWork(t *testing.T) {
@@ -91,8 +101,10 @@ func TestCanariesArePromotedAndAVersionIsRestored(t *testing.T) {
 	allocs := s.run(testutil.Job("web", 2, canary, testutil.Memory(200)))
 
 	question := s.get("/ui/jobs/web").mustShow("Rollout of version 1 running", "1, not promoted", "canary").click("Promote canaries")
-	question.press("Promote").mustBe(http.StatusConflict, "healthy")
+	question.press("Promote").mustBe(http.StatusConflict, "healthy").click("Go back").mustShow("Promote version 1")
+	s.get("/ui/jobs").mustShow("rolling out")
 	s.report(allocs[2:], healthy)
+	s.get("/ui/jobs").mustShow("awaits promotion")
 	page := question.press("Promote").mustShow("Version 1 was promoted.", "1, promoted").mustLack("Promote canaries")
 
 	question = page.click("Versions").click("Revert").mustShow("Revert web to version 0?", "MemoryMB: 200 → 100")
@@ -124,8 +136,8 @@ func needsConsent(job *structs.Job) {
 func TestAnOfferIsAnswered(t *testing.T) {
 	s := newSite(t, "n1")
 	s.report(s.run(testutil.Job("db", 1, needsConsent)), healthy)
-	s.ok(s.PutWindow(t.Context(), structs.WindowSpec{Name: "kernel", Nodes: []string{"n1"}, Start: time.Now().Add(time.Hour)}))
-	s.get("/ui/maintenance").mustShow("kernel scheduled", "1 unanswered")
+	s.ok(s.PutWindow(t.Context(), structs.WindowSpec{Name: "kernel", Nodes: []string{"n1"}, Start: time.Now().Add(2 * time.Hour)}))
+	s.get("/ui/maintenance").mustShow("kernel scheduled 2 hours from now", "1 unanswered")
 
 	window := s.get("/ui/jobs/db").mustShow("asks to move").press("Decline", "reason=month's end").mustShow("db declined month's end")
 	must.Eq(t, structs.OfferDecline, s.state().Window("kernel").Offer(key("db")).Status)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/drover-sched/drover/internal/acl"
-	"github.com/drover-sched/drover/internal/explain"
 	"github.com/drover-sched/drover/internal/fieldpath"
 	"github.com/drover-sched/drover/structs"
 )
@@ -85,6 +84,7 @@ type allocationView struct {
 	Ports      page[structs.PortClaim]
 	Tasks      page[taskView]
 	History    *structs.AllocExplanation
+	Setback    *setback
 	Log        logView
 }
 
@@ -107,9 +107,10 @@ func showAllocation(v *visit) error {
 	view := allocationView{
 		Allocation: allocationRowOf(alloc),
 		Tasks:      mapRows(paginate(v, "tasks", slices.Values(tasks)), func(t *structs.Task) taskView { return taskViewOf(t, alloc.Tasks[t.Name]) }),
-		History:    explain.Allocation(&v.st.View, alloc, v.caller().Veil(v.st, structs.Veil{})),
+		History:    v.historyOf(alloc),
 		Log:        v.logView(alloc, tasks),
 	}
+	view.Setback = v.setbackOf(alloc, view.History)
 	if alloc.Claims != nil {
 		view.Ports = paginate(v, "ports", slices.Values(alloc.Claims.Ports))
 	}

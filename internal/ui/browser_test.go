@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/agent"
@@ -104,6 +106,7 @@ func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 	for name, test := range map[string]func(*testing.T, context.Context){
 		"a page stays current, and keeps what its visitor was doing": testLivePage,
+		"a live page never changes what was chosen":                  testChoices,
 		"logs stream in as text":                                     testLogs,
 		"a keyboard is enough to sign in and get about":              testKeyboard,
 	} {
@@ -132,6 +135,28 @@ func testLivePage(t *testing.T, browser context.Context) {
 	must.Eq(t, "true ?q=no+such+group", b.value(`document.getElementById("attributes").open + " " + location.search`))
 }
 
+func testChoices(t *testing.T, browser context.Context) {
+	s := serve(t, httpapi.Config{Server: startServer(t)})
+	submit := func(count int) { s.run(testutil.Job("web", count, testutil.NoDeployments)) }
+	submit(1)
+	submit(2)
+	submit(3)
+
+	b := openTab(t, browser, s.url+"/ui/jobs/web@default/versions")
+	b.value(`document.querySelector("[name=from]").value = "0"`)
+	b.do(chromedp.Click(chromedp.CSS(".themes [value=dark]")))
+	submit(4)
+	b.await("#changes", "from version 2 to 3")
+	must.Eq(t, "0,3", b.value(`[...document.querySelectorAll("select")].map((menu) => menu.value)`))
+	must.Eq(t, "dark", b.value(`document.documentElement.dataset.theme`))
+
+	b.do(chromedp.Navigate(s.url + "/ui/jobs/web@default"))
+	b.value(`document.querySelector("[name=count]").value = "4"`) // as typing does, though it is undone
+	submit(5)
+	b.await("#head", "version 4")
+	must.Eq(t, "5", b.value(`document.querySelector("[name=count]").value`))
+}
+
 func testLogs(t *testing.T, browser context.Context) {
 	s := serve(t, httpapi.Config{Server: startServer(t)})
 	node, err := agent.Start(agent.Config{Server: s.Server, EnableRawExec: true, CPU: 1000})
@@ -139,7 +164,7 @@ func testLogs(t *testing.T, browser context.Context) {
 	t.Cleanup(func() { must.NoError(t, node.Close()) })
 	gate := filepath.Join(t.TempDir(), "gate")
 	must.NoError(t, syscall.Mkfifo(gate, 0o666))
-	config, err := json.Marshal(map[string]any{"command": "/bin/sh", "args": []string{"-c", `printf '\033[31m<b>first</b>\033[0m\n'; read line <"$0"; echo "$line"`, gate}})
+	config, err := json.Marshal(map[string]any{"command": "/bin/sh", "args": []string{"-c", `seq 100; printf '\033[31m<b>first</b>\033[0m\n'; read line <"$0"; echo "$line"`, gate}})
 	must.NoError(t, err)
 	alloc := s.run(testutil.Job("talker", 1, batch, func(job *structs.Job) { job.Groups[0].Tasks[0].Config = config }))[0]
 	pipe, err := os.OpenFile(gate, os.O_WRONLY, 0) // It opens once the task has said its first line.
@@ -149,11 +174,15 @@ func testLogs(t *testing.T, browser context.Context) {
 	b := openTab(t, browser, s.url+"/ui/allocations/"+alloc.ID)
 	b.await("#log-status", "Following")
 	b.await("#log", "<b>first</b>")
+	b.value(`document.getElementById("log").scrollTop = 40, document.dispatchEvent(new Event("visibilitychange"))`) // as on a return to its tab
+	b.await("#log-status", "Paused")
 	s.ok(pipe.WriteString("second\n"))
+	must.Eq(t, "40", b.value(`document.getElementById("log").scrollTop`))
+	b.value(`document.getElementById("log").scrollTop = 1e6`)
 	b.await("#log-status", "The task has ended")
 	b.await("h1", "complete")
-	const whole = "<b>first</b>\nsecond\n"
-	must.Eq(t, whole, b.value(`document.getElementById("log").textContent`))
+	whole := b.value(`document.getElementById("log").textContent`)
+	must.RegexMatch(t, regexp.MustCompile(`^1\n(\d+\n){99}<b>first</b>\nsecond\n$`), whole)
 
 	page := s.get("/ui/allocations/"+alloc.ID).mustShow("<b>first</b> second", "Terminated").mustBeSafe() // with no script
 	text := page.click("Open as text")
@@ -171,7 +200,9 @@ func testKeyboard(t *testing.T, browser context.Context) {
 
 	b.load(chromedp.KeyEvent("gj"))
 	b.await("#connection", "Live")
-	b.load(chromedp.KeyEvent("j\r"))
+	b.do(chromedp.KeyEvent("j"))
+	must.Eq(t, acltest.Name, b.value(`document.activeElement.textContent`))
+	b.load(chromedp.KeyEvent("/" + kb.ArrowDown + "\r"))
 	b.await("h1", acltest.Name)
 	b.do(chromedp.KeyEvent("?"))
 	must.Eq(t, "true", b.value(`document.getElementById("shortcuts").matches(":popover-open")`))

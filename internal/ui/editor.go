@@ -46,6 +46,7 @@ func (d draft) Sum() string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf
 
 type editorView struct {
 	Draft   draft
+	AsJSON  string // a link, if the draft is the file that a job was submitted as
 	Refusal string
 	Plan    *planView
 }
@@ -66,35 +67,50 @@ type plannedGroup struct {
 }
 
 func showEditor(v *visit) error {
-	var d draft
+	var view editorView
 	switch id := v.query.Get("job"); {
 	case v.query.Has("example"):
-		d.Text = exampleJob
+		view.Draft.Text = exampleJob
 	case id != "":
 		var err error
-		if d, err = v.draftOf(structs.JobKey{Namespace: v.query.Get("namespace"), ID: id}.OrDefault()); err != nil {
+		if view, err = v.editorOf(structs.JobKey{Namespace: v.query.Get("namespace"), ID: id}.OrDefault()); err != nil {
 			return err
 		}
 	}
-	return v.show("editor", "Run a job", editorView{Draft: d})
+	return v.show("editor", "Run a job", view)
 }
 
-func (v *visit) draftOf(key structs.JobKey) (draft, error) {
+// editorOf starts from a job's file. The JSON is for one that has been scaled since, or that reads other files.
+func (v *visit) editorOf(key structs.JobKey) (editorView, error) {
 	if err := v.require(acl.In(key.Namespace, acl.ReadJob)); err != nil {
-		return draft{}, err
+		return editorView{}, err
 	}
 	job := v.st.Job(key)
 	if job == nil {
-		return draft{}, key.NotFound()
+		return editorView{}, key.NotFound()
+	}
+	if d, ok := draftOf(key.Namespace, v.st.JobSource(key, job.Version)); ok && !v.query.Has("json") {
+		return editorView{Draft: d, AsJSON: v.with("json", "true")}, nil
 	}
 	started := *job
 	started.Stop = false
-	source, _, err := v.sourceOf(&started)
-	d := draft{Text: source.Text, VarFile: source.VariableFiles, Namespace: key.Namespace}
+	text, err := jsonOf(&started)
+	return editorView{Draft: draft{Text: text, Namespace: key.Namespace}}, err
+}
+
+// draftOf fails if no file was kept, or if a variable's value does not fit on the one line that the form has for it.
+func draftOf(namespace string, source *structs.JobSource) (d draft, ok bool) {
+	if source == nil {
+		return draft{}, false
+	}
+	d = draft{Text: source.Text, VarFile: source.VariableFiles, Namespace: namespace}
 	for flag := range pairsOf(source.VariableFlags) {
+		if strings.ContainsAny(flag.Value, "\r\n") {
+			return draft{}, false
+		}
 		d.Vars += flag.Name + "=" + flag.Value + "\n"
 	}
-	return d, err
+	return d, true
 }
 
 // planOrRun runs only what has been planned: the same draft, over the same version of the job.

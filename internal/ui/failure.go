@@ -15,13 +15,14 @@ type failureView struct {
 	Status                 int
 	Title, Message, Advice string
 	SignIn                 string // a link, if another token might help
+	Back                   string // a link to the page whose form was refused
 }
 
 var failureWording = map[int]failureView{
 	http.StatusBadRequest:         {Title: "That request is not valid", Advice: "Nothing was changed. Go back, and correct it."},
 	http.StatusForbidden:          {Title: "Not allowed", Advice: "Sign in with a token that has this right, or ask an operator for one."},
 	http.StatusNotFound:           {Title: "Not found", Advice: "It may have been purged or garbage-collected, or the link may be mistyped."},
-	http.StatusConflict:           {Title: "That cannot be done now", Advice: "Nothing was changed. Go back, and reload to see how things stand."},
+	http.StatusConflict:           {Title: "That cannot be done now", Advice: "Nothing was changed. Go back to see how things stand."},
 	http.StatusTooManyRequests:    {Title: "The server is busy", Advice: "Nothing was changed. Try again in a few seconds."},
 	http.StatusServiceUnavailable: {Title: "The cluster is not answering", Advice: "It may be electing a leader. Try again in a few seconds."},
 }
@@ -31,7 +32,7 @@ func (v *visit) fail(err error) {
 	err = gate.Explain(v.ctx, err)
 	denied := errors.Is(err, structs.ErrDenied) && v.Gate != nil
 	if denied && v.reads() && v.secret() == "" {
-		_ = v.redirect(signInLink(v.r.URL.RequestURI()))
+		_ = v.redirect(v.signInLink())
 		return
 	}
 	status := v.Front.Status(err)
@@ -40,7 +41,10 @@ func (v *visit) fail(err error) {
 		view.Title = http.StatusText(status)
 	}
 	if view.Status, view.Message = status, err.Error(); denied {
-		view.SignIn = signInPath
+		view.SignIn = v.signInLink()
+	}
+	if !v.reads() && v.r.Referer() != "" && v.r.URL.Path != runPath { // Only the browser's own way back restores a draft.
+		view.Back = withinUI(v.r.Referer())
 	}
 	if err := v.render(status, "failure", view.Title, view); err != nil {
 		http.Error(v.w, view.Message, status)

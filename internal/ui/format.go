@@ -56,12 +56,15 @@ func memoryText(mb int) string {
 	return strings.Replace(humanize.IBytes(uint64(mb)<<20), ".0 ", " ", 1)
 }
 
-// agoText does not count seconds, which would be wrong by the time that they were read.
+// agoText rounds, so that 119 minutes are not "1 hour". It does not count seconds, which would be wrong by the time that they were read.
 func agoText(t time.Time) string {
-	switch since := time.Since(t); {
-	case since.Abs() >= time.Minute:
-		return humanize.Time(t)
-	case since < -time.Second:
+	since := time.Since(t)
+	for _, unit := range []time.Duration{humanize.Day, time.Hour, time.Minute} {
+		if since.Abs() >= unit {
+			return humanize.RelTime(t, t.Add(since.Round(unit)), "ago", "from now")
+		}
+	}
+	if since < -time.Second {
 		return "within a minute"
 	}
 	return "just now"
@@ -91,7 +94,7 @@ var tones = map[string]string{
 	"initializing": "busy", "draining": "busy", "unknown": "busy", "disconnected": "busy", "maintenance": "busy", "unanswered": "busy",
 	"open":   "busy",
 	"failed": "bad", "lost": "bad", "down": "bad", "unhealthy": "bad", "failure": "bad", "declined": "bad", "fell back": "bad",
-	"rollout failed": "bad", "rollout paused": "busy",
+	"rollout failed": "bad", "rollout paused": "busy", "awaits promotion": "busy",
 }
 
 func toneOf(status any) string {

@@ -2,8 +2,10 @@ package ui
 
 import (
 	"slices"
+	"time"
 
 	"github.com/drover-sched/drover/internal/outcome"
+	"github.com/drover-sched/drover/internal/periodic"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -16,6 +18,7 @@ type jobHead struct {
 	Parent    *structs.Job
 	Kind      string
 	Outcome   outcome.Outcome
+	Launch    time.Time // its next, or zero
 	Tabs      []navLink
 	MaySubmit bool
 }
@@ -39,6 +42,9 @@ func (v *visit) jobHead(tab string) (jobHead, error) {
 		return jobHead{}, err
 	}
 	head := jobHead{Job: job, Parent: v.parentOf(job), Kind: kindOf(job), Outcome: outcome.Of(&v.st.View, job), MaySubmit: v.may(submitsJob(v))}
+	if job.IsParent() && job.Periodic != nil && job.Parameterized == nil && !job.Stop {
+		head.Launch = periodic.Next(job.Periodic, time.Now())
+	}
 	for _, link := range jobTabs {
 		if job.IsParent() && link.Label == "Allocations" { // Its children have them.
 			continue
@@ -51,6 +57,7 @@ func (v *visit) jobHead(tab string) (jobHead, error) {
 type jobView struct {
 	Head        jobHead
 	Blockage    *blockage
+	Setback     *setback
 	Offers      []offerRow // that await its owner's answer
 	Rollout     *rollout
 	Groups      page[groupRow]
@@ -86,7 +93,11 @@ func showJob(v *visit) error {
 		slices.Reverse(children) // Their IDs begin with the time.
 		view.Children = v.jobList(slices.Values(children))
 	}
-	view.Allocations = mapRows(paginate(v, "allocations", liveFirst(v.jobAllocations(job))), allocationRowOf)
+	allocs := v.jobAllocations(job)
+	if !job.Stop {
+		view.Setback = v.latestSetback(allocs)
+	}
+	view.Allocations = mapRows(paginate(v, "allocations", liveFirst(allocs)), allocationRowOf)
 	view.Allocations.Rows = view.Allocations.Rows[:min(len(view.Allocations.Rows), overviewAllocations)]
 	return v.show("job", job.ID, view)
 }

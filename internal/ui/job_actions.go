@@ -31,10 +31,17 @@ func hidden(name, value string) field { return field{Type: "hidden", Name: name,
 
 func (v *visit) confirm(c confirmation) error { return v.show("confirmation", c.Title, c) }
 
+const purgeWarning = "Its versions are forgotten, and that cannot be undone."
+
 func confirmStop(v *visit) error {
 	job, err := v.job()
 	if err != nil {
 		return err
+	}
+	if job.Stop {
+		return v.confirm(confirmation{
+			Title: "Purge " + job.ID + "?", Text: purgeWarning, Fields: []field{hidden("purge", "true")}, Button: "Purge job", Back: jobLink(job.Key()),
+		})
 	}
 	text := countText(countLive(v.jobAllocations(job)), "allocation") + " will be stopped. The job can be run again later."
 	if job.IsParent() {
@@ -42,7 +49,7 @@ func confirmStop(v *visit) error {
 	}
 	return v.confirm(confirmation{
 		Title: "Stop " + job.ID + "?", Text: text, Button: "Stop job", Back: jobLink(job.Key()),
-		Fields: []field{{Type: "checkbox", Name: "purge", Label: "Purge it too", Hint: "Its versions are forgotten, and that cannot be undone."}},
+		Fields: []field{{Type: "checkbox", Name: "purge", Label: "Purge it too", Hint: purgeWarning}},
 	})
 }
 

@@ -101,11 +101,24 @@ func (v *visit) jobRow(job *structs.Job) jobRow {
 	}
 	row.Work = workBar(job, row.Outcome, groups...)
 	if d := v.st.LatestDeployment(job.Key()); d != nil && d.JobIndex == job.ModifyIndex && v.caller().May(job.Namespace, acl.ReadJob) {
-		row.Rollout = map[structs.DeploymentStatus]string{
-			structs.DeploymentRunning: "rolling out", structs.DeploymentPaused: "rollout paused", structs.DeploymentFailed: "rollout failed",
-		}[d.Status]
+		row.Rollout = rolloutMark(d)
 	}
 	return row
+}
+
+func rolloutMark(d *structs.Deployment) string {
+	unready := func(g structs.DeploymentGroup) bool { return g.Unpromoted() && !g.Satisfied() }
+	switch {
+	case d.Status == structs.DeploymentFailed:
+		return "rollout failed"
+	case d.Status == structs.DeploymentPaused:
+		return "rollout paused"
+	case d.Status != structs.DeploymentRunning:
+		return ""
+	case d.PromotesItself() || slices.ContainsFunc(d.Groups, unready):
+		return "rolling out"
+	}
+	return "awaits promotion"
 }
 
 func kindOf(job *structs.Job) string {

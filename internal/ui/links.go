@@ -10,6 +10,7 @@ import (
 
 // Where Nomad's UI has the same page, the address is the same.
 const (
+	homePath        = "/ui/"
 	jobsPath        = "/ui/jobs"
 	runPath         = "/ui/jobs/run"
 	allocationsPath = "/ui/allocations"
@@ -32,9 +33,11 @@ func editLink(key structs.JobKey) string {
 	return runPath + "?" + url.Values{"job": {key.ID}, "namespace": {key.Namespace}}.Encode()
 }
 
-func signInLink(next string) string { return signInPath + "?" + url.Values{"next": {next}}.Encode() }
-
 func allocationLink(id string) string { return allocationsPath + "/" + url.PathEscape(id) }
+
+func logQuery(task string, stream structs.LogStream) string {
+	return "?" + url.Values{"task": {task}, "type": {string(stream)}}.Encode()
+}
 
 func promoteLink(id string) string { return deploymentsPath + "/" + url.PathEscape(id) + "/promote" }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/drover-sched/drover/internal/acl"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -83,7 +84,7 @@ func (v *visit) onEvents(namespace, key string, topics ...structs.EventTopic) wa
 	}
 }
 
-// onTopic is for records that have no events.
+// onTopic is for records that have no events, or none that the caller may read.
 func (v *visit) onTopic(topic state.Topic) watcher {
 	return func(wait structs.Wait) (bool, uint64, error) {
 		_, index, err := v.Server.Read(v.ctx, topic, wait)
@@ -95,6 +96,23 @@ const anyKey = "*"
 
 func watchJobs(v *visit) watcher {
 	return v.onEvents(v.namespace(), anyKey, structs.TopicJob, structs.TopicAllocation, structs.TopicEvaluation, structs.TopicDeployment)
+}
+
+func watchJobList(v *visit) watcher {
+	if v.showsUnreadJobs(func(namespace string) bool { return v.caller().May(namespace, acl.ListJobs) }) {
+		return v.onTopic(state.TopicJobs())
+	}
+	return watchJobs(v)
+}
+
+// showsUnreadJobs reports whether a page tells of a namespace whose jobs' events are kept from the caller.
+func (v *visit) showsUnreadJobs(shows func(namespace string) bool) bool {
+	for namespace := range v.st.Namespaces("") {
+		if shows(namespace.Name) && !v.caller().May(namespace.Name, acl.ReadJob) {
+			return true
+		}
+	}
+	return false
 }
 
 func watchJob(v *visit) watcher {
@@ -114,6 +132,9 @@ func watchAllocation(v *visit) watcher {
 }
 
 func watchNodes(v *visit) watcher {
+	if v.showsUnreadJobs(func(string) bool { return true }) { // All of them add to what a node has reserved.
+		return v.onTopic(state.TopicAll())
+	}
 	return v.onEvents(allNamespaces, anyKey, structs.TopicNode, structs.TopicAllocation, structs.TopicMaintenance)
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +49,7 @@ func (v *visit) logView(alloc *structs.Allocation, tasks []*structs.Task) (view 
 	for _, s := range logStreams {
 		view.Streams = append(view.Streams, chip{Label: string(s), Link: v.with("type", string(s)) + "#logs", Current: s == stream})
 	}
-	view.Whole = allocationLink(alloc.ID) + "/log?" + url.Values{"task": {task}, "type": {string(stream)}}.Encode()
+	view.Whole = allocationLink(alloc.ID) + "/log" + logQuery(task, stream)
 	view.Follow = view.Whole + "&follow=true"
 	if v.refreshes() { // The script has the log already.
 		return view
@@ -77,7 +76,7 @@ func (v *visit) tail(allocID string, request structs.LogRequest) (string, error)
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), err)
 	}
-	return strings.ToValidUTF8(string(new(escapeFilter).strip(text)), "\uFFFD"), nil
+	return strings.ToValidUTF8(string(new(terminalFilter).strip(text)), "\uFFFD"), nil
 }
 
 // hastyDialer does not wait for a node to connect, as a server otherwise does.
@@ -111,34 +110,13 @@ func streamLog(v *visit) error {
 		return nil
 	}
 	defer log.Close()
-	var escapes escapeFilter
+	var filter terminalFilter
 	buffer, n := make([]byte, 32<<10), 0
-	for v.r.Method == http.MethodGet && v.send(escapes.strip(buffer[:n])) && err == nil {
+	for v.r.Method == http.MethodGet && v.send(filter.strip(buffer[:n])) && err == nil {
 		n, err = log.Read(buffer)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		panic(http.ErrAbortHandler) // so that the browser cannot take the log for complete
 	}
 	return nil
-}
-
-// escapeFilter removes the sequences that colour a terminal or move its cursor, even those that span two reads.
-type escapeFilter struct{ afterEscape, inSequence bool }
-
-// strip reuses its argument's memory.
-func (f *escapeFilter) strip(data []byte) []byte {
-	kept := data[:0]
-	for _, b := range data {
-		switch {
-		case b == '\x1b':
-			*f = escapeFilter{afterEscape: true}
-		case f.afterEscape && b == '[':
-			*f = escapeFilter{inSequence: true}
-		case f.inSequence && b >= ' ' && b <= '~':
-			f.inSequence = b < '@' // The parameters go on until a letter.
-		default:
-			*f, kept = escapeFilter{}, append(kept, b)
-		}
-	}
-	return kept
 }

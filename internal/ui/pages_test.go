@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shoenig/test/must"
 	"golang.org/x/sync/errgroup"
@@ -64,6 +65,32 @@ func TestTheListOfJobsTellsSuccessFromFailure(t *testing.T) {
 	s.get("/ui/jobs?q=nothing").mustShow("Nothing matches")
 }
 
+func TestAFailureIsOnTheFirstPageOfItsJob(t *testing.T) {
+	s := newSite(t, "n1")
+	allocs := s.run(testutil.Job("web", 1, testutil.NoDeployments, func(job *structs.Job) {
+		job.Groups[0].Reschedule = &structs.ReschedulePolicy{Unlimited: true, Delay: time.Hour, DelayFunction: "constant"}
+	}))
+	s.get("/ui/jobs/web").mustLack("has failed")
+	exit := structs.TaskState{Phase: structs.TaskDead, Failed: true, Events: []structs.TaskEvent{{Type: "Terminated", ExitCode: 3}}}
+	s.report(allocs, structs.AllocReport{Status: structs.ClientFailed, Tasks: map[string]structs.TaskState{"main": exit}})
+	for _, eval := range s.state().OpenEvaluations(key("web")) {
+		if eval.WaitUntil.IsZero() {
+			s.ok(s.AwaitEvaluation(t.Context(), eval.ID))
+		}
+	}
+	page := s.get("/ui/jobs/web").mustShow("web.app[0] has failed", `task "main" exited with code 3`, "It is tried again")
+	must.StrContains(t, page.click("Read its stderr").body, "/log?task=main&amp;type=stderr&amp;follow")
+	page.click("Stop").press("Stop job").mustLack("has failed")
+}
+
+func TestAPeriodicJobSaysWhenItIsNextLaunched(t *testing.T) {
+	s := newSite(t)
+	s.run(testutil.Job("yearly", 1, batch, func(job *structs.Job) { job.Periodic = &structs.Periodic{Crons: []string{"0 0 1 1 * 2099"}} }))
+	page := s.get("/ui/jobs/yearly").mustShow("next launch")
+	must.StrContains(t, page.body, `datetime="2099-01-01T00:00:00Z"`)
+	page.click("Stop").press("Stop job").mustLack("next launch")
+}
+
 func TestChildrenAreListedUnderTheirParent(t *testing.T) {
 	s := newSite(t, "n1")
 	s.run(testutil.Job("render", 1, batch, func(job *structs.Job) { job.Parameterized = &structs.Parameterized{} }))
@@ -115,6 +142,9 @@ func TestAJobThatWaitsIsExplained(t *testing.T) {
 	s.get("/ui/queue").mustShow("1 huge 50 1").click("a node with room").mustShow(summary, "blocked queued-allocs")
 	s.get("/ui/jobs/huge/explain?node=n1").mustShow(`For group "app", n1 is 808 MB short`)
 	s.get("/ui/jobs/huge/explain?node=n9").mustShow(summary, "n9")
+
+	s.run(testutil.Job("picky", 1, func(j *structs.Job) { j.Constraints = []structs.Constraint{{Attribute: "${meta.rack}", Value: "r9"}} }))
+	s.get("/ui/jobs/picky").mustShow("Waiting for a node that meets its rules")
 
 	s.addNodes(0, 500) // The explanation would now take too long for a page that refreshes itself.
 	s.run(testutil.Job("vast", 2, testutil.Memory(9000)))

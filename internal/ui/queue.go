@@ -57,5 +57,18 @@ func (v *visit) queueRow(entry structs.QueueEntry) queueRow {
 
 // awaited says what an evaluation waits for.
 func awaited(eval *structs.Evaluation) string {
+	if eval.Cause == structs.WaitRoom && onlyRuledOut(eval) {
+		return "a node that meets its rules"
+	}
 	return cmp.Or(waitWording[eval.Cause], string(eval.Cause), "the scheduler")
+}
+
+// onlyRuledOut reports whether there were nodes, and none was passed over for want of room.
+func onlyRuledOut(eval *structs.Evaluation) bool {
+	for _, failure := range eval.Failures {
+		if len(failure.Exhausted) > 0 || len(failure.Filtered) == 0 {
+			return false
+		}
+	}
+	return len(eval.Failures) > 0
 }

@@ -87,7 +87,8 @@ func (v *visit) render(status int, page, title string, view any) error {
 		Title: title, View: view, Nav: v.nav(), Account: v.account(), Notice: v.takeNotice(),
 		Theme: v.theme(), Stale: v.stale, Version: v.Version,
 	}
-	if v.route.watch != nil && status == http.StatusOK {
+	// What is missing may return, as a service does between two instances.
+	if v.route.watch != nil && v.st != nil && (status == http.StatusOK || status == http.StatusNotFound) {
 		f.Watch = v.watchLink()
 	}
 	var out bytes.Buffer

@@ -19,7 +19,7 @@ type route struct {
 type need func(*visit) acl.Rule
 
 var routes = []route{
-	{"GET /ui/jobs", across(acl.ListJobs), showJobs, watchJobs},
+	{"GET /ui/jobs", across(acl.ListJobs), showJobs, watchJobList},
 	{"GET /ui/jobs/run", always(acl.Somewhere(acl.SubmitJob)), showEditor, nil},
 	{"POST /ui/jobs/run", always(acl.Somewhere(acl.SubmitJob)), planOrRun, nil},
 	{"GET /ui/jobs/{key...}", readsJob, showJob, watchJob},
@@ -63,9 +63,9 @@ var routes = []route{
 	{"POST /ui/sign-out", nil, signOut, nil},
 	{"POST /ui/theme", nil, setTheme, nil},
 
-	{"GET /{$}", nil, leadTo(jobsPath), nil},
-	{"GET /ui", nil, leadTo(jobsPath), nil},
-	{"GET /ui/{$}", nil, leadTo(jobsPath), nil},
+	{"GET /{$}", open, leadHome, nil},
+	{"GET /ui", open, leadHome, nil},
+	{"GET /ui/{$}", open, leadHome, nil},
 	{"GET /ui/jobs/{$}", nil, leadTo(jobsPath), nil},
 	{"GET /ui/nodes", nil, leadTo(nodesPath), nil},
 	{"GET /ui/topology", nil, leadTo(nodesPath), nil},
@@ -102,8 +102,10 @@ func onDeployment(wanted acl.Capability) need {
 // readsAllocation lets an unknown ID through, as it may be a prefix. The handler judges what it finds.
 func readsAllocation(v *visit) acl.Rule { return acl.UnlessGone(acl.OnAllocation(v.id(), acl.ReadJob)) }
 
-func readsLogs(v *visit) acl.Rule {
-	return acl.NodeCall(structs.NodeCall{Method: structs.MethodLogs, AllocID: v.id()})
+func readsLogs(v *visit) acl.Rule { return logsRule(v.id()) }
+
+func logsRule(allocID string) acl.Rule {
+	return acl.NodeCall(structs.NodeCall{Method: structs.MethodLogs, AllocID: allocID})
 }
 
 func listsServices(v *visit) acl.Rule { return acl.Services(v.namespace()) }
@@ -119,6 +121,22 @@ func leadTo(path string) func(*visit) error {
 		}
 		return v.redirect(path)
 	}
+}
+
+func leadHome(v *visit) error { return leadTo(v.home())(v) }
+
+// home is the first section that is of use to the caller. Whoever may see none is refused at the jobs.
+func (v *visit) home() string {
+	switch {
+	case v.may(acl.Somewhere(acl.ListJobs)):
+	case v.may(acl.NodeRead):
+		return nodesPath
+	case v.may(acl.Services(allNamespaces)):
+		return servicesPath
+	case v.may(acl.Known):
+		return variablesPath
+	}
+	return jobsPath
 }
 
 func noSuchPage(*visit) error { return structs.ErrNotFound.Withf("there is no page at this address") }

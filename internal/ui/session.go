@@ -56,14 +56,30 @@ type account struct {
 	Enabled  bool // access control is on
 	SignedIn bool
 	Name     string // of the token, if it is known
+	SignIn   string // a link, if there is no token yet
 }
 
 func (v *visit) account() account {
 	a := account{Enabled: v.Gate != nil, SignedIn: v.cookie(tokenCookie) != ""}
+	if v.secret() == "" && v.r.URL.Path != signInPath {
+		a.SignIn = v.signInLink()
+	}
 	if caller := v.caller(); caller != nil && caller.Token != nil {
 		a.Name = cmp.Or(caller.Token.Name, "Token "+words.ShortID(caller.Token.AccessorID))
 	}
 	return a
+}
+
+// signInLink leads back to this page once its visitor has signed in, or to the one whose form was posted.
+func (v *visit) signInLink() string {
+	next := v.r.URL.RequestURI()
+	switch {
+	case !v.reads():
+		next = withinUI(v.r.Referer())
+	case next == jobsPath: // It is where everyone without a token is led, and may be of no use with one.
+		return signInPath
+	}
+	return signInPath + "?" + url.Values{"next": {next}}.Encode()
 }
 
 type signInView struct {
@@ -102,8 +118,8 @@ func signOut(v *visit) error {
 // withinUI keeps only the path and query of an address, so that no link can lead through the UI to another site.
 func withinUI(address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || !strings.HasPrefix(parsed.EscapedPath(), "/ui/") {
-		return jobsPath
+	if err != nil || !strings.HasPrefix(parsed.EscapedPath(), homePath) {
+		return homePath
 	}
 	return parsed.RequestURI()
 }

@@ -1,5 +1,5 @@
 // Package ui serves the web UI: pages that are rendered on the server, and forms
-// that post back to it. A small script keeps the pages current; nothing needs it.
+// that post back to it. Small scripts keep the pages current; nothing needs them.
 //
 // routes.go lists every page and action with the rule of package acl that it is held to.
 // A handler gathers a typed view from one snapshot of the state, and a file in templates/

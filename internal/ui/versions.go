@@ -79,22 +79,22 @@ func showDefinition(v *visit) error {
 	if err != nil {
 		return err
 	}
-	source, submitted, err := v.sourceOf(head.Job)
-	if err != nil {
+	view := definitionView{Head: head}
+	if source := v.st.JobSource(head.Job.Key(), head.Job.Version); source != nil {
+		view.Text, view.Submitted = source.Text, true
+	} else if view.Text, err = jsonOf(head.Job); err != nil {
 		return err
 	}
-	return v.show("job_definition", "Definition of "+head.Job.ID, definitionView{head, clip(maxShownDefinition, source.Text), submitted})
+	view.Text = clip(maxShownDefinition, view.Text)
+	return v.show("job_definition", "Definition of "+head.Job.ID, view)
 }
 
-// sourceOf returns the file that a version was submitted as or, if none was kept, the job as JSON.
-func (v *visit) sourceOf(job *structs.Job) (source structs.JobSource, submitted bool, err error) {
-	if kept := v.st.JobSource(job.Key(), job.Version); kept != nil {
-		return *kept, true, nil
-	}
+// jsonOf writes a job as a file that can be run.
+func jsonOf(job *structs.Job) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false) // The template escapes it.
-	err = encoder.Encode(struct{ Job any }{apijob.FromJob(job).ForJSON()})
-	return structs.JobSource{Text: text.String()}, false, err
+	err := encoder.Encode(struct{ Job any }{apijob.FromJob(job).ForJSON()})
+	return text.String(), err
 }
