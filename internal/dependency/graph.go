@@ -11,29 +11,46 @@ import (
 // are checked for cycles, but an automatic revert is not, so a search must survive one. The zero value is empty.
 type Graph struct {
 	needs      map[structs.JobKey][]structs.Dependency
-	dependents map[structs.JobKey]int // how many edges lead to each job
+	dependents map[structs.JobKey]int  // how many edges lead to each job
+	parents    map[structs.JobKey]bool // the periodic and parameterized jobs in needs
+	inherited  map[structs.JobKey]int  // how many edges lead to each job from those
 }
 
 // Set takes note of a job's current version, which is nil if it was purged.
 func (g *Graph) Set(key structs.JobKey, job *structs.Job) {
 	for _, d := range g.needs[key] {
-		target := beside(key, d.Job)
-		if g.dependents[target]--; g.dependents[target] == 0 {
-			delete(g.dependents, target)
+		countDown(g.dependents, beside(key, d.Job))
+		if g.parents[key] {
+			countDown(g.inherited, beside(key, d.Job))
 		}
 	}
 	delete(g.needs, key)
+	delete(g.parents, key)
 	if job == nil || job.Stop || len(job.DependsOn) == 0 {
 		return
 	}
 	if g.needs == nil {
 		g.needs, g.dependents = map[structs.JobKey][]structs.Dependency{}, map[structs.JobKey]int{}
+		g.parents, g.inherited = map[structs.JobKey]bool{}, map[structs.JobKey]int{}
 	}
 	g.needs[key] = job.DependsOn
 	for _, d := range job.DependsOn {
 		g.dependents[beside(key, d.Job)]++
+		if job.IsParent() {
+			g.parents[key] = true
+			g.inherited[beside(key, d.Job)]++
+		}
 	}
 }
+
+func countDown(counts map[structs.JobKey]int, key structs.JobKey) {
+	if counts[key]--; counts[key] == 0 {
+		delete(counts, key)
+	}
+}
+
+// Inherited reports whether children that are yet to be made will depend on a job.
+func (g *Graph) Inherited(key structs.JobKey) bool { return g.inherited[key] > 0 }
 
 // beside returns the key of a job in another's namespace.
 func beside(key structs.JobKey, id string) structs.JobKey {

@@ -196,7 +196,7 @@ func (e *Engine) Tick() {
 	e.forgetTokens(slices.Collect(e.expiries.Due(e.now)))
 	e.forgetAnswers()
 	if !e.collector.NextTick().After(e.now) {
-		e.forget(e.collector.Step(e.queue.Snapshot(), e.now))
+		e.forget(e.collector.Step(e.queue.Snapshot(), &e.dependencies, e.now))
 	}
 }
 

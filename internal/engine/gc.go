@@ -8,7 +8,7 @@ import (
 
 // CollectGarbage forgets all that has ended and is no longer needed, however recent.
 func (e *Engine) CollectGarbage() structs.Receipt {
-	e.forget(gc.All(e.queue.Snapshot(), e.now))
+	e.forget(gc.All(e.queue.Snapshot(), &e.dependencies, e.now))
 	return e.forgetTokens(e.expiredTokens())
 }
 

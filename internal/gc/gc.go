@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sched/drover/internal/dependency"
 	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -44,8 +45,8 @@ type Garbage struct {
 func (c *Collector) NextTick() time.Time { return c.next }
 
 // Step returns the garbage in the next part of the state.
-func (c *Collector) Step(snapshot *state.Snapshot, now time.Time) Garbage {
-	s := sweep{state: snapshot, config: c.config, now: now}
+func (c *Collector) Step(snapshot *state.Snapshot, graph *dependency.Graph, now time.Time) Garbage {
+	s := sweep{state: snapshot, graph: graph, config: c.config, now: now}
 	if c.cursor == nil {
 		s.nodes()
 		c.cursor = &structs.JobKey{}
@@ -62,8 +63,8 @@ func (c *Collector) Step(snapshot *state.Snapshot, now time.Time) Garbage {
 }
 
 // All returns all the garbage there is, however young.
-func All(snapshot *state.Snapshot, now time.Time) Garbage {
-	s := sweep{state: snapshot, now: now}
+func All(snapshot *state.Snapshot, graph *dependency.Graph, now time.Time) Garbage {
+	s := sweep{state: snapshot, graph: graph, now: now}
 	s.nodes()
 	for key := range snapshot.JobKeys(structs.JobKey{}) {
 		s.job(key)
@@ -74,6 +75,7 @@ func All(snapshot *state.Snapshot, now time.Time) Garbage {
 type sweep struct {
 	Garbage
 	state  *state.Snapshot
+	graph  *dependency.Graph
 	config structs.GCConfig
 	now    time.Time
 	seen   int
@@ -135,6 +137,9 @@ func (s *sweep) over(job *structs.Job, allocs []*structs.Allocation, evals []*st
 		return unfinished(a) || recent(a.FinishTime) || retention.AwaitsNode(job, s.state.Node(a.NodeID), a)
 	}
 	if job.Origin == nil && len(s.state.JobVolumeClaims(job.Key())) > 0 { // Its next run must find its volumes.
+		return false
+	}
+	if !job.Stop && s.graph.Inherited(job.Key()) { // Each new child must find that it has run.
 		return false
 	}
 	return (job.Stop || job.Type.RunsOnce()) && s.state.JobStatus(job.Key()) == structs.JobDead && !recent(job.SubmitTime) &&
