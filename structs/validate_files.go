@@ -111,15 +111,19 @@ func (c *checker) volumeMount(g *Group, m *VolumeMount) {
 
 // undeclared reports a name that none of the group's count blocks of a kind has.
 func (c *checker) undeclared(field, block, name string, count int, declared func(i int) string) {
-	hint := ""
-	if c.problems.Len() < maxHints && len(name) <= maxNameBytes {
-		names := make([]string, count)
-		for i := range names {
-			names[i] = declared(i)
-		}
-		hint = suggest.Hint(name, names)
+	c.failf(field, "the group has no %s %s; add that block%s", block, quote(name), c.hint(name, count, declared))
+}
+
+// hint suggests the declared name that is most like one that is not.
+func (c *checker) hint(name string, count int, declared func(i int) string) string {
+	if c.problems.Len() >= maxHints || len(name) > maxNameBytes {
+		return ""
 	}
-	c.failf(field, "the group has no %s %s; add that block%s", block, quote(name), hint)
+	names := make([]string, count)
+	for i := range names {
+		names[i] = declared(i)
+	}
+	return suggest.Hint(name, names)
 }
 
 // maxHints bounds the search for likely names, which is slow next to the rest.

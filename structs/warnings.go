@@ -3,6 +3,7 @@ package structs
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -28,6 +29,7 @@ func (c *checker) adviseOnGroup(kind JobType, g *Group) {
 	}
 	c.adviseOnPreferences(kind, g.Affinities, g.Spreads)
 	c.warnOfDifferencesInGroup(g)
+	c.warnOfMissingPorts(g)
 	c.warnOfBudget(g)
 	c.warnOfFallback(g)
 	for _, t := range g.Tasks {
@@ -74,6 +76,27 @@ func (c *checker) warnOfConsul(services []Service) {
 		if s.Provider == "consul" {
 			c.warn("provider", `drover does not use Consul, the default provider, so this registers in drover's own catalog; write provider = "nomad" to say so`)
 		}
+	})
+}
+
+// warnOfMissingPorts covers a group's services, whose ports Nomad does not check. In a task's, one is an error.
+func (c *checker) warnOfMissingPorts(g *Group) {
+	advise := func(label, outcome string) {
+		ports := g.Network.Ports
+		if _, err := strconv.Atoi(label); err == nil || label == "" || reference.MatchString(label) ||
+			slices.ContainsFunc(ports, func(p Port) bool { return p.Label == label }) {
+			return
+		}
+		hint := c.hint(label, len(ports), func(i int) string { return ports[i].Label })
+		c.warn("port", fmt.Sprintf("the group has no port %s, so %s; add that block%s", quote(label), outcome, hint))
+	}
+	each(c, "service", g.Services, func(s *Service) {
+		advise(s.Port, "the service will not be registered")
+		each(c, "check", s.Checks, func(check *Check) {
+			if check.Type != "script" && check.AddressMode != "driver" && check.Port != s.Port {
+				advise(check.Port, "the check cannot pass")
+			}
+		})
 	})
 }
 

@@ -2,6 +2,7 @@ package structs
 
 import (
 	"testing"
+	"time"
 
 	"github.com/shoenig/test/must"
 )
@@ -15,6 +16,13 @@ func TestWarnings(t *testing.T) {
 		},
 		`(here and in 1 more)`: func(_ *Job, g *Group, task *Task) {
 			g.Services, task.Services = []Service{{}}, []Service{{}}
+		},
+		`service > port: the group has no port "htp", so the service will not be registered; add that block (did you mean "http"?)`: func(_ *Job, g *Group, _ *Task) {
+			g.Network.Ports = []Port{{Label: "http"}}
+			g.Services = []Service{{Provider: "nomad", Port: "htp"}, {Provider: "nomad", Port: "80"}, {Provider: "nomad", Port: "${meta.port}"}}
+		},
+		`check > port: the group has no port "admin"`: func(_ *Job, g *Group, _ *Task) {
+			g.Services = []Service{{Provider: "nomad", Checks: []Check{{Type: "tcp", Port: "admin", Interval: time.Second, Timeout: time.Second}}}}
 		},
 		`count: a sysbatch job`: func(j *Job, g *Group, _ *Task) { j.Type, g.Count = JobTypeSysbatch, 2 },
 		`spread: a sysbatch job`: func(j *Job, _ *Group, _ *Task) {
