@@ -91,6 +91,7 @@ func TestExpressions(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
+		"name = 1\ncapability {}":             `f:1: the file has no job; add a block like job "example" { ... }`,
 		"":                                    `f:1: the file has no job; add a block like job "example" { ... }`,
 		"job a {}\njob b {}":                  `f:2: a file holds one job, and there is one on line 1`,
 		"jobs a {}":                           `f:1: Unsupported block type: Blocks of type "jobs" are not expected here. Did you mean "job"?`,

@@ -27,12 +27,12 @@ func parseHCL(filename string, text []byte, opts Options) (*File, hcl.Diagnostic
 	e := newEvaluator(text)
 	e.watchBody(body)
 	content, diags := body.Content(fileSchema)
-	if diags.HasErrors() {
-		return nil, diags
-	}
 	jobs := content.Blocks.OfType("job")
-	if len(jobs) == 0 {
+	switch {
+	case len(jobs) == 0 && len(diags) != 1: // Many faults mean a file of another kind. One says more, as for a misspelled "job".
 		return nil, faultf(lineOf(filename, 1), `the file has no job; add a block like job "example" { ... }`)
+	case diags.HasErrors():
+		return nil, diags
 	}
 	if len(jobs) > 1 {
 		return nil, faultf(jobs[1].DefRange, "a file holds one job, and there is one on line %d", jobs[0].DefRange.Start.Line)
