@@ -42,6 +42,7 @@ func (s *session) awaitOutcome(start startup) (progress, error) {
 	allocs := s.watchJobAllocs(*start.job.ID)
 	var settled time.Time // zero while any has yet to start
 	var wait time.Duration
+	waits := waitsTold{}
 	for announced := false; ; {
 		list, err := allocs.next(wait)
 		p := start.assess(list)
@@ -52,6 +53,7 @@ func (s *session) awaitOutcome(start startup) (progress, error) {
 			if !announced {
 				s.out.Linef("Waiting for %s to start", words.Count(len(p.waiting), "allocation"))
 			}
+			waits.tell(s, p.waiting)
 			announced, settled, wait = true, time.Time{}, 0
 			continue
 		case settled.IsZero():

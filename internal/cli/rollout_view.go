@@ -26,11 +26,12 @@ type rolloutView struct {
 	rows       map[string]string // the last of each group
 	state      string            // the last news of the whole
 	troubled   map[string]bool   // allocations
-	unplaced   []string          // the groups that were last explained
+	waits      waitsTold
+	unplaced   []string // the groups that were last explained
 }
 
 func newRolloutView(s *session, d *api.Deployment) *rolloutView {
-	v := &rolloutView{session: s, groupWidth: len("Group"), rows: map[string]string{}, troubled: map[string]bool{}}
+	v := &rolloutView{session: s, groupWidth: len("Group"), rows: map[string]string{}, troubled: map[string]bool{}, waits: waitsTold{}}
 	for name := range d.TaskGroups {
 		v.groupWidth = max(v.groupWidth, utf8.RuneCountInString(name))
 	}
@@ -53,6 +54,7 @@ func (v *rolloutView) show(r rollout) {
 	}
 	if isActive(r.Deployment) {
 		v.showTroubles(r.members)
+		v.waits.tell(v.session, r.members)
 		v.showUnplaced(valueOf(r.last).FailedTGAllocs)
 		v.showState(r)
 	}
@@ -101,6 +103,7 @@ func (v *rolloutView) showTroubles(members []*api.AllocationListStub) {
 			v.out.Linef("%8s  %s", "", line)
 		}
 		if len(v.troubled) == 1 {
+			v.out.Linef("%8s  %s", "", v.whereToLook(alloc, task))
 			v.newsf("The deployment goes on while retries and its deadline allow. Interrupting this command does not stop it.")
 		}
 	}

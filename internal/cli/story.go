@@ -19,7 +19,6 @@ func (s *session) failureOf(failed []*api.AllocationListStub) error {
 func (s *session) storyOf(failed []*api.AllocationListStub) (story []string, advice string) {
 	alloc, task := failed[0], failingTask(failed[0])
 	what := fmt.Sprintf("allocation %s (%s) on node %s", s.id(alloc.ID), alloc.Name, alloc.NodeName)
-	advice = fmt.Sprintf("See `drover alloc status %s`", s.id(alloc.ID))
 	switch slow := slowTask(alloc); {
 	case task != "":
 		story = []string{fmt.Sprintf("task %q failed in %s:", task, what)}
@@ -29,14 +28,44 @@ func (s *session) storyOf(failed []*api.AllocationListStub) (story []string, adv
 		story = []string{fmt.Sprintf("%s is not running: %s", what, cmp.Or(alloc.DesiredDescription, alloc.ClientDescription, alloc.ClientStatus))}
 	}
 	if state := alloc.TaskStates[task]; state != nil {
-		if story = append(story, lastEvents(state)...); !state.StartedAt.IsZero() {
-			advice = fmt.Sprintf("See its output with `drover alloc logs -stderr %s %s`", s.id(alloc.ID), task)
-		}
+		story = append(story, lastEvents(state)...)
 	}
 	if len(failed) > 1 {
 		story = append(story, words.Count(len(failed)-1, "other allocation")+" failed too")
 	}
-	return story, advice
+	return story, s.whereToLook(alloc, task)
+}
+
+// whereToLook names the command that says most about a task's trouble.
+func (s *session) whereToLook(alloc *api.AllocationListStub, task string) string {
+	if valueOf(alloc.TaskStates[task]).StartedAt.IsZero() {
+		return fmt.Sprintf("See `drover alloc status %s`", s.id(alloc.ID))
+	}
+	return fmt.Sprintf("See its output with `drover alloc logs -stderr %s %s`", s.id(alloc.ID), task)
+}
+
+// waitsTold is what has been said of tasks that their templates keep from starting. Such a
+// task has not failed, and with a mistyped variable it would wait in silence.
+type waitsTold map[string]bool
+
+func (told waitsTold) tell(s *session, allocs []*api.AllocationListStub) {
+	for _, alloc := range allocs {
+		for _, name := range sortedKeys(alloc.TaskStates) {
+			news := waitText(name, valueOf(alloc.TaskStates[name]))
+			if news != "" && !told[news] && len(told) < maxTroublesShown {
+				told[news] = true
+				s.newsf("%s", news)
+			}
+		}
+	}
+}
+
+// waitText is empty unless a template keeps the task from starting.
+func waitText(name string, task api.TaskState) string {
+	if last := len(task.Events) - 1; task.State == taskPending && last >= 0 && task.Events[last].Type == "Template" {
+		return fmt.Sprintf("Task %q cannot start yet: %s", name, eventText(task.Events[last]))
+	}
+	return ""
 }
 
 // slowTask names the likeliest reason that an allocation with no failed task is

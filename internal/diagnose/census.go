@@ -217,13 +217,21 @@ func latestEvents(events []structs.TaskEvent) string {
 	last := events[len(events)-1]
 	text := "; last event: " + words.Detail(last.Type, last.Message)
 	for i, event := range slices.Backward(events) {
-		if fault := slices.Contains(faultEvents, event.Type); fault && i < len(events)-1 {
+		if fault := isFault(events[i:]); fault && i < len(events)-1 {
 			return text + "; before that: " + words.Detail(event.Type, event.Message)
 		} else if fault {
 			break
 		}
 	}
 	return text
+}
+
+// isFault judges the first of some events. Templates tell of their progress too, so one counts only if the node acted on it.
+func isFault(events []structs.TaskEvent) bool {
+	if events[0].Type == "Template" {
+		return len(events) > 1 && (events[1].Type == "Restarting" || events[1].Type == "Not Restarting")
+	}
+	return slices.Contains(faultEvents, events[0].Type)
 }
 
 var faultEvents = []string{"Terminated", "Driver Failure", "Setup Failure", "Failed Validation", "Failed Artifact Download"}
