@@ -71,17 +71,18 @@ func (v *windowView) tell(subject, news string) {
 
 // offerNews is empty for the moment before an automatic answer.
 func (v *windowView) offerNews(window string, offer wire.Offer) string {
+	accept := v.in(offer.Namespace).command("maintenance accept " + window + " " + offer.JobID)
 	switch {
 	case offer.Status == structs.OfferAccept:
 		return words.Aside("accepts", offer.Reason)
 	case offer.Status == structs.OfferDecline && offer.Automatic:
-		return "holds its nodes: " + offer.Reason
+		return fmt.Sprintf("holds its nodes: %s. Its owner can overrule that with `%s`", offer.Reason, accept)
 	case offer.Status == structs.OfferDecline:
 		return words.Aside("holds its nodes, as its owner declines", offer.Reason)
 	case offer.Automatic:
 		return ""
 	}
-	return fmt.Sprintf("holds its nodes until its owner runs `%s`", v.in(offer.Namespace).command("maintenance accept "+window+" "+offer.JobID))
+	return fmt.Sprintf("holds its nodes until its owner runs `%s`", accept)
 }
 
 func offerLabel(offer wire.Offer) string {

@@ -127,7 +127,8 @@ func (s *session) printAdvice(id string, job *apijob.Job) {
 			s.out.Linef("Nearest miss for group %q: %s", lack.Group, lack.Nearest[0].Text)
 		}
 	}
-	if len(e.Suggestions) > 0 {
+	// To wait for a dependency is what the job asked for.
+	if len(e.Suggestions) > 0 && e.Shortfalls[0].Cause != structs.CauseDependency {
 		s.out.Linef("What would help: %s", e.Suggestions[0].Text)
 	}
 	if job != nil {

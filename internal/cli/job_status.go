@@ -47,6 +47,9 @@ func (s *session) listJobs(route string, page *paging, format recordFormat) erro
 	if err != nil {
 		return err
 	}
+	if len(jobs) == 0 && s.lacksNamespace() {
+		s.warn(s.noNamespaceText())
+	}
 	defer s.offerNextPage(meta)
 	return format.print(s.out, jobs, func() {
 		rows := output.NewTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")

@@ -24,11 +24,9 @@ func (a *app) listPeers() *cobra.Command {
 		Example: "  drover operator raft list-peers -stale",
 		Args:    takes(0, 0),
 	}
-	format, stale := addRecordFormat(cmd), cmd.Flags().Bool("stale", false, "let any server answer, even with no leader")
+	format := addRecordFormat(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
-		options := s.query()
-		options.AllowStale = *stale
-		config, err := s.client.Operator().RaftGetConfiguration(options)
+		config, err := s.client.Operator().RaftGetConfiguration(s.query())
 		if err != nil {
 			return err
 		}

@@ -31,21 +31,20 @@ func (a *app) backupSave() *cobra.Command {
 		Example: "  drover operator snapshot save -keyring keyring.json backup.snap",
 		Args:    takes(1, 1),
 	}
-	stale := cmd.Flags().Bool("stale", false, "take the answering server's own copy, even with no leader")
 	keys := cmd.Flags().String("keyring", "", "also save the keys to the variables, by adding them to `FILE`")
 	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		if *keys != "" && filepath.Clean(*keys) == filepath.Clean(args[0]) {
 			return usagef("the keyring needs a file of its own")
 		}
-		meta, err := s.saveSnapshot(args[0], *stale)
+		meta, err := s.saveSnapshot(args[0])
 		if err != nil {
 			return err
 		}
 		s.receipt.Files, s.receipt.Index = []string{args[0]}, meta.Index
 		s.out.Linef("Saved and verified %s, at index %d", args[0], meta.Index)
 		if *keys != "" {
-			return s.saveKeyring(*keys, meta.KeyIDs, *stale)
+			return s.saveKeyring(*keys, meta.KeyIDs)
 		}
 		if len(meta.KeyIDs) > 0 {
 			s.out.Linef("Its variables can be restored only with the cluster's keyring, which -keyring FILE saves")
@@ -54,10 +53,8 @@ func (a *app) backupSave() *cobra.Command {
 	})
 }
 
-func (s *session) saveSnapshot(path string, stale bool) (meta backup.Meta, _ error) {
-	options := s.query()
-	options.AllowStale = stale
-	body, err := s.client.Operator().Snapshot(options)
+func (s *session) saveSnapshot(path string) (meta backup.Meta, _ error) {
+	body, err := s.client.Operator().Snapshot(s.query())
 	if err != nil {
 		return meta, err
 	}
@@ -75,7 +72,7 @@ func (s *session) saveSnapshot(path string, stale bool) (meta backup.Meta, _ err
 }
 
 // saveKeyring keeps the keys that the file has, as older backups may need them.
-func (s *session) saveKeyring(path string, needed []string, stale bool) error {
+func (s *session) saveKeyring(path string, needed []string) error {
 	ring, err := keyring.Load(path, func(path string, text []byte) error {
 		return replaceFile(path, func(file *os.File) error {
 			_, err := file.Write(text)
@@ -85,9 +82,7 @@ func (s *session) saveKeyring(path string, needed []string, stale bool) error {
 	if err != nil {
 		return err
 	}
-	options := s.query()
-	options.AllowStale = stale
-	body, err := s.client.Raw().Response(snapshotRoute+"/keyring", options)
+	body, err := s.client.Raw().Response(snapshotRoute+"/keyring", s.query())
 	if err != nil {
 		return err
 	}

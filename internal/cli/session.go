@@ -22,20 +22,21 @@ type session struct {
 	target            connection.Target
 	client            *api.Client
 	namespace, region string
-	verbose           bool
+	verbose, stale    bool
 }
 
 // sessionFlags choose an agent and a scope. Every remote command has them.
 type sessionFlags struct {
 	target            connection.Flags
 	namespace, region string
-	verbose           bool
+	verbose, stale    bool
 }
 
 func (f *sessionFlags) addTo(flags *pflag.FlagSet) {
 	f.target.AddTo(flags)
 	flags.StringVar(&f.namespace, "namespace", "", "`NAME` of the namespace, or * for all (default $DROVER_NAMESPACE)")
 	flags.StringVar(&f.region, "region", "", "`NAME` of the region (default $DROVER_REGION)")
+	flags.BoolVar(&f.stale, "stale", false, "read the answering server's own copy of the state, even with no leader")
 	flags.BoolVar(&f.verbose, "verbose", false, "show IDs and details in full")
 }
 
@@ -67,7 +68,7 @@ func (a *app) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	s.namespace, s.region = cmp.Or(a.flags.namespace, a.setting("NAMESPACE")), cmp.Or(a.flags.region, a.setting("REGION"))
-	s.verbose = a.flags.verbose
+	s.verbose, s.stale = a.flags.verbose, a.flags.stale
 	return s, nil
 }
 
@@ -91,7 +92,7 @@ func (s *session) in(namespace string) *session {
 }
 
 func (s *session) query() *api.QueryOptions {
-	return (&api.QueryOptions{Namespace: s.namespace, Region: s.region}).WithContext(s.ctx)
+	return (&api.QueryOptions{Namespace: s.namespace, Region: s.region, AllowStale: s.stale}).WithContext(s.ctx)
 }
 
 func (s *session) write() *api.WriteOptions {
@@ -121,9 +122,25 @@ func (s *session) explain(err error) error {
 
 // explainFor also sends one who asked for a missing record to the list command next to theirs.
 func (s *session) explainFor(cmd *cobra.Command, err error) error {
+	if isNoMatch(err) && s.lacksNamespace() {
+		return fmt.Errorf("%w\n%s", err, s.noNamespaceText())
+	}
 	explained := s.explain(err)
 	if list := subcommand(cmd.Parent(), "list"); list != nil && list != cmd && connection.IsNotFound(err) && strings.Contains(explained.Error(), "not found") {
 		return fmt.Errorf("%w\n`%s` shows what there is", explained, s.command(commandName(list)))
 	}
 	return explained
+}
+
+// lacksNamespace is for when nothing was found, as a namespace that does not exist reads like an empty one.
+func (s *session) lacksNamespace() bool {
+	if s.namespace == "" || s.namespace == api.DefaultNamespace || s.namespace == api.AllNamespacesNamespace {
+		return false
+	}
+	_, _, err := s.client.Namespaces().Info(s.namespace, s.query())
+	return connection.IsNotFound(err)
+}
+
+func (s *session) noNamespaceText() string {
+	return fmt.Sprintf("There is no namespace %q; `drover namespace list` shows what there is", s.namespace)
 }

@@ -53,6 +53,7 @@ func commandName(cmd *cobra.Command) string {
 }
 
 // unknownCommand suggests commands of that very name one level down, as `alloc logs` for `logs`, or else one that is spelled alike.
+// What is asked of a job is often done to its allocations.
 func unknownCommand(parent *cobra.Command, name string) error {
 	var names, deeper []string
 	for _, sub := range parent.Commands() {
@@ -60,6 +61,9 @@ func unknownCommand(parent *cobra.Command, name string) error {
 		if subcommand(sub, name) != nil {
 			deeper = append(deeper, strconv.Quote(sub.Name()+" "+name))
 		}
+	}
+	if commandName(parent) == "job" && subcommand(subcommand(parent.Root(), "alloc"), name) != nil && name != "list" {
+		deeper = append(deeper, strconv.Quote("drover alloc "+name))
 	}
 	hint := suggest.Hint(name, names)
 	switch {

@@ -52,8 +52,25 @@ func (a *app) volumePut(verb string, cmd *cobra.Command) *cobra.Command {
 		if reply.Warnings != "" {
 			a.warn(reply.Warnings)
 		}
+		if spec.ID == "" && spec.NodeID == "" {
+			s.warnOfNamesakes(reply.Volume)
+		}
 		return s.followVolume(reply.Volume, *detach)
 	})
+}
+
+// warnOfNamesakes is for one who ran the file again to change a volume, and has made an empty one on another node.
+func (s *session) warnOfNamesakes(created *wire.Volume) {
+	query := s.query()
+	query.Prefix = created.Name
+	volumes, _, _ := s.client.HostVolumes().List(nil, query) // A failure only costs the warning.
+	for _, other := range volumes {
+		if other.Name == created.Name && other.ID != created.ID {
+			s.warn(fmt.Sprintf("this is a new volume beside %s, which has the same name on another node, and a job may be given either. To change that one instead, run `%s` and give -id %[1]s",
+				s.id(other.ID), s.command("volume delete "+s.id(created.ID))))
+			return
+		}
+	}
 }
 
 // completeIDs lets a file name its node and its snapshot as the command line does.

@@ -25,10 +25,13 @@ func (t Target) Explain(err error) error {
 		return mismatch
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return fmt.Errorf("no agent answers at %s: %w\nStart one with `drover agent -dev`, or name another with -address or DROVER_ADDR",
-			t.ShownAddress(), failure.Err)
+		return fmt.Errorf("no agent answers at %s: %w\n%s", t.ShownAddress(), failure.Err, t.cureForSilence())
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
+		if strings.Contains(failure.Err.Error(), "malformed HTTP") { // net/http has no type for this.
+			return fmt.Errorf("what answers at %s does not speak HTTP, and may be an agent's RPC port\nUse its HTTP address, whose port is %s by default",
+				t.ShownAddress(), defaultPort)
+		}
 		return fmt.Errorf("no reply from %s: %w\nCheck that the agent is still running, and that this is its HTTP address",
 			t.ShownAddress(), failure.Err)
 	}
@@ -36,6 +39,18 @@ func (t Target) Explain(err error) error {
 		return t.notAnAgent()
 	}
 	return err
+}
+
+// cureForSilence suggests a development agent only where one could answer.
+func (t Target) cureForSilence() string {
+	address, err := url.Parse(t.Address)
+	switch {
+	case err == nil && address.Port() == "":
+		return "The address has no port. An agent's is " + defaultPort + " by default"
+	case err == nil && t.TLS == nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()):
+		return "Start one with `drover agent -dev`, or name another with -address or DROVER_ADDR"
+	}
+	return "Check that it is running, or name another server of the cluster with -address or DROVER_ADDR"
 }
 
 func (t Target) notAnAgent() error {
@@ -54,12 +69,14 @@ func (t Target) explainRefusal(refusal api.UnexpectedResponseError) error {
 			t.ShownAddress(), strings.Replace(t.ShownAddress(), "http", "https", 1))
 	case aboutAccess && t.Token == "":
 		return fmt.Errorf("%s\nGive a token with -token or DROVER_TOKEN", reason)
+	case aboutAccess && strings.HasSuffix(reason, "ACL token not found"):
+		return fmt.Errorf("%s\n-token or DROVER_TOKEN must be the secret ID, not the accessor ID, of a token of this cluster that has not been deleted", reason)
 	case aboutAccess:
 		return fmt.Errorf("%s\nCheck the token that -token or DROVER_TOKEN gives, with `drover acl token self`", reason)
 	case status == http.StatusTooManyRequests:
 		return fmt.Errorf("%s\nThe agent is too busy for this request; try again in a moment", reason)
 	case status == http.StatusServiceUnavailable && strings.HasPrefix(reason, "No cluster leader"):
-		return fmt.Errorf("%s\nAn election takes seconds. If this lasts, see which servers are missing with `drover server members`", reason)
+		return fmt.Errorf("%s\nAn election takes seconds. If this lasts, see which servers are missing with `drover server members`, and read with -stale", reason)
 	case status == http.StatusServiceUnavailable:
 		return fmt.Errorf("%s\nThis may pass; try again in a moment", reason)
 	}

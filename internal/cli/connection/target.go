@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	defaultHost    = "127.0.0.1:4646"
+	defaultPort    = "4646"
+	defaultHost    = "127.0.0.1:" + defaultPort
 	defaultAddress = "http://" + defaultHost
 )
 
