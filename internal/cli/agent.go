@@ -122,6 +122,9 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon) {
 	fields := &output.Table{}
 	fields.Field("  HTTP", d.URL())
+	if d.Server != nil && !config.API.NoUI {
+		fields.Field("  Web UI", d.URL()+"/ui")
+	}
 	if d.Server != nil {
 		fields.Field("  RPC", d.Server.RPCAddr())
 	} else {
