@@ -73,12 +73,7 @@ func (s *session) saveSnapshot(path string) (meta backup.Meta, _ error) {
 
 // saveKeyring keeps the keys that the file has, as older backups may need them.
 func (s *session) saveKeyring(path string, needed []string) error {
-	ring, err := keyring.Load(path, func(path string, text []byte) error {
-		return replaceFile(path, func(file *os.File) error {
-			_, err := file.Write(text)
-			return err
-		})
-	})
+	ring, err := keyring.Load(path, writeKeyring)
 	if err != nil {
 		return err
 	}
@@ -94,15 +89,22 @@ func (s *session) saveKeyring(path string, needed []string) error {
 	for _, id := range needed {
 		err = cmp.Or(err, ring.Check(id))
 	}
-	switch {
-	case err != nil:
-	case ring.Empty():
-		s.out.Linef("The cluster has no keys yet, so there is no keyring to save")
-	default:
+	remark := "whoever has both files can read every variable"
+	if err == nil && ring.Empty() { // A ring writes no file then, and the restore that names it would fail.
+		remark, err = "it is empty, as the cluster has no keys yet", writeKeyring(path, ring.Export())
+	}
+	if err == nil {
 		s.receipt.Files = append(s.receipt.Files, path)
-		s.out.Linef("Saved the keyring to %s; whoever has both files can read every variable", path)
+		s.out.Linef("Saved the keyring to %s; %s", path, remark)
 	}
 	return err
+}
+
+func writeKeyring(path string, text []byte) error {
+	return replaceFile(path, func(file *os.File) error {
+		_, err := file.Write(text)
+		return err
+	})
 }
 
 // replaceFile leaves either what fill wrote, durably and for its owner alone, or what was there.

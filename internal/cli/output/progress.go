@@ -95,7 +95,7 @@ func (t *Transfer) Write(data []byte) (int, error) {
 }
 
 func (t *Transfer) show() {
-	if t.total > 0 {
+	if t.total > 0 && (t.total >= 1<<20 || t.meter.printer.redraws) { // A small one is not worth lines of its own.
 		t.meter.Show(t.step, t.done, t.total)
 		return
 	}
