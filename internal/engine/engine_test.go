@@ -182,3 +182,16 @@ func TestALossIsNotLeftToADelayedEvaluation(t *testing.T) {
 	must.EqOp(t, structs.ClientLost, r.state.JobAllocations(key)[0].Client)
 	must.EqOp(t, "n2", r.live("bad")[0].NodeID)
 }
+
+func TestAStopAndItsWaiverOfTheDelayAreOneChange(t *testing.T) {
+	for _, purge := range []bool{false, true} {
+		r := newRig(t, "n1")
+		r.submit("web", 1)
+		r.settleAfter(0)
+		receipt, err := r.StopJob(structs.JobKey{ID: "web"}, structs.StopOptions{Purge: purge, NoShutdownDelay: true})
+		must.NoError(t, err)
+		alloc := r.live("web")[0]
+		must.True(t, alloc.Noted().NoShutdownDelay)
+		must.EqOp(t, r.state.Evaluation(receipt.EvalID()).CreateIndex, alloc.ModifyIndex, must.Sprint("two changes may not commit together"))
+	}
+}

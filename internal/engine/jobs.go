@@ -40,19 +40,20 @@ func (e *Engine) StopJob(key structs.JobKey, options structs.StopOptions) (struc
 	if err = cmp.Or(checkEvalPriority(options.EvalPriority), err); err != nil {
 		return structs.Receipt{}, err
 	}
+	var waiver []state.Command
 	if options.NoShutdownDelay {
-		e.write(nil, waiveShutdownDelay(e.state.JobAllocations(job.Key())...)...)
+		waiver = waiveShutdownDelay(e.state.JobAllocations(job.Key())...)
 	}
 	eval := e.newEval(job, structs.TriggerJobDeregister, options.EvalPriority)
 	if options.Purge {
-		return e.purgeJob(job, unlessParent(job, eval)), nil
+		return e.purgeJob(job, unlessParent(job, eval), waiver...), nil
 	}
 	put := state.PutJob{Job: job}
 	if !job.Stop {
 		put = e.adjusted(job)
 		put.Job.Stop = true
 	}
-	return e.putJob(put, eval), nil
+	return e.putJob(put, eval, waiver...), nil
 }
 
 // ScaleJob makes a version of a job with one count changed.

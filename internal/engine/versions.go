@@ -38,11 +38,11 @@ func (e *Engine) restored(current *structs.Job, earlier structs.JobVersion) stat
 
 // putJob writes an evaluation, with the job if that is a new version, which
 // cancels the deployment of the last.
-func (e *Engine) putJob(put state.PutJob, eval structs.Evaluation) structs.Receipt {
+func (e *Engine) putJob(put state.PutJob, eval structs.Evaluation, with ...state.Command) structs.Receipt {
 	if key := put.Job.Key(); put.Job != e.state.Job(key) {
-		return e.writeJob(put, eval, e.cancelDeployment(key, put.Job.Stop))
+		with = append(with, e.cancelDeployment(key, put.Job.Stop)...)
 	}
-	return e.writeJob(put, eval, nil)
+	return e.writeJob(put, eval, with)
 }
 
 // writeJob is putJob for a job whose deployment, if it has an active one, the commands end.
@@ -72,13 +72,14 @@ func unlessParent(job *structs.Job, eval structs.Evaluation) []structs.Evaluatio
 	return []structs.Evaluation{eval}
 }
 
-func (e *Engine) purgeJob(job *structs.Job, evals []structs.Evaluation) structs.Receipt {
+func (e *Engine) purgeJob(job *structs.Job, evals []structs.Evaluation, with ...state.Command) structs.Receipt {
 	if e.state.Gate(job.Key()) != nil {
 		e.agenda.gates = append(e.agenda.gates, job.Key())
 	}
 	e.noteCap(job, nil)
 	e.noteJob(job.Key())
-	receipt := e.write(evals, append(e.cancelDeployment(job.Key(), true), state.PurgeJob{Job: job.Key()})...)
+	with = append(with, e.cancelDeployment(job.Key(), true)...)
+	receipt := e.write(evals, append(with, state.PurgeJob{Job: job.Key()})...)
 	if token, has := tokenOf(job); has {
 		delete(e.tokens, token)
 	}
