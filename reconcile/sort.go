@@ -1,8 +1,7 @@
 package reconcile
 
 import (
-	"time"
-
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/structs"
 )
@@ -137,20 +136,8 @@ func succeeded(alloc *structs.Allocation) bool {
 	return alloc.Job.Type.RunsOnce() && alloc.Desired == structs.DesiredRun && alloc.Client == structs.ClientComplete
 }
 
-// RunsUntil returns when an allocation reaches its max_run_duration, or the
-// zero time if it is not running against one.
-func RunsUntil(alloc *structs.Allocation) time.Time {
-	if !alloc.Job.Type.RunsOnce() || !alloc.Live() || alloc.StartTime.IsZero() {
-		return time.Time{}
-	}
-	if limit := alloc.Job.Group(alloc.Group).MaxRunDuration; limit > 0 {
-		return alloc.StartTime.Add(limit)
-	}
-	return time.Time{}
-}
-
 // overran spares an unknown allocation, which may have finished in time.
 func (g *groupReconciler) overran(alloc *structs.Allocation) bool {
-	until := RunsUntil(alloc)
+	until := disruption.RunsUntil(alloc)
 	return !until.IsZero() && !until.After(g.Now) && alloc.Client != structs.ClientUnknown
 }

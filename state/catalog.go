@@ -53,7 +53,7 @@ func encodeMemberKey(key memberKey) []byte {
 }
 
 func keyOfInstance(instance *structs.ServiceInstance) memberKey {
-	return memberKey{instance.Service(), instance.ID}
+	return memberKey{serviceOf(instance), instance.ID}
 }
 
 // replace puts one instance in the place of another of the same key. Either may be nil.
@@ -71,7 +71,7 @@ func (c *catalog) replace(key memberKey, old, instance *structs.ServiceInstance)
 
 // count adds an instance to its service's summary (by 1) or takes it out (by -1).
 func (c *catalog) count(instance *structs.ServiceInstance, by int) {
-	service := instance.Service()
+	service := serviceOf(instance)
 	r := c.services.edit(service)
 	r.key, r.instances = service, r.instances+by
 	if instance.Healthy() {
@@ -121,7 +121,7 @@ func (s *Snapshot) summarize(r *serviceRow) structs.ServiceSummary {
 func (s *Snapshot) ServiceInstances(service structs.ServiceKey, from string) iter.Seq[*structs.ServiceInstance] {
 	return func(yield func(*structs.ServiceInstance) bool) {
 		for instance := range present(s.catalog.instances.from(memberKey{service, from}), orZero) {
-			if instance.Service() != service || !yield(instance) {
+			if serviceOf(instance) != service || !yield(instance) {
 				return
 			}
 		}
@@ -136,4 +136,8 @@ func (v *View) AllocationInstances(alloc *structs.Allocation) (instances []*stru
 		}
 	}
 	return instances
+}
+
+func serviceOf(instance *structs.ServiceInstance) structs.ServiceKey {
+	return structs.ServiceKey{Namespace: instance.Job.Namespace, Name: instance.Name}
 }

@@ -10,10 +10,6 @@ import (
 	"github.com/drover-sched/drover/internal/codec"
 )
 
-// FormatVersion is the version of the log entries and snapshots that this
-// release writes, and the newest that it reads.
-const FormatVersion = 1
-
 // Command is one decision about the state, for [Writer.Apply]. Only the types
 // of this package implement it. Their fields are part of the stored format.
 type Command interface {
@@ -68,7 +64,7 @@ type entryEncoder struct {
 
 func (e *entryEncoder) add(base uint64, now time.Time, commands []Command) {
 	if len(e.data) == 0 {
-		e.data = binary.BigEndian.AppendUint64(append(make([]byte, 0, e.lastSize), FormatVersion), base)
+		e.data = binary.BigEndian.AppendUint64(append(make([]byte, 0, e.lastSize), codec.FormatVersion), base)
 	}
 	header := changeHeader{Time: now}
 	for _, command := range commands {
@@ -90,8 +86,8 @@ func (e *entryEncoder) take() (entry []byte) {
 }
 
 func checkFormat(what string, version byte) error {
-	if version == 0 || version > FormatVersion {
-		return fmt.Errorf("%s has format version %d, and this release of drover reads up to %d", what, version, FormatVersion)
+	if version == 0 || version > codec.FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this release of drover reads up to %d", what, version, codec.FormatVersion)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"sort"
 	"sync"
 
@@ -120,7 +121,7 @@ func (s *Store) Events(filter structs.EventFilter, after uint64) (events []struc
 			if len(events) >= eventsPerRead && e.index > after {
 				return events, after, nil
 			}
-			if after = e.index; filter.Matches(e.expand()) {
+			if after = e.index; chooses(filter, e.expand()) {
 				events = append(events, e.expand())
 			}
 		}
@@ -133,4 +134,20 @@ func (s *Store) Events(filter structs.EventFilter, after uint64) (events []struc
 func (s *Store) EventFloor() uint64 {
 	_, floor := s.events.next(0)
 	return floor
+}
+
+// chooses reports whether a filter chooses an event.
+func chooses(f structs.EventFilter, event structs.Event) bool {
+	s := event.Subject()
+	if f.Namespace != "" && f.Namespace != "*" && s.Namespace != "" && s.Namespace != f.Namespace {
+		return false
+	}
+	names := func(key string) bool {
+		return key == "*" || key == s.Key || key != "" && slices.Contains(s.Related[:], key)
+	}
+	wants := func(topic structs.EventTopic) bool {
+		keys, listed := f.Topics[topic]
+		return listed && (len(keys) == 0 || slices.ContainsFunc(keys, names))
+	}
+	return len(f.Topics) == 0 || wants(s.Topic) || wants(structs.TopicAll)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -128,7 +129,10 @@ func writeFixture(t *testing.T, into string) {
 	expected, err := json.MarshalIndent(withoutEmpties(holdings(t, store.Current())), "", " ")
 	must.NoError(t, err)
 	must.NoError(t, os.MkdirAll(into, 0o755))
-	for name, data := range map[string][]byte{fixtureFolder: archive(t, dir), fixtureBackup: backup.Bytes(), fixtureExpected: append(expected, '\n')} {
+	for name, data := range map[string][]byte{
+		fixtureFolder: archive(t, dir), fixtureBackup: backup.Bytes(), fixtureExpected: append(expected, '\n'),
+		fixtureCommands: []byte(strings.Join(commandNames(), "\n") + "\n"),
+	} {
 		must.NoError(t, os.WriteFile(filepath.Join(into, name), data, 0o644))
 	}
 }

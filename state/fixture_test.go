@@ -12,12 +12,15 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shoenig/test/must"
 
 	"github.com/drover-sched/drover/internal/backup/contents"
+	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -28,21 +31,23 @@ const (
 	fixtureFolder   = "folder.tar.gz"
 	fixtureBackup   = "backup.snap"
 	fixtureExpected = "expected.json"
+	fixtureCommands = "commands.txt" // those in the folder's log, in the order of their numbers
 )
 
 func fixtureOf(version int) string { return filepath.Join("testdata", fmt.Sprint("format", version)) }
 
 func TestEveryFormatStillOpens(t *testing.T) {
 	if *rewriteFixture {
-		writeFixture(t, fixtureOf(state.FormatVersion))
+		writeFixture(t, fixtureOf(codec.FormatVersion))
 	}
-	for version := 1; version <= state.FormatVersion; version++ {
+	for version := 1; version <= codec.FormatVersion; version++ {
 		t.Run(fmt.Sprint("format ", version), func(t *testing.T) {
 			read := func(name string) []byte {
 				data, err := os.ReadFile(filepath.Join(fixtureOf(version), name))
 				must.NoError(t, err, must.Sprint("each format version needs fixtures: run this test with -write-fixture"))
 				return data
 			}
+			mustNumberAlike(t, version, strings.Fields(string(read(fixtureCommands))))
 			var expected any
 			must.NoError(t, json.Unmarshal(read(fixtureExpected), &expected))
 
@@ -60,6 +65,22 @@ func TestEveryFormatStillOpens(t *testing.T) {
 			must.EqOp(t, fixtureSecret, string(secret))
 		})
 	}
+}
+
+// mustNumberAlike also keeps a command from being added to a format, whose releases could not read it.
+func mustNumberAlike(t *testing.T, version int, recorded []string) {
+	present := commandNames()
+	if version < codec.FormatVersion {
+		present = present[:min(len(present), len(recorded))]
+	}
+	must.Eq(t, recorded, present, must.Sprint("a command keeps its number, and a new one needs a new format version with its own fixtures"))
+}
+
+func commandNames() (names []string) {
+	for _, command := range state.CommandTypes {
+		names = append(names, reflect.TypeOf(command).Name())
+	}
+	return names
 }
 
 func unarchive(t *testing.T, data []byte) (dir string) {
@@ -91,7 +112,7 @@ func holdings(t *testing.T, s *state.Snapshot) (decoded any) {
 	}
 	_, badSecret := s.Authenticate(structs.NodeAuth{ID: "early", Secret: "secret of early"})
 	text, err := json.Marshal(map[string]any{
-		"Index": s.Index(), "Floor": s.RestoreIndex(), "SchedulerConfig": s.SchedulerConfig(), "Jobs": jobs, "Services": services,
+		"Index": s.Index(), "Floor": s.RestoreIndex(), "SchedulerConfig": s.SchedulerConfig(), "Jobs": jobs, "Services": services, "Lists": listIndexes(s),
 		"Namespaces": slices.Collect(s.Namespaces("")), "NodePools": slices.Collect(s.NodePools("")), "Nodes": slices.Collect(s.Nodes("")),
 		"Allocations": records(s.Allocations("", 0)), "Evaluations": records(s.Evaluations("", 0)), "Deployments": records(s.Deployments("", 0)),
 		"Variables": slices.Collect(s.Variables(structs.VariableKey{Namespace: "*"})), "Answers": slices.Collect(s.Answers()),
@@ -101,6 +122,16 @@ func holdings(t *testing.T, s *state.Snapshot) (decoded any) {
 	})
 	must.NoError(t, errors.Join(err, json.Unmarshal(text, &decoded)))
 	return decoded
+}
+
+func listIndexes(s *state.Snapshot) (indexes []uint64) {
+	for _, list := range []state.Topic{
+		state.TopicJobs(), state.TopicNodes(), state.TopicAllocations(), state.TopicEvaluations(), state.TopicCluster(), state.TopicDeployments(),
+		state.TopicAll(), state.TopicVariables("*"), state.TopicServices("*"), state.TopicVolumes(), state.TopicAccess(), state.TopicWindows(),
+	} {
+		indexes = append(indexes, s.IndexOf(list))
+	}
+	return indexes
 }
 
 func records[T any](positioned iter.Seq2[state.Position, T]) (all []T) {

@@ -24,7 +24,7 @@ const restoreHeaderBytes = entryHeaderBytes + 4
 // Header returns the start of the entry. The rest is what [Snapshot.Save] wrote.
 func (r Restore) Header() []byte {
 	header := codec.Append(make([]byte, restoreHeaderBytes), &r)
-	header[0] = FormatVersion
+	header[0] = codec.FormatVersion
 	binary.BigEndian.PutUint32(header[entryHeaderBytes:], uint32(len(header)-restoreHeaderBytes))
 	return header
 }

@@ -91,7 +91,7 @@ type savedEnd struct {
 
 // Save writes the snapshot in a form that [Load] reads. Equal states give equal bytes.
 func (s *Snapshot) Save(out io.Writer) error {
-	if _, err := out.Write(append([]byte(snapshotMagic), FormatVersion)); err != nil {
+	if _, err := out.Write(append([]byte(snapshotMagic), codec.FormatVersion)); err != nil {
 		return err
 	}
 	compressor := s2.NewWriter(out, s2.WriterConcurrency(1), s2.WriterBlockSize(128<<10))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/state"
 )
 
@@ -75,7 +76,7 @@ func TestBadSnapshotsAreRefused(t *testing.T) {
 	}
 
 	must.ErrorContains(t, load([]byte("some other program's snapshot")), "not a drover snapshot")
-	must.ErrorContains(t, load(withByte(good, version, state.FormatVersion+1)), "format version")
+	must.ErrorContains(t, load(withByte(good, version, codec.FormatVersion+1)), "format version")
 	for at := version + 1; at < len(good); at += 37 {
 		must.ErrorContains(t, load(good[:at]), "damaged", must.Sprintf("cut at byte %d", at))
 		must.ErrorContains(t, load(withByte(good, at, ^good[at])), "damaged", must.Sprintf("changed at byte %d", at))
@@ -118,7 +119,7 @@ func TestAnUnreadableEntryStopsTheStore(t *testing.T) {
 	good := first.Entry
 	commandList := bytes.Index(good, []byte{0xc4, 1}) // one byte of binary
 	for cause, entry := range map[string][]byte{
-		"format version":         withByte(good, 0, state.FormatVersion+1),
+		"format version":         withByte(good, 0, codec.FormatVersion+1),
 		"cut short":              good[:4],
 		"cannot be read":         good[:len(good)-1],
 		"command 255 is unknown": withByte(good, commandList+2, 255),

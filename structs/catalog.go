@@ -78,9 +78,6 @@ type ServiceInstance struct {
 	ModifyIndex uint64 // of the last change to it
 }
 
-// Service returns the service that it is an instance of.
-func (i *ServiceInstance) Service() ServiceKey { return ServiceKey{i.Job.Namespace, i.Name} }
-
 // ServiceSummary is a service that has instances.
 type ServiceSummary struct {
 	ServiceKey

@@ -70,7 +70,7 @@ func TestBadBudgetsFallbacksAndCustomResourcesAreRefused(t *testing.T) {
 	refusesEach(t, map[string]edit{
 		`disruption > consent: "manaul" is not one of`:       budget(DisruptionPolicy{Consent: "manaul"}),
 		`min_available: -1`:                                  budget(DisruptionPolicy{MinAvailable: whole(-1)}),
-		`min_available: 50001`:                               budget(DisruptionPolicy{MinAvailable: whole(MaxJobCount + 1)}),
+		`min_available: 50001`:                               budget(DisruptionPolicy{MinAvailable: whole(maxJobCount + 1)}),
 		`max_unavailable: 101% is out of range`:              budget(DisruptionPolicy{MaxUnavailable: percent(101)}),
 		`max_unavailable: 10% contradicts min_available = 1`: budget(DisruptionPolicy{MinAvailable: whole(1), MaxUnavailable: percent(10)}),
 		`a batch job is never healthy`: func(j *Job, g *Group, _ *Task) {

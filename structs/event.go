@@ -1,7 +1,5 @@
 package structs
 
-import "slices"
-
 // EventTopic is the kind of record that an event is about.
 type EventTopic string
 
@@ -108,20 +106,4 @@ type EventFilter struct {
 	// Topics lists, for each topic wanted, the IDs of the records or of their
 	// jobs, deployments or services. No IDs, or "*", means all.
 	Topics map[EventTopic][]string
-}
-
-// Matches reports whether the filter chooses an event.
-func (f EventFilter) Matches(event Event) bool {
-	s := event.Subject()
-	if f.Namespace != "" && f.Namespace != "*" && s.Namespace != "" && s.Namespace != f.Namespace {
-		return false
-	}
-	names := func(key string) bool {
-		return key == "*" || key == s.Key || key != "" && slices.Contains(s.Related[:], key)
-	}
-	wants := func(topic EventTopic) bool {
-		keys, listed := f.Topics[topic]
-		return listed && (len(keys) == 0 || slices.ContainsFunc(keys, names))
-	}
-	return len(f.Topics) == 0 || wants(s.Topic) || wants(TopicAll)
 }

@@ -2,11 +2,9 @@ package structs
 
 import "reflect"
 
-// MaxJobCount bounds the sum of the counts of a job's groups.
-const MaxJobCount = 50_000
-
-// The other limits are not exported, so that a release can raise them. docs/limits.md lists them all.
+// The limits are not exported, so that a release can raise them. docs/limits.md lists them all.
 const (
+	maxJobCount      = 50_000   // the sum of the counts of a job's groups
 	maxJobBytes      = 8 << 20  // all the text in a job
 	maxTaskEvents    = 100      // for each task in an AllocReport
 	maxReasonBytes   = 4_096    // with an answer to an offer, or a verdict on readiness

@@ -26,6 +26,6 @@ func (c *checker) amount(field string, a *Amount) {
 	case a.Percent && (a.Value < 0 || a.Value > 100):
 		c.failf(field, "%v is out of range; use 0%% to 100%%", a)
 	case !a.Percent:
-		c.between(field, a.Value, 0, MaxJobCount)
+		c.between(field, a.Value, 0, maxJobCount)
 	}
 }

@@ -7,7 +7,7 @@ func (c *checker) group(kind JobType, g *Group) {
 	if kind == JobTypeSystem && g.Count > 1 {
 		c.failf("count", "%d is too many: a system job runs one allocation on each node; remove count", g.Count)
 	} else {
-		c.between("count", g.Count, 0, MaxJobCount)
+		c.between("count", g.Count, 0, maxJobCount)
 	}
 	atLeast(c, "shutdown_delay", g.ShutdownDelay, 0)
 	atLeast(c, "max_run_duration", g.MaxRunDuration, 0)

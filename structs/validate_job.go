@@ -69,12 +69,12 @@ func (c *checker) groups(j *Job) {
 		}
 		c.group(j.Type, g)
 		c.Leave()
-		if g.Count > 0 && g.Count <= MaxJobCount { // any other has been reported
+		if g.Count > 0 && g.Count <= maxJobCount { // any other has been reported
 			total += g.Count
 		}
 	}
-	if total > MaxJobCount {
-		c.failf("", "the groups' counts add up to %d, and the limit is %d; split the job", total, MaxJobCount)
+	if total > maxJobCount {
+		c.failf("", "the groups' counts add up to %d, and the limit is %d; split the job", total, maxJobCount)
 	}
 }
 

@@ -25,7 +25,7 @@ func TestValidateJob(t *testing.T) {
 		},
 		`group: there are 10001`: func(j *Job, _ *Group, _ *Task) { j.Groups = make([]*Group, maxGroups+1) },
 		`counts add up to 50001`: func(j *Job, g *Group, _ *Task) {
-			g.Count = MaxJobCount
+			g.Count = maxJobCount
 			j.Groups = append(j.Groups, smallGroup("db"))
 		},
 		`and the limit is 8388608`: func(_ *Job, _ *Group, task *Task) {
@@ -88,7 +88,7 @@ func TestValidateGroup(t *testing.T) {
 func TestValidateAccepts(t *testing.T) {
 	for name, change := range map[string]edit{
 		`a child's ID`:      func(j *Job, _ *Group, _ *Task) { j.ID = "report/périodique-17" },
-		`the highest count`: func(_ *Job, g *Group, _ *Task) { g.Count = MaxJobCount },
+		`the highest count`: func(_ *Job, g *Group, _ *Task) { g.Count = maxJobCount },
 		`a count of 0`:      func(_ *Job, g *Group, _ *Task) { g.Count = 0 },
 		`any driver and keys`: func(_ *Job, _ *Group, task *Task) {
 			task.Driver, task.Config = "mine", []byte(`{"any": [1]}`)

@@ -84,7 +84,7 @@ func (c *checker) update(kind JobType, p *UpdatePolicy) {
 	if kind.PerNode() {
 		c.between("canary", p.Canary, 0, 100) // a percentage of the nodes
 	} else {
-		c.between("canary", p.Canary, 0, MaxJobCount)
+		c.between("canary", p.Canary, 0, maxJobCount)
 	}
 	atLeast(c, "min_healthy_time", p.MinHealthyTime, 0)
 	atLeast(c, "stagger", p.Stagger, 0)

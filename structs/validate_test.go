@@ -105,7 +105,7 @@ func TestLimitsAreDocumented(t *testing.T) {
 	must.NoError(t, err)
 	text := strings.ReplaceAll(string(page), ",", "")
 	for _, limit := range []int{
-		MaxJobCount, maxTaskEvents, maxNameBytes, maxShortNameBytes, maxDescriptionBytes, maxGroups, maxTasks, maxListed,
+		maxJobCount, maxTaskEvents, maxNameBytes, maxShortNameBytes, maxDescriptionBytes, maxGroups, maxTasks, maxListed,
 		maxDatacenters, maxPorts, maxTargets, maxCPU, maxMemoryMB, maxDiskMB, maxCores, maxDevices, maxNodeEntries,
 	} {
 		must.StrContains(t, text, " "+strconv.Itoa(limit)+" ")

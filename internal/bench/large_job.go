@@ -11,7 +11,7 @@ import (
 const (
 	wideGroups    = 2_000
 	maxWideGroups = 10_000 // the most that a job may have
-	tallCount     = 50_000
+	tallCount     = 50_000 // the most that a job may have
 )
 
 func (t *trial) wide(ctx context.Context) error {
@@ -21,7 +21,7 @@ func (t *trial) wide(ctx context.Context) error {
 }
 
 func (t *trial) tall(ctx context.Context) error {
-	full := min(t.scaled(tallCount), structs.MaxJobCount)
+	full := min(t.scaled(tallCount), tallCount)
 	t.result.Size = fmt.Sprintf("one service with a group of %d", full)
 	return t.inProportion(ctx, full, "allocations", func(size int) *structs.Job { return newJob(structs.JobTypeService, 0, 1, size) })
 }

@@ -20,6 +20,10 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
+// FormatVersion is the version of the log entries and snapshots that this
+// release writes, and the newest that it reads.
+const FormatVersion = 1
+
 // Append adds a value to a buffer. It panics on a type that has no encoding,
 // such as a function.
 func Append(buffer []byte, value any) []byte {

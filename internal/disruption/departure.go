@@ -1,6 +1,10 @@
 package disruption
 
-import "github.com/drover-sched/drover/structs"
+import (
+	"time"
+
+	"github.com/drover-sched/drover/structs"
+)
 
 // Departure says whether a group's allocations are to leave a node.
 type Departure uint8
@@ -36,4 +40,16 @@ func OnlyWorksThere(job *structs.Job, alloc *structs.Allocation) bool {
 // Consents reports whether a job has accepted an offer in a window that has started on a node.
 func Consents(node *structs.Node, job *structs.Job, offer *structs.Offer) bool {
 	return node != nil && node.Maintenance.Open && offer != nil && offer.Status == structs.OfferAccept && offer.JobIndex == job.CreateIndex
+}
+
+// RunsUntil returns when an allocation reaches its max_run_duration, or the
+// zero time if it is not running against one.
+func RunsUntil(alloc *structs.Allocation) time.Time {
+	if !alloc.Job.Type.RunsOnce() || !alloc.Live() || alloc.StartTime.IsZero() {
+		return time.Time{}
+	}
+	if limit := alloc.Job.Group(alloc.Group).MaxRunDuration; limit > 0 {
+		return alloc.StartTime.Add(limit)
+	}
+	return time.Time{}
 }

@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
+	"github.com/drover-sched/drover/internal/disruption"
 	"github.com/drover-sched/drover/internal/retention"
-	"github.com/drover-sched/drover/reconcile"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -17,7 +17,7 @@ func (e *Engine) revisitTime(alloc *structs.Allocation) (time.Time, structs.Trig
 	if alloc.ExitedUnasked() && retention.Needs(e.state.Job(alloc.Job.Key()), e.state.Node(alloc.NodeID), alloc) {
 		return alloc.FinishTime.Add(revisitDelay), structs.TriggerAllocFailure
 	}
-	return reconcile.RunsUntil(alloc), structs.TriggerRunTimeout
+	return disruption.RunsUntil(alloc), structs.TriggerRunTimeout
 }
 
 func (e *Engine) noteRevisit(alloc *structs.Allocation) {

@@ -14,8 +14,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/drover-sched/drover/internal/atomicfile"
+	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/internal/ids"
-	"github.com/drover-sched/drover/state"
 )
 
 // A data folder holds its identity, a lock, the keys to its variables, and raft's log and snapshots.
@@ -40,7 +40,7 @@ func (i identity) checksum() uint32 {
 	return crc32.Checksum(fmt.Appendln(nil, i.FormatVersion, i.ServerID, i.ClusterID, i.Recovering), castagnoli)
 }
 
-func newIdentity() identity { return identity{FormatVersion: state.FormatVersion, ServerID: newID()} }
+func newIdentity() identity { return identity{FormatVersion: codec.FormatVersion, ServerID: newID()} }
 
 func newID() string { return ids.Seeded(rand.Uint64(), rand.Uint64()).New() }
 
@@ -76,9 +76,9 @@ func readIdentity(dir string) (found identity, _ error) {
 		return found, err
 	}
 	switch err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &found); {
-	case found.FormatVersion > state.FormatVersion:
+	case found.FormatVersion > codec.FormatVersion:
 		return found, fmt.Errorf("%s has format version %d, and this release of drover reads up to %d; the folder is untouched, so run a newer release on it",
-			path, found.FormatVersion, state.FormatVersion)
+			path, found.FormatVersion, codec.FormatVersion)
 	case err != nil:
 		return found, damaged(path, err.Error())
 	case found.ServerID == "" || found.Checksum != 0 && found.Checksum != found.checksum():

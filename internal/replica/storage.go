@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/raft"
 	wal "github.com/hashicorp/raft-wal"
 
+	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/internal/keyring"
-	"github.com/drover-sched/drover/state"
 )
 
 // storage is all that a server keeps, in its data folder or else in memory.
@@ -78,8 +78,8 @@ func (s *storage) open(dir string, fsm raft.FSM, logger hclog.Logger) (err error
 		return err
 	}
 	s.log = cachedLog{cache, s.disk}
-	if s.self.FormatVersion < state.FormatVersion { // From here on, older releases must keep out.
-		s.self.FormatVersion = state.FormatVersion
+	if s.self.FormatVersion < codec.FormatVersion { // From here on, older releases must keep out.
+		s.self.FormatVersion = codec.FormatVersion
 		err = s.self.save(dir)
 	}
 	return errors.Join(err, snapshots.discardUnfinished(), snapshots.recordLatest())

@@ -28,7 +28,7 @@ func largeSite(b *testing.B) *site {
 // half of them in one job, which is as large as a job may be, and half in 5,000 others.
 func BenchmarkPages(b *testing.B) {
 	s := largeSite(b)
-	allocs := s.run(testutil.Job("big", structs.MaxJobCount))
+	allocs := s.run(testutil.Job("big", 50_000))
 	inParallel(0, 5_000, func(i int) { s.run(testutil.Job(fmt.Sprint("job-", i), 10)) })
 	inParallel(0, len(allocs), func(i int) {
 		report := healthy

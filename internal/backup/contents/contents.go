@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sched/drover/internal/backup"
+	"github.com/drover-sched/drover/internal/codec"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -16,16 +17,16 @@ import (
 // Pack returns the backup of a state.
 func Pack(st *state.Snapshot, now time.Time) (*backup.File, error) {
 	return backup.New(structs.SnapshotInfo{
-		FormatVersion: state.FormatVersion, Index: st.Index(), CreateTime: now.UTC(), KeyIDs: slices.Sorted(maps.Keys(VariablesByKey(st))),
+		FormatVersion: codec.FormatVersion, Index: st.Index(), CreateTime: now.UTC(), KeyIDs: slices.Sorted(maps.Keys(VariablesByKey(st))),
 	}, st.Save)
 }
 
 // Unpack reads and checks a whole backup.
 func Unpack(in io.Reader) (st *state.Snapshot, meta backup.Meta, err error) {
 	meta, err = backup.Read(in, func(meta backup.Meta, saved io.Reader) (err error) {
-		if meta.FormatVersion > state.FormatVersion {
+		if meta.FormatVersion > codec.FormatVersion {
 			return structs.ErrInvalid.Withf("the snapshot has format version %d, and this release of drover reads up to %d",
-				meta.FormatVersion, state.FormatVersion)
+				meta.FormatVersion, codec.FormatVersion)
 		}
 		if st, err = state.Load(saved); err != nil {
 			return structs.ErrInvalid.Withf("%v", err)
