@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drover-sched/drover/internal/constraint"
@@ -183,11 +184,20 @@ func (p *perNode) fillFrozen() {
 		longGone := a.Finished() && a.FinishIndex < p.Job.ModifyIndex // Its version may be any age.
 		return node == nil || !node.Schedulable() || p.held[a.NodeID] || longGone
 	})
-	if old := p.newestOutdated(p.holders, refillable); old != nil {
+	if old := p.newestOutdated(p.asRun(p.holders), p.asRun(refillable)); old != nil {
 		p.fill(slices.Collect(p.Nodes.Suiting(old.Job, old.Job.Group(old.Group))), old)
 	} else if !p.unpromoted {
 		p.fill(p.suiting, nil)
 	}
+}
+
+// asRun returns some allocations, but for each that fell back the forerunner whose version it runs.
+func (p *perNode) asRun(allocs []*structs.Allocation) []*structs.Allocation {
+	run := make([]*structs.Allocation, len(allocs))
+	for i, alloc := range allocs {
+		run[i] = cmp.Or(p.lineage.FellBackTo(alloc), alloc)
+	}
+	return run
 }
 
 // addCanaries uses what is left of their limit on the nodes that no older

@@ -91,7 +91,8 @@ func frozenPlacementFault(g group, a, previous *alloc) string {
 	case previous == nil:
 	case g.job.Type.PerNode():
 		endedBefore := previous.Finished() && previous.FinishIndex < g.job.ModifyIndex
-		if !g.current(previous) && !endedBefore && g.current(a) && !a.Canary {
+		ranOld := !g.current(previous) || g.fellBackTo(previous) != nil
+		if ranOld && !endedBefore && g.current(a) && !a.Canary {
 			return "follows an old allocation in the version that is held back"
 		}
 	case g.fellBackTo(previous) != nil:
