@@ -127,6 +127,11 @@ func TestADrainIsBegunAndCanceled(t *testing.T) {
 
 	s.ok(s.SetNodeEligibility(t.Context(), idle, structs.NodeIneligible))
 	s.get("/ui/clients/" + idle).mustShow(idle + " ineligible").press("Make eligible").mustShow(idle + " ready")
+
+	s.ok(s.SetNodeEligibility(t.Context(), idle, structs.NodeIneligible))
+	must.StrContains(t, page.body, "callout good notice")
+	s.report(s.run(testutil.Job("stranded", 1)), healthy)
+	must.StrContains(t, question.press("Drain node").mustShow("Warning:", "nowhere to put").body, "callout busy notice")
 }
 
 func needsConsent(job *structs.Job) {

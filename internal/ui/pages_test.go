@@ -70,7 +70,7 @@ func TestAFailureIsOnTheFirstPageOfItsJob(t *testing.T) {
 	allocs := s.run(testutil.Job("web", 1, testutil.NoDeployments, func(job *structs.Job) {
 		job.Groups[0].Reschedule = &structs.ReschedulePolicy{Unlimited: true, Delay: time.Hour, DelayFunction: "constant"}
 	}))
-	s.get("/ui/jobs/web").mustLack("has failed")
+	s.get("/ui/jobs/web").mustLack("Latest failure")
 	exit := structs.TaskState{Phase: structs.TaskDead, Failed: true, Events: []structs.TaskEvent{{Type: "Terminated", ExitCode: 3}}}
 	s.report(allocs, structs.AllocReport{Status: structs.ClientFailed, Tasks: map[string]structs.TaskState{"main": exit}})
 	for _, eval := range s.state().OpenEvaluations(key("web")) {
@@ -78,9 +78,9 @@ func TestAFailureIsOnTheFirstPageOfItsJob(t *testing.T) {
 			s.ok(s.AwaitEvaluation(t.Context(), eval.ID))
 		}
 	}
-	page := s.get("/ui/jobs/web").mustShow("web.app[0] has failed", `task "main" exited with code 3`, "It is tried again")
+	page := s.get("/ui/jobs/web").mustShow("Latest failure: web.app[0]", `task "main" exited with code 3`, "It is tried again")
 	must.StrContains(t, page.click("Read its stderr").body, "/log?task=main&amp;type=stderr&amp;follow")
-	page.click("Stop").press("Stop job").mustLack("has failed")
+	page.click("Stop").press("Stop job").mustLack("Latest failure")
 }
 
 func TestAPeriodicJobSaysWhenItIsNextLaunched(t *testing.T) {

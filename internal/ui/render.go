@@ -36,7 +36,7 @@ type frame struct {
 	View    any // for the page's own template
 	Nav     []navLink
 	Account account
-	Notice  string
+	Notice  notice
 	Theme   theme
 	Watch   string // the address of the page's stream of changes, if it has one
 	Stale   bool

@@ -124,22 +124,35 @@ func withinUI(address string) string {
 	return parsed.RequestURI()
 }
 
-// done ends an action: it leads to a page, which says what happened.
-func (v *visit) done(to, notice string, warnings ...structs.Problem) error {
-	for _, warning := range warnings {
-		notice += "\nWarning: " + warning.String()
+// notice is what an action did, and then a line for each warning.
+type notice string
+
+const warningLead = "\nWarning: "
+
+// Tone keeps warnings from being read as good news.
+func (n notice) Tone() string {
+	if strings.Contains(string(n), warningLead) {
+		return toneOf("warning")
 	}
-	v.setCookie(noticeCookie, clip(maxNoticeBytes, notice), aMinute)
+	return toneOf("success")
+}
+
+// done ends an action: it leads to a page, which says what happened.
+func (v *visit) done(to, text string, warnings ...structs.Problem) error {
+	for _, warning := range warnings {
+		text += warningLead + warning.String()
+	}
+	v.setCookie(noticeCookie, clip(maxNoticeBytes, text), aMinute)
 	return v.redirect(to)
 }
 
-func (v *visit) takeNotice() string {
-	notice := v.cookie(noticeCookie)
-	if notice == "" || v.refreshes() {
+func (v *visit) takeNotice() notice {
+	text := v.cookie(noticeCookie)
+	if text == "" || v.refreshes() {
 		return ""
 	}
 	v.setCookie(noticeCookie, "", expired)
-	return notice
+	return notice(text)
 }
 
 type theme string

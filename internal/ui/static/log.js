@@ -29,10 +29,8 @@ function showStatus(text) {
  * @returns {Promise<void>}
  */
 async function untilAtEnd(log, signal) {
-  while (!isAtEnd(log)) {
-    showStatus("Paused while you read. Scroll to the end to follow it again.");
-    await new Promise((resolve) => log.addEventListener("scroll", resolve, { once: true, signal }));
-  }
+  if (!isAtEnd(log)) showStatus("Paused while you read. Scroll to the end to follow it again.");
+  while (!isAtEnd(log)) await new Promise((resolve) => log.addEventListener("scroll", resolve, { once: true, signal }));
 }
 
 /**
