@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/structs"
@@ -114,17 +116,23 @@ func (w *watcher) apply(latest listing) {
 
 func (w *watcher) routineRound(ctx context.Context, ids []string) error {
 	findings, err := w.round(ctx, structs.ReconcileRequest{AllocIDs: ids})
-	w.unsettled = nil
+	w.unsettled = logUnsettled(w.log, findings, ids)
+	return err
+}
+
+// logUnsettled returns the allocations that needed an action. It does not warn again of those
+// that are being followed up, as a task may take many seconds to stop.
+func logUnsettled(log hclog.Logger, findings []structs.Finding, followedUp []string) (unsettled []string) {
 	for _, f := range findings {
 		if f.Action == "" {
 			continue
 		}
-		w.unsettled = append(w.unsettled, f.AllocID)
-		if f.Verdict != structs.VerdictStale {
-			w.log.Warn("the node and the server disagree", "alloc", f.AllocID, "server", f.Server, "node", f.Node, "action", f.Action)
+		unsettled = append(unsettled, f.AllocID)
+		if f.Verdict != structs.VerdictStale && !slices.Contains(followedUp, f.AllocID) {
+			log.Warn("the node and the server disagree", "alloc", f.AllocID, "server", f.Server, "node", f.Node, "action", f.Action)
 		}
 	}
-	return err
+	return unsettled
 }
 
 func (w *watcher) round(ctx context.Context, request structs.ReconcileRequest) ([]structs.Finding, error) {

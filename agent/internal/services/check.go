@@ -24,7 +24,15 @@ type definition struct {
 	target             string // host:port
 }
 
-func (d *definition) title() string { return fmt.Sprintf("check %q of service %q", d.Name, d.service) }
+// defaultCheckName is Nomad's.
+func defaultCheckName(service string) string { return fmt.Sprintf("service: %q check", service) }
+
+func (d *definition) title() string {
+	if d.Name == defaultCheckName(d.service) {
+		return fmt.Sprintf("the %s check of service %q", d.Type, d.service)
+	}
+	return fmt.Sprintf("check %q of service %q", d.Name, d.service)
+}
 
 // check is a definition and what its runs have shown, which its Set's lock guards.
 type check struct {

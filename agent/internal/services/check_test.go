@@ -21,6 +21,15 @@ const (
 	failing = structs.CheckFailing
 )
 
+func TestACheckWithNoNameGoesByItsType(t *testing.T) {
+	inBubble(t, func(t *testing.T, a *alloc) {
+		a.exitWith(2)
+		a.put("main", web(script(func(c *structs.Check) { c.Name = "" })))
+		a.pass(200 * time.Millisecond)
+		must.Eq(t, `the script check of service "web" fails: exit code 2`, a.Failing())
+	})
+}
+
 func TestASlowStarterIsNoticedSoonAndNotPunished(t *testing.T) {
 	inBubble(t, func(t *testing.T, a *alloc) {
 		a.exitWith(2)

@@ -46,7 +46,7 @@ func (r *resolver) service(declared structs.Service) (service, error) {
 	}
 	for _, c := range declared.Checks {
 		d := definition{Check: r.expandCheck(c), id: r.checkID(declared, c), owner: r.owner, service: name}
-		d.Name = cmp.Or(d.Name, fmt.Sprintf("service: %q check", name))
+		d.Name = cmp.Or(d.Name, defaultCheckName(name))
 		d.Task = cmp.Or(r.owner, c.Task, declared.Task)
 		if d.target, err = r.target(declared, d.Check); err != nil {
 			return service{}, fmt.Errorf("check %q: %w", d.Name, err)
