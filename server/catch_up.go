@@ -3,7 +3,10 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 
+	"github.com/drover-sched/drover/internal/acl/gate"
+	"github.com/drover-sched/drover/internal/backoff"
 	"github.com/drover-sched/drover/internal/rpc"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
@@ -11,6 +14,26 @@ import (
 
 // Each server answers queries from its own copy of the state. What makes them
 // linearizable is that it first catches up to an index that it asks of the leader.
+
+// prepareToRead allows no stale answer before the first catching up. Until then the state is
+// that of the last snapshot, or empty: it would show no services, and honour revoked tokens.
+func (s *Server) prepareToRead(ctx context.Context, wait structs.Wait) error {
+	if wait.Stale && s.caughtUpOnce.Load() || gate.CaughtUp(ctx) {
+		return nil
+	}
+	err := s.catchUp(ctx)
+	if err != nil && wait.Stale {
+		return fmt.Errorf("%w; this server has yet to catch up since it started, so it has no stale answer either", err)
+	}
+	return err
+}
+
+// catchUpOnce readies for stale reads a server that nobody asks anything while there is a leader.
+func (s *Server) catchUpOnce() {
+	for s.catchUp(s.closing) != nil && s.closing.Err() == nil {
+		backoff.Sleep(s.closing, retryPause)
+	}
+}
 
 // latest returns a state that has every write so far.
 func (s *Server) latest(ctx context.Context) (*state.Snapshot, error) {
@@ -21,6 +44,14 @@ func (s *Server) latest(ctx context.Context) (*state.Snapshot, error) {
 }
 
 func (s *Server) catchUp(ctx context.Context) error {
+	err := s.awaitReadIndex(ctx)
+	if err == nil {
+		s.caughtUpOnce.Store(true)
+	}
+	return err
+}
+
+func (s *Server) awaitReadIndex(ctx context.Context) error {
 	if s.replica.Lone() {
 		return nil
 	}

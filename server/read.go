@@ -23,11 +23,10 @@ const (
 //
 // Like every query it is linearizable, unless the wait allows a stale answer: it
 // shows each write that any server had acknowledged or shown when it was called.
+// Even a stale answer needs the server to have caught up once since it started.
 func (s *Server) Read(ctx context.Context, topic state.Topic, wait structs.Wait) (*state.Snapshot, uint64, error) {
-	if !wait.Stale && !gate.CaughtUp(ctx) {
-		if err := s.catchUp(ctx); err != nil {
-			return nil, 0, err
-		}
+	if err := s.prepareToRead(ctx, wait); err != nil {
+		return nil, 0, err
 	}
 	snapshot := s.store.Current()
 	index := snapshot.IndexOf(topic)

@@ -63,6 +63,25 @@ func TestADeposedLeaderCommitsAndShowsNothing(t *testing.T) {
 	must.ErrorIs(t, err, structs.ErrNotFound)
 }
 
+func TestAServerThatRestartsAloneDoesNotPassForEmpty(t *testing.T) {
+	c := startCluster(t, 3)
+	last := c.other(c.leader())
+	must.NoError(t, last.put("a", "kept"))
+	heal := c.isolate(last)
+	c.restart(last)
+
+	_, err := last.SaveSnapshot(t.Context(), io.Discard, structs.ReadOptions{Stale: true})
+	must.ErrorIs(t, err, structs.ErrUnavailable)
+	must.ErrorContains(t, err, "has yet to catch up since it started")
+
+	heal()
+	c.untilLevel(c.servers...)
+	c.isolate(last)
+	stale, err := last.get("a", structs.Wait{Stale: true})
+	must.NoError(t, err)
+	must.EqOp(t, "kept", stale)
+}
+
 func TestANewLeaderTakesUpTheWork(t *testing.T) {
 	c := startCluster(t, 3)
 	old := c.leader()

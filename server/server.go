@@ -38,8 +38,9 @@ type Server struct {
 	links    linkTable
 	term     atomic.Pointer[term] // nil unless this server leads
 
-	slots       rpc.Slots               // IDs for the writes that this server may repeat
-	readIndexes *replica.Rounds[uint64] // concurrent queries share one question to the leader
+	slots        rpc.Slots               // IDs for the writes that this server may repeat
+	readIndexes  *replica.Rounds[uint64] // concurrent queries share one question to the leader
+	caughtUpOnce atomic.Bool
 
 	admission     *admission
 	leaderChanges prometheus.Counter
@@ -89,6 +90,7 @@ func (s *Server) start() (err error) {
 	}
 	s.running.Go(func() { s.lead(first) })
 	s.running.Go(s.countLeaders)
+	s.running.Go(s.catchUpOnce)
 	if s.listener != nil {
 		s.rpc = s.rpcServer()
 		s.running.Go(func() { s.rpc.Serve(s.closing, s.listener) })

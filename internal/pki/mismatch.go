@@ -24,6 +24,7 @@ func (m Mismatch) Error() string { return string(m) }
 const (
 	ErrUnknownAuthority Mismatch = "the other side's certificate is signed by an unknown authority"
 	ErrWantsCertificate Mismatch = "the other side demands a certificate, and this side showed none"
+	ErrDistrusted       Mismatch = "the other side does not trust the authority that signed this side's certificate"
 	ErrOnlyHere         Mismatch = "this side uses TLS, and the other does not"
 	ErrOnlyThere        Mismatch = "the other side uses TLS, and this one does not"
 )
@@ -33,7 +34,7 @@ const errVersions Mismatch = "the two sides have no version of TLS in common; se
 // byText holds the failures that package tls gives no type, by how their text begins.
 var byText = map[string]Mismatch{
 	"tls: certificate required":                     ErrWantsCertificate,
-	"tls: unknown certificate authority":            "the other side does not trust the authority that signed this side's certificate",
+	"tls: unknown certificate authority":            ErrDistrusted,
 	"tls: expired certificate":                      "the other side finds that this side's certificate has expired, or is not yet valid",
 	"tls: bad certificate":                          "the other side refused this side's certificate, for its authority, names or dates",
 	"tls: client didn't provide a certificate":      "the other side showed no certificate",

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shoenig/test/must"
+	"github.com/shoenig/test/wait"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/drover-sched/drover/internal/httpapi"
@@ -221,9 +222,17 @@ func TestTheThemeIsKept(t *testing.T) {
 
 func TestWithNoLeaderPagesShowWhatWasLastKnown(t *testing.T) {
 	t.Parallel()
-	alone, err := server.New(server.Config{RPCAddr: "127.0.0.1:0", DataDir: t.TempDir(), Cluster: server.ClusterConfig{BootstrapExpect: 3}})
-	must.NoError(t, err)
-	t.Cleanup(func() { must.NoError(t, alone.Close()) })
+	start := func(join ...string) *server.Server {
+		s, err := server.New(server.Config{RPCAddr: "127.0.0.1:0", DataDir: t.TempDir(), Cluster: server.ClusterConfig{BootstrapExpect: 2, Join: join}})
+		must.NoError(t, err)
+		t.Cleanup(func() { must.NoError(t, s.Close()) })
+		return s
+	}
+	alone := start()
+	peer := start(alone.RPCAddr())
+	must.NoError(t, alone.AwaitLeader(t.Context()))
+	must.NoError(t, peer.Close())
+	must.Wait(t, wait.InitialSuccess(wait.BoolFunc(func() bool { return alone.Leader() == "" }), wait.Timeout(time.Minute), wait.Gap(10*time.Millisecond)))
 	serve(t, httpapi.Config{Server: alone}).get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet").press("Dark").mustShow("no leader")
 }
 

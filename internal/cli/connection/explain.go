@@ -75,6 +75,8 @@ func (t Target) explainRefusal(refusal api.UnexpectedResponseError) error {
 		return fmt.Errorf("%s\nCheck the token that -token or DROVER_TOKEN gives, with `drover acl token self`", reason)
 	case status == http.StatusTooManyRequests:
 		return fmt.Errorf("%s\nThe agent is too busy for this request; try again in a moment", reason)
+	case status == http.StatusServiceUnavailable && strings.HasSuffix(reason, "no stale answer either"):
+		return fmt.Errorf("%s\nAsk a server that has kept running, or start those that are missing; this one's log says which it cannot reach", reason)
 	case status == http.StatusServiceUnavailable && strings.HasPrefix(reason, "No cluster leader"):
 		return fmt.Errorf("%s\nAn election takes seconds. If this lasts, see which servers are missing with `drover server members`, and read with -stale", reason)
 	case status == http.StatusServiceUnavailable:
@@ -97,6 +99,8 @@ func (t Target) explainTLS(err error) error {
 		cure = "\nName the cluster's authority with -ca-cert or DROVER_CACERT"
 	case mismatch == pki.ErrWantsCertificate:
 		cure = "\nGive -client-cert and -client-key, or set DROVER_CLIENT_CERT and DROVER_CLIENT_KEY"
+	case mismatch == pki.ErrDistrusted:
+		cure = "\nGive a -client-cert or DROVER_CLIENT_CERT from the cluster's present authority; `drover tls cert create -cli` makes one"
 	case errors.As(err, new(x509.HostnameError)):
 		cure = "\nUse one of those names in the address, or give it with -tls-server-name or DROVER_TLS_SERVER_NAME"
 	}
