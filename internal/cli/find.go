@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/internal/apijob"
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/words"
 )
@@ -27,6 +28,9 @@ func (s *session) jobLookup() lookup[*wire.JobStub] {
 // findJobStub returns a job as it is listed. If only another namespace has it, the error says so.
 func (s *session) findJobStub(prefix string) (*wire.JobStub, error) {
 	job, err := s.jobLookup().find(s, prefix)
+	if connection.IsForbidden(err) && s.namespace != api.AllNamespacesNamespace {
+		return s.unlistedJob(prefix)
+	}
 	if isNoMatch(err) && s.namespace != api.AllNamespacesNamespace {
 		everywhere := s.jobLookup()
 		everywhere.suggests = false
@@ -35,6 +39,19 @@ func (s *session) findJobStub(prefix string) (*wire.JobStub, error) {
 		}
 	}
 	return job, err
+}
+
+// unlistedJob takes an ID as whole, for a token that may not list jobs. One that may not
+// read the job either may still have the one right that the command needs.
+func (s *session) unlistedJob(id string) (*wire.JobStub, error) {
+	job, _, err := s.client.Jobs().Info(id, s.query())
+	switch {
+	case connection.IsNotFound(err):
+		return nil, noMatch{fmt.Errorf("no job is called %q; give its whole ID, as the token lacks list-jobs", id)}
+	case err != nil && !connection.IsForbidden(err):
+		return nil, err
+	}
+	return &wire.JobStub{JobListStub: api.JobListStub{ID: id, Namespace: s.namespace, Status: valueOf(valueOf(job).Status)}}, nil
 }
 
 // findJob returns a job's ID, and the session for its namespace.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 	"github.com/drover-sched/drover/internal/periodic"
@@ -93,7 +94,10 @@ func (s *session) printChildren(id string, counts api.JobChildrenSummary) error 
 	query := s.query()
 	query.Prefix, query.Filter = id+"/", fmt.Sprintf("ParentID == %q", id)
 	children, _, err := reader[[]*wire.JobStub](s, "/v1/jobs")(query)
-	if err != nil {
+	none := "None"
+	if connection.IsForbidden(err) {
+		none = "To list them, the token needs list-jobs"
+	} else if err != nil {
 		return err
 	}
 	slices.SortFunc(children, func(a, b *wire.JobStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
@@ -103,7 +107,7 @@ func (s *session) printChildren(id string, counts api.JobChildrenSummary) error 
 	for _, child := range shown {
 		rows.Add(child.ID, outcomeText(child), nanosText(child.SubmitTime))
 	}
-	s.out.List(rows, "None")
+	s.out.List(rows, none)
 	printRest()
 	return nil
 }
