@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sched/drover/client/appdriver/diagnosis"
@@ -124,12 +123,9 @@ func (w jobWait) explain(s *session, id string, unmet *diagnose.Unmet) error {
 func (s *session) lookAt(id string, goal diagnose.Goal) diagnose.Look {
 	answered := false
 	return func(ctx context.Context, wait structs.Wait) (diagnosis.Verdict, uint64, error) {
-		verdicts := watch(s.until(ctx), func(q *api.QueryOptions) (v diagnosis.Verdict, meta *api.QueryMeta, err error) {
-			meta, err = s.client.Raw().Query("/v1/job/"+url.PathEscape(id)+"/verdict?goal="+string(goal), &v, q)
-			return v, meta, err
-		})
+		verdicts := watchPath[diagnosis.Verdict](s.until(ctx), "/v1/job/"+url.PathEscape(id)+"/verdict?goal="+string(goal))
 		verdicts.index = wait.After
-		verdict, err := verdicts.next(wait.Timeout)
+		verdict, err := verdicts.once(wait.Timeout)
 		if answered && connection.MayPass(err) {
 			err = structs.ErrUnavailable.Withf("%v", err)
 		}

@@ -138,10 +138,12 @@ func (s *session) showRollout(d *api.Deployment, patient bool) (rollout, error) 
 }
 
 func (s *session) readRollout(id string) (r rollout, err error) {
-	if r.Deployment, _, err = s.client.Deployments().Info(id, s.query()); err != nil {
-		return r, err
-	}
-	r.members, _, err = s.client.Deployments().Allocations(id, s.query())
+	err = s.outlast(func() (err error) {
+		if r.Deployment, _, err = s.client.Deployments().Info(id, s.query()); err == nil {
+			r.members, _, err = s.client.Deployments().Allocations(id, s.query())
+		}
+		return err
+	})
 	return r, err
 }
 

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/drover-sched/drover/internal/backoff"
+	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
 )
 
@@ -33,7 +36,19 @@ func reader[T any](s *session, path string) func(*api.QueryOptions) (T, *api.Que
 
 // next answers at once the first time, and later when there is a change or the
 // wait is over. A wait of 0 is the server's default.
-func (w *watcher[T]) next(wait time.Duration) (T, error) {
+func (w *watcher[T]) next(wait time.Duration) (value T, err error) {
+	if w.index == 0 { // Until the agent has answered, the address may be wrong.
+		return w.once(wait)
+	}
+	err = w.session.outlast(func() (err error) {
+		value, err = w.once(wait)
+		return err
+	})
+	return value, err
+}
+
+// once is next with no second try.
+func (w *watcher[T]) once(wait time.Duration) (T, error) {
 	query := w.session.query()
 	query.WaitIndex, query.WaitTime = w.index, wait
 	value, meta, err := w.read(query)
@@ -44,6 +59,26 @@ func (w *watcher[T]) next(wait time.Duration) (T, error) {
 		return value, errors.New("cannot wait for changes, as the reply has no X-Nomad-Index; is a proxy removing it?")
 	}
 	return value, nil
+}
+
+// outagePatience is enough for an agent to restart, or for an election.
+const outagePatience = 30 * time.Second
+
+// outlast repeats a read that fails in a way that may pass. A rollout goes on
+// without the command that follows it, which should not report a failure for that.
+func (s *session) outlast(read func() error) error {
+	err := read()
+	if !connection.MayPass(err) || s.interrupted() {
+		return err
+	}
+	s.warn(fmt.Sprintf("lost touch with the cluster; trying again for %v", outagePatience))
+	var retry backoff.Backoff
+	for giveUp := time.Now().Add(outagePatience); connection.MayPass(err) && backoff.Sleep(s.ctx, retry.Next()); {
+		if err = read(); connection.MayPass(err) && time.Now().After(giveUp) {
+			return fmt.Errorf("%v\nOnly this command has given up: whatever the server has accepted goes on", s.explain(err))
+		}
+	}
+	return err
 }
 
 // until returns the first value that done accepts.
