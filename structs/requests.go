@@ -86,5 +86,6 @@ type Wait struct {
 	Timeout time.Duration // 0 means 5 minutes, and 10 is the most
 	// Stale lets a server answer from what it has, without asking the leader. It
 	// then answers even if there is none, and may lack writes that were acknowledged.
+	// It must have caught up with a leader once since it started.
 	Stale bool
 }

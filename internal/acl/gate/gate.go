@@ -55,6 +55,9 @@ func (g *Gate) Admit(ctx context.Context, r Request) (context.Context, error) {
 	leaderless := r.Leaderless && g.server.Leader() == ""
 	stale := r.Stale && r.Reads || leaderless
 	p, err := g.judge(ctx, r, structs.Wait{Stale: stale})
+	if errors.Is(err, structs.ErrUnavailable) { // It has tried to catch up already, and says why no stale answer will do.
+		return nil, err
+	}
 	// The token, its policy or the record may be newer than what this server has.
 	if err != nil && stale && !leaderless && (r.Secret != "" || errors.Is(err, structs.ErrNotFound)) {
 		p, err = g.judge(ctx, r, structs.Wait{})
