@@ -8,6 +8,7 @@ import (
 
 	"github.com/shoenig/test/must"
 
+	"github.com/drover-sched/drover/internal/ids"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/scheduler"
 	"github.com/drover-sched/drover/sim"
@@ -176,6 +177,31 @@ func TestPanicWhileWakingIsLeftToTheEvaluation(t *testing.T) {
 	must.NoError(t, c.AddNode("b", testutil.NodeSpec()))
 	c.Advance(10 * time.Second)
 	must.StrContains(t, c.State().Evaluation(blocked).Description, `plug-in "picky": boom`)
+}
+
+func TestPanicWhileVacatingLeavesTheRoomToTheNextJob(t *testing.T) {
+	c := clusterWith(t, nil, "a")
+	jobs := []*structs.Job{testutil.Job("bad", 2), testutil.Job("good", 2)}
+	for _, job := range jobs {
+		submit(t, c, job)
+	}
+	must.NoError(t, c.AddNode("b", testutil.NodeSpec(func(n *structs.NodeSpec) { n.MaxAllocs = 2 })))
+	var inputs []scheduler.Input
+	for _, job := range jobs {
+		key := job.Key().OrDefault()
+		in := scheduler.Gather(&c.State().View, key, c.State().Job(key))
+		in.Now, in.NewID = c.Now(), ids.Seeded(1, 1).New
+		inputs = append(inputs, in)
+	}
+	moves := scheduler.NewFleet(c.State(), scheduler.Plugin{Name: "faulty", Scorer: scorer(func(on scheduler.Candidate) int {
+		if on.Job.ID == "bad" && on.Node.ID == "b" && on.Used.Allocs > 0 {
+			panic("boom")
+		}
+		return 0
+	})}).TryVacating([]string{"a"}, inputs)
+	must.ErrorContains(t, moves[0].Err, "boom")
+	must.NoError(t, moves[1].Err)
+	must.SliceEmpty(t, moves[1].Stuck)
 }
 
 func TestValidatePlugins(t *testing.T) {

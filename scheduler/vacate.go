@@ -53,12 +53,13 @@ func (f *Fleet) TryVacating(nodeIDs []string, inputs []Input) (moves []Evacuatio
 }
 
 func (f *Fleet) tryEvacuation(in Input) (move Evacuation) {
+	rollBack := f.savepoint()
 	defer func() {
 		if cause := recover(); cause != nil {
+			rollBack()
 			move.Err = fmt.Errorf("the scheduler panicked: %v", cause)
 		}
 	}()
-	rollBack := f.savepoint()
 	result, gone := f.schedule(in), map[string]bool{}
 	for _, stop := range result.Plan.Stops {
 		gone[stop.AllocID] = true
