@@ -8,9 +8,10 @@ import (
 )
 
 func TestClosest(t *testing.T) {
-	choices := []string{"service", "batch", "system", "sysbatch", "is"}
+	choices := []string{"service", "batch", "system", "sysbatch", "is", "job", "revert"}
 	for word, want := range map[string]string{
 		"servce": "service", "BATCH": "batch", "sytsem": "system", "sysbach": "sysbatch",
+		"jbo": "job", "ojb": "job", "boj": "", "restart": "", "json": "",
 		"cron": "", "": "", "x": "", strings.Repeat("batch", 1000): "",
 	} {
 		got, found := Closest(word, choices)
