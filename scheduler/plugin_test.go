@@ -179,6 +179,21 @@ func TestPanicWhileWakingIsLeftToTheEvaluation(t *testing.T) {
 	must.StrContains(t, c.State().Evaluation(blocked).Description, `plug-in "picky": boom`)
 }
 
+func TestScorerSeesOnlyNodesThatMeetTheConstraints(t *testing.T) {
+	seen := map[string]bool{}
+	c := clusterWith(t, []scheduler.Plugin{{Name: "nosy", Scorer: scorer(func(on scheduler.Candidate) int {
+		seen[on.Node.ID] = true
+		return 0
+	})}}, "a", "b")
+	for _, id := range []string{"a", "b"} {
+		clear(seen)
+		submit(t, c, testutil.Job("web", 2, testutil.NoDeployments, func(job *structs.Job) {
+			job.Constraints = []structs.Constraint{{Attribute: "${node.unique.id}", Operator: "=", Value: id}}
+		}))
+		must.Eq(t, map[string]bool{id: true}, seen)
+	}
+}
+
 func TestPanicWhileVacatingLeavesTheRoomToTheNextJob(t *testing.T) {
 	c := clusterWith(t, nil, "a")
 	jobs := []*structs.Job{testutil.Job("bad", 2), testutil.Job("good", 2)}
@@ -194,7 +209,7 @@ func TestPanicWhileVacatingLeavesTheRoomToTheNextJob(t *testing.T) {
 		inputs = append(inputs, in)
 	}
 	moves := scheduler.NewFleet(c.State(), scheduler.Plugin{Name: "faulty", Scorer: scorer(func(on scheduler.Candidate) int {
-		if on.Job.ID == "bad" && on.Node.ID == "b" && on.Used.Allocs > 0 {
+		if on.Job.ID == "bad" && on.Used.Allocs > 0 {
 			panic("boom")
 		}
 		return 0

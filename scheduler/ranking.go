@@ -213,7 +213,13 @@ func (r *ranking) set(slot int, s score) {
 }
 
 // rescore takes note of a change to a node, and undoes a drop.
-func (r *ranking) rescore(slot int) { r.set(slot, r.scoreNode(slot)) }
+func (r *ranking) rescore(slot int) {
+	if r.suiting.has(slot) { // A plug-in is asked of no other.
+		r.set(slot, r.scoreNode(slot))
+	} else {
+		r.touch(slot)
+	}
+}
 
 // drop takes a node out until it is rescored.
 func (r *ranking) drop(slot int) { r.set(slot, noScore) }
