@@ -1,8 +1,12 @@
 package httpapi
 
 import (
+	"reflect"
+	"regexp"
+
 	"github.com/hashicorp/go-bexpr"
 
+	"github.com/drover-sched/drover/internal/suggest"
 	"github.com/drover-sched/drover/structs"
 )
 
@@ -22,7 +26,7 @@ func parseFilter(expression string) (*filter, error) {
 	if len(expression) > maxFilterBytes {
 		return nil, structs.ErrInvalid.Withf("filter: longer than %d KiB", maxFilterBytes>>10)
 	}
-	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(maxFilterSteps))
+	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(maxFilterSteps), bexpr.WithHookFn(flatten))
 	if err != nil {
 		return nil, structs.ErrInvalid.Withf("filter: %.500s", err.Error())
 	}
@@ -35,11 +39,23 @@ func (f *filter) matches(record any) (matches bool, err error) {
 			err = structs.ErrInvalid.Withf("filter: an operator does not suit its field: %v", cause)
 		}
 	}()
-	if wrapper, ok := record.(interface{ Filtered() any }); ok {
-		record = wrapper.Filtered()
-	}
-	if matches, err = f.evaluator.Evaluate(record); err != nil {
-		return false, structs.ErrInvalid.Withf("filter: %.500s", err.Error())
+	if matches, err = f.evaluator.Evaluate(flatten(reflect.ValueOf(record)).Interface()); err != nil {
+		return false, filterFault(err, record)
 	}
 	return matches, nil
+}
+
+var missingField = regexp.MustCompile(`at part (\d+): couldn't find key: struct field with name "(\w{1,100})"`)
+
+// filterFault rewords the library's error for a field that does not exist.
+func filterFault(err error, record any) error {
+	found := missingField.FindStringSubmatch(err.Error())
+	if found == nil {
+		return structs.ErrInvalid.Withf("filter: %.500s", err.Error())
+	}
+	hint := ""
+	if isOutermost := found[1] == "0"; isOutermost {
+		hint = suggest.Hint(found[2], fieldNames(record))
+	}
+	return structs.ErrInvalid.Withf("filter: there is no field %q%s", found[2], hint)
 }

@@ -38,8 +38,8 @@ func serveJobs(c *call, keep func(*structs.Job) bool) error {
 }
 
 // filterable returns what a filter may ask about, as its matches would spell out the rest to one who may only list the job.
-func filterable(caller *acl.Caller, st *state.Snapshot, job *structs.Job) *api.Job {
-	whole := wire.FromJob(st, job).Nomad()
+func filterable(caller *acl.Caller, st *state.Snapshot, job *structs.Job) any {
+	whole := wire.FromJob(st, job)
 	if caller.May(job.Namespace, acl.ReadJob) {
 		return whole
 	}

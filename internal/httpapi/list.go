@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"iter"
+	"strings"
 
 	"github.com/drover-sched/drover/state"
 )
@@ -92,10 +93,12 @@ func (l listing[K, R]) matches(f *filter, record R) (bool, error) {
 		return f.matches(l.entry(record))
 	}
 	matches, err := f.matches(l.whole(record))
-	if err != nil {
-		if matches, inEntry := f.matches(l.entry(record)); inEntry == nil {
-			return matches, nil
-		}
+	if err == nil {
+		return matches, nil
 	}
-	return matches, err
+	matches, inEntry := f.matches(l.entry(record))
+	if inEntry == nil || strings.Contains(inEntry.Error(), "did you mean") {
+		return matches, inEntry
+	}
+	return false, err
 }

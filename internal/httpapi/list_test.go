@@ -107,6 +107,10 @@ func TestFilters(t *testing.T) {
 		{"jobs", `ParentID == "" and ParameterizedJob is nil`, 6},
 		{"jobs", `Periodic is not nil`, 0},
 		{"jobs", `JobSummary.Summary.app.Starting == 50`, 5},
+		{"jobs", `Outcome == "running" and Type == "batch"`, 1},
+		{"jobs", `any TaskGroups as g { g.Count == 5 and g.Disruption is nil }`, 1},
+		{"allocations", `Handover == "" and Job.Type == "batch"`, 5},
+		{"evaluations", `Cause == "quota"`, 0},
 		{"allocations", `Job.Meta.team == "red"`, 5},
 		{"allocations", `JobType == "service" and Name matches "\\[0\\]$"`, 5},
 		{"evaluations", `JobID contains "web"`, 4},
@@ -116,6 +120,9 @@ func TestFilters(t *testing.T) {
 		must.Len(t, test.want, keys, must.Sprint(test.filter))
 	}
 	must.Eq(t, 3, got(c.Evaluations().Count(&api.QueryOptions{Filter: `JobID contains "web"`}))(t).Count)
+
+	c.send("GET /v1/jobs?filter=Outcom==failed", "").mustBe(t, 400, `no field "Outcom" (did you mean "Outcome"?)`)
+	c.send("GET /v1/jobs?filter=Taskgroups+is+empty", "").mustBe(t, 400, `(did you mean "TaskGroups"?)`)
 
 	nested := strings.Repeat("(", 2000) + `ID == "a"` + strings.Repeat(")", 2000)
 	for _, bad := range []string{`Nope == 1`, `ID ==`, `Priority is empty`, `ID matches "("`, nested, strings.Repeat(" ", 17<<10)} {

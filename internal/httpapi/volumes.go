@@ -44,7 +44,7 @@ func listVolumes(c *call) error {
 			return kind == "host" && filter.Volume(v) && c.hasPrefix(v.ID, v.Name) && (pool == "" || pool == structs.AllNodePools || pool == v.Pool)
 		}
 		l.entry = func(v *structs.DynamicVolume) any { return wire.FromVolumeStub(v) }
-		l.whole = func(v *structs.DynamicVolume) any { return &wire.FromVolume(st, v).HostVolume }
+		l.whole = func(v *structs.DynamicVolume) any { return wire.FromVolume(st, v) }
 		return l
 	})
 }

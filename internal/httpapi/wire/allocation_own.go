@@ -41,9 +41,6 @@ type AllocStub struct {
 	OwnAllocation
 }
 
-// Filtered returns what a filter sees.
-func (s *AllocStub) Filtered() any { return &s.AllocationListStub }
-
 // Allocation is a whole allocation.
 type Allocation struct {
 	api.Allocation
@@ -51,9 +48,6 @@ type Allocation struct {
 
 	ownJob *apijob.Job // nil unless its job has fields that Nomad's struct lacks
 }
-
-// Filtered returns what a filter sees.
-func (a *Allocation) Filtered() any { return &a.Allocation }
 
 // SetJob gives the allocation its job.
 func (a *Allocation) SetJob(job *apijob.Job) {

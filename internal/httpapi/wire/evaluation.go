@@ -20,13 +20,6 @@ type Failure struct {
 	Held string `json:",omitempty"` // what kept some from looking for a node at all
 }
 
-// Filtered returns what a filter sees.
-func (e *Evaluation) Filtered() any {
-	seen := e.Evaluation
-	seen.FailedTGAllocs = convert.Values(e.FailedTGAllocs, func(f *Failure) *api.AllocationMetric { return &f.AllocationMetric })
-	return &seen
-}
-
 // FromEvaluation returns an evaluation.
 func FromEvaluation(e *structs.Evaluation) *Evaluation {
 	return &Evaluation{Cause: e.Cause, FailedTGAllocs: convert.Values(e.Failures, fromFailure), Evaluation: api.Evaluation{

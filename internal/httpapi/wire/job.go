@@ -43,9 +43,6 @@ type JobStub struct {
 	Outcome  outcome.Outcome // drover's own
 }
 
-// Filtered returns what a filter sees.
-func (s *JobStub) Filtered() any { return &s.JobListStub }
-
 // FromJobStub returns a job as it is listed.
 func FromJobStub(st *state.Snapshot, job *structs.Job, withMeta bool) *JobStub {
 	summary := FromSummary(st, job)

@@ -15,9 +15,6 @@ type Namespace struct {
 	Weight      *int           `json:",omitempty"`
 }
 
-// Filtered returns what a filter sees.
-func (n *Namespace) Filtered() any { return &n.Namespace }
-
 // FromNamespace returns a namespace.
 func FromNamespace(n *structs.Namespace) *Namespace {
 	out := &Namespace{Namespace: api.Namespace{

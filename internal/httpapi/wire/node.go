@@ -19,13 +19,6 @@ type Node struct {
 	Maintenance   *NodeMaintenance `json:",omitempty"`
 }
 
-// Filtered returns what a filter sees.
-func (n *Node) Filtered() any {
-	plain := n.Node
-	plain.NodeResources = &n.NodeResources.NodeResources
-	return &plain
-}
-
 // NodeResources adds the host networks, which Nomad serves and its client leaves out,
 // and drover's custom resources.
 type NodeResources struct {
@@ -81,9 +74,6 @@ type NodeStub struct {
 	api.NodeListStub
 	Maintenance *NodeMaintenance `json:",omitempty"`
 }
-
-// Filtered returns what a filter sees.
-func (n *NodeStub) Filtered() any { return &n.NodeListStub }
 
 // NodeStubs says what a list of nodes shows of each.
 type NodeStubs struct {

@@ -1,7 +1,5 @@
 // Package wire converts between drover's records and the JSON shapes of Nomad's
-// API. It uses Nomad's own types, and wraps them where they lack a field. A
-// wrapper's Filtered method unwraps it for filter expressions, which cannot see
-// through an embedded struct.
+// API. It uses Nomad's own types, and wraps them where they lack a field.
 //
 // A result shares maps and lists with what it was made from, and is for
 // encoding or submitting, not for editing.
