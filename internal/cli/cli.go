@@ -46,7 +46,7 @@ func Run(ctx context.Context, process Process) int {
 	a := &app{process: process}
 	a.out, a.err = output.Open(process.Stdout, process.Stderr, a.getenv("TERM"))
 	root := a.root()
-	args := doubleDashes(root, process.Args)
+	args := doubleDashes(root, commandFirst(root, process.Args))
 	if isCompleting(args) {
 		return a.exit(root, a.complete(ctx, root, args))
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/drover-sched/drover/internal/suggest"
 )
@@ -62,15 +60,15 @@ func unknownCommand(parent *cobra.Command, name string) error {
 			deeper = append(deeper, strconv.Quote(sub.Name()+" "+name))
 		}
 	}
-	if commandName(parent) == "job" && subcommand(subcommand(parent.Root(), "alloc"), name) != nil && name != "list" {
+	if commandName(parent) == "job" && subcommand(subcommand(parent.Root(), "alloc"), name) != nil {
 		deeper = append(deeper, strconv.Quote("drover alloc "+name))
 	}
 	hint := suggest.Hint(name, names)
 	switch {
+	case (name == "list" || name == "ls" || name == "info") && slices.Contains(names, "status") && !slices.Contains(names, "list"):
+		hint = ` (did you mean "status"?)`
 	case len(deeper) > 0:
 		hint = fmt.Sprintf(" (did you mean %s?)", strings.Join(deeper, " or "))
-	case hint == "" && (name == "list" || name == "ls" || name == "info") && slices.Contains(names, "status"):
-		hint = ` (did you mean "status"?)`
 	}
 	return usagef("unknown command %q%s", name, hint)
 }
@@ -84,68 +82,6 @@ func takes(least, most int) cobra.PositionalArgs {
 		case len(args) > most:
 			return usagef("unexpected argument %q; the usage is: %s", args[most], cmd.UseLine())
 		}
-		return nil
-	}
-}
-
-// doubleDashes rewrites Nomad's -flag as --flag, which the parser expects.
-// Values are left as they are, even if they begin with a dash.
-func doubleDashes(root *cobra.Command, args []string) []string {
-	args = append([]string{}, args...) // never nil, or cobra would read os.Args
-	cmd := root
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		arg := args[i]
-		if !strings.HasPrefix(arg, "-") {
-			cmd = cmp.Or(subcommand(cmd, arg), cmd)
-			continue
-		}
-		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if name != "" && name != "h" && name != "v" {
-			args[i] = "--" + strings.TrimLeft(arg, "-")
-		}
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.NoOptDefVal == "" && !hasValue {
-			i++
-		}
-	}
-	return args
-}
-
-func flagError(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return usageError{err}
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !flag.Hidden {
-			names = append(names, "-"+flag.Name)
-		}
-	})
-	name := "-" + unknown.GetSpecifiedName()
-	return usagef("unknown flag %s%s", name, suggest.Hint(name, names))
-}
-
-// acceptFlag lets a script pass a switch of Nomad's that asks for what drover does anyway.
-func acceptFlag(cmd *cobra.Command, name string) {
-	cmd.Flags().Bool(name, false, "")
-	cmd.Flags().Lookup(name).Hidden = true
-}
-
-// metaFlag returns the map that -meta fills.
-func metaFlag(cmd *cobra.Command, purpose string) map[string]string {
-	meta := map[string]string{}
-	cmd.Flags().Func("meta", "`KEY=VALUE` "+purpose+"; may be repeated", keyValue(func(key, value string) { meta[key] = value }))
-	return meta
-}
-
-// keyValue parses the value of a flag that takes KEY=VALUE.
-func keyValue(use func(key, value string)) func(string) error {
-	return func(pair string) error {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return errors.New("must be KEY=VALUE")
-		}
-		use(key, value)
 		return nil
 	}
 }

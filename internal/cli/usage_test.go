@@ -22,19 +22,29 @@ func TestDoubleDashes(t *testing.T) {
 	}
 }
 
+func TestCommandFirst(t *testing.T) {
+	for given, want := range map[string]string{
+		"-yes job stop web":                "job stop -yes web",
+		"job -json status web":             "job status -json web",
+		"-namespace job job status -json":  "job status -namespace job -json",
+		"--namespace=x -json node status":  "node status --namespace=x -json",
+		"-job web eval list":               "eval list -job web",
+		"-job alloc logs web":              "alloc logs -job web",
+		"-yes jbo stop web":                "jbo stop web -yes",
+		"help alloc logs":                  "help alloc logs",
+		"alloc exec -task main 5f3a ls -l": "alloc exec -task main 5f3a ls -l",
+		"-version":                         "-version",
+	} {
+		must.Eq(t, strings.Fields(want), commandFirst(new(app).root(), strings.Fields(given)))
+	}
+}
+
 func TestOutputThatCannotBeWrittenFailsTheCommand(t *testing.T) {
 	reader, closed := io.Pipe()
 	must.NoError(t, reader.Close())
 	var stderr strings.Builder
 	must.Eq(t, 1, Run(t.Context(), Process{Args: []string{"version"}, Stdout: closed, Stderr: &stderr}))
 	must.StrContains(t, stderr.String(), "closed pipe")
-}
-
-func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
-	visit(cmd)
-	for _, sub := range cmd.Commands() {
-		eachCommand(sub, visit)
-	}
 }
 
 func TestEachCommandHasHelpAndExamplesThatParse(t *testing.T) {
