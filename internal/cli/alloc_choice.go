@@ -23,20 +23,31 @@ func (a *app) onAlloc(cmd *cobra.Command, run func(s *session, alloc *api.Alloca
 		if err != nil {
 			return err
 		}
-		s, alloc, err := s.findAlloc(id)
-		if err != nil {
+		scoped, alloc, err := s.findAlloc(id)
+		if isNoMatch(err) && s.isJob(id) {
+			return fmt.Errorf("%q is a job, not an allocation; add -job to use its newest", id)
+		} else if err != nil {
 			return err
 		}
 		s.noteAlloc(alloc)
-		return run(s, alloc, args[1:])
+		return run(scoped, alloc, args[1:])
 	})
+}
+
+func (s *session) isJob(id string) bool {
+	_, _, err := s.client.Jobs().Summary(id, s.query())
+	return err == nil
 }
 
 // newestAlloc prefers one that has not ended. An empty group means any.
 func (s *session) newestAlloc(jobPrefix, group string) (string, error) {
-	s, jobID, err := s.findJob(jobPrefix)
+	job, err := s.findJobStub(jobPrefix)
 	if err != nil {
 		return "", err
+	}
+	s, jobID := s.in(job.Namespace), job.ID
+	if job.Periodic || job.ParameterizedJob {
+		return "", fmt.Errorf("job %q runs nothing itself; name one of its children, which `%s` lists", jobID, s.command("job status "+jobID))
 	}
 	allocs, _, err := s.client.Jobs().Allocations(jobID, false, s.query())
 	if err != nil {

@@ -38,8 +38,9 @@ func (s *session) listAllocs(route string, query *api.QueryOptions, format recor
 	if err != nil {
 		return err
 	}
+	s.doubtNamespace(len(allocs))
 	defer s.offerNextPage(meta)
-	return format.print(s.out, allocs, func() { s.printAllocs(allocs, "No allocations") })
+	return format.print(s.out, allocs, func() { s.printAllocs(allocs, noneFor(query, "No allocations")) })
 }
 
 func (s *session) printAllocs(allocs []*wire.AllocStub, none string) {

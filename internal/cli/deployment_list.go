@@ -25,6 +25,7 @@ func (s *session) listDeployments(filter string, format recordFormat) error {
 	if err != nil {
 		return err
 	}
+	s.doubtNamespace(len(deployments))
 	return s.printDeployments(deployments, format)
 }
 

@@ -32,11 +32,12 @@ func (a *app) evalList() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.doubtNamespace(len(evals))
 		defer s.offerNextPage(meta)
 		if format.forProgram() {
 			return format.printRecords(s.out, evals)
 		}
-		s.out.List(s.evalTable(evals), "No evaluations")
+		s.out.List(s.evalTable(evals), noneFor(query, "No evaluations"))
 		return nil
 	})
 }

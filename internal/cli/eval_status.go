@@ -20,6 +20,9 @@ func (a *app) evalStatus() *cobra.Command {
 		if !*monitor {
 			return s.showEval(args[0], format)
 		}
+		if format.forProgram() {
+			return usagef("-monitor cannot print JSON")
+		}
 		eval, err := s.findEval(args[0])
 		if err != nil {
 			return err

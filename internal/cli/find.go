@@ -106,7 +106,7 @@ func (s *session) findAllocStub(text string) (*api.AllocationListStub, error) {
 		describe: func(alloc *api.AllocationListStub) string {
 			return fmt.Sprintf("%s (%s) on %s, in namespace %s", alloc.Name, alloc.ClientStatus, alloc.NodeName, alloc.Namespace)
 		},
-		advice: "`drover job status JOB` lists a job's",
+		advice: "`drover job status JOB` lists the allocations of a job",
 	}
 	if !strings.HasSuffix(text, "]") {
 		return byID.find(s, text)

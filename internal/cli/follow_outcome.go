@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -50,7 +49,7 @@ func (p *patience) follow(s *session, jobID, evalID string) error {
 	if err != nil {
 		return err
 	}
-	wait := jobWait{goal: diagnose.Running, timeout: p.timeout, strict: true}
+	wait := jobWait{goal: diagnose.Running, timeout: p.timeout, strict: true, version: job.Version}
 	if structs.JobType(valueOf(job.Type)).RunsOnce() {
 		wait.goal = diagnose.Complete
 	}
@@ -78,7 +77,7 @@ func (s *session) showStart(job *api.Job, evalID string) error {
 		return err
 	}
 	allocs, _, err := s.client.Jobs().Allocations(*job.ID, false, s.query())
-	if p := (startup{job: job, since: eval.CreateIndex}).assess(allocs); p.ranBefore && len(slices.Concat(p.waiting, p.running, p.complete, p.failed)) == 0 {
+	if p := (startup{job: job, since: eval.CreateIndex}).assess(allocs); p.idle() && p.ranBefore && p.failedBefore == nil {
 		s.warn(fmt.Sprintf("job %q %s", *job.ID, p.outcome()))
 	}
 	return err

@@ -34,6 +34,9 @@ func (s *session) awaitStart(jobID string, since uint64) ([]*api.Allocation, err
 	if len(p.failed) > 0 {
 		return nil, s.failureOf(p.failed)
 	}
+	if p.idle() && len(p.failedBefore) > 0 {
+		return nil, s.earlierFailureOf(p.failedBefore)
+	}
 	s.out.Linef("Job %q %s", jobID, p.outcome())
 	return s.printStarted(slices.Concat(p.running, p.complete))
 }

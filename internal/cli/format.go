@@ -75,6 +75,14 @@ func (p *paging) query(s *session) *api.QueryOptions {
 	return query
 }
 
+// noneFor words an empty list, which says nothing of the rest if it was filtered.
+func noneFor(query *api.QueryOptions, none string) string {
+	if query.Filter != "" {
+		return "None matches the filter"
+	}
+	return none
+}
+
 // offerNextPage uses standard error, so as not to spoil JSON.
 func (s *session) offerNextPage(meta *api.QueryMeta) {
 	if meta.NextToken != "" {

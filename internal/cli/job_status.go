@@ -29,7 +29,7 @@ type jobReport struct {
 func (a *app) jobStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "status [flags] [JOB]", Short: "List jobs, or show one with its allocations",
-		Example: "  drover job status\n  drover job status web",
+		Example: "  drover job status\n  drover job status web\n  drover job status -filter Outcome==failed",
 		Args:    takes(0, 1),
 	}
 	format, page := addRecordFormat(cmd), addPaging(cmd)
@@ -43,20 +43,19 @@ func (a *app) jobStatus() *cobra.Command {
 }
 
 func (s *session) listJobs(route string, page *paging, format recordFormat) error {
-	jobs, meta, err := reader[[]*wire.JobStub](s, route)(page.query(s))
+	query := page.query(s)
+	jobs, meta, err := reader[[]*wire.JobStub](s, route)(query)
 	if err != nil {
 		return err
 	}
-	if len(jobs) == 0 && s.lacksNamespace() {
-		s.warn(s.noNamespaceText())
-	}
+	s.doubtNamespace(len(jobs))
 	defer s.offerNextPage(meta)
 	return format.print(s.out, jobs, func() {
 		rows := output.NewTable("ID", "Namespace", "Type", "Priority", "Status", "Submitted")
 		for _, job := range jobs {
 			rows.Add(job.ID, job.Namespace, jobTypeText(&job.JobListStub), job.Priority, outcomeText(job), nanosText(job.SubmitTime))
 		}
-		s.out.List(rows, "No jobs. Start one with `drover job run FILE`.")
+		s.out.List(rows, noneFor(query, "No jobs. Start one with `drover job run FILE`."))
 	})
 }
 

@@ -26,6 +26,7 @@ type jobWait struct {
 	timeout time.Duration
 	strict  bool
 	asJSON  bool
+	version *uint64 // unless nil, the one that the command submitted
 }
 
 func (a *app) jobWait() *cobra.Command {
@@ -96,6 +97,10 @@ func (w jobWait) run(ctx context.Context, s *session, id string) error {
 		return errorOfLines([]string{fmt.Sprintf("job %q was rolled back after %s", id, verdict.RolledBack)})
 	case verdict.RolledBack != "":
 		s.warn("the job was rolled back after " + verdict.RolledBack)
+	case w.version != nil && verdict.Version > *w.version && w.goal == diagnose.Complete:
+		return fmt.Errorf("version %d of job %q was replaced before it completed; it is version %d that has", *w.version, id, verdict.Version)
+	case w.version != nil && verdict.Version > *w.version:
+		s.warn(fmt.Sprintf("version %d was replaced meanwhile", *w.version))
 	}
 	if !w.asJSON {
 		s.out.Linef("Job %q %s", id, verdict.Summary)
@@ -115,7 +120,10 @@ func (w jobWait) explain(s *session, id string, unmet *diagnose.Unmet) error {
 	for _, obstacle := range unmet.Obstacles {
 		lines = append(lines, "* "+obstacle.Message)
 	}
-	s.printError(errorOfLines(append(lines, fmt.Sprintf("See its events and logs with `%s`", s.command("job describe "+id)))))
+	if _, _, err := s.client.Jobs().Summary(id, s.query()); !connection.IsNotFound(err) {
+		lines = append(lines, fmt.Sprintf("See its events and logs with `%s`", s.command("job describe "+id)))
+	}
+	s.printError(errorOfLines(lines))
 	return code
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sched/drover/internal/cli/connection"
 	"github.com/drover-sched/drover/internal/cli/output"
 	"github.com/drover-sched/drover/internal/httpapi/wire"
+	"github.com/drover-sched/drover/internal/outcome"
 	"github.com/drover-sched/drover/internal/periodic"
 	"github.com/drover-sched/drover/internal/words"
 	"github.com/drover-sched/drover/structs"
@@ -89,6 +90,14 @@ func addParentFields(fields *output.Table, job *api.Job) {
 	}
 }
 
+func failuresAmong(jobs []*wire.JobStub) string {
+	failed := slices.DeleteFunc(slices.Clone(jobs), func(job *wire.JobStub) bool { return job.Outcome != outcome.Failed })
+	if len(failed) == 0 {
+		return ""
+	}
+	return fmt.Sprint(len(failed), " failed")
+}
+
 // printChildren counts a parent's children, and lists the newest.
 func (s *session) printChildren(id string, counts api.JobChildrenSummary) error {
 	query := s.query()
@@ -101,7 +110,7 @@ func (s *session) printChildren(id string, counts api.JobChildrenSummary) error 
 		return err
 	}
 	slices.SortFunc(children, func(a, b *wire.JobStub) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
-	s.out.Heading("Children: %d pending, %d running, %d dead", counts.Pending, counts.Running, counts.Dead)
+	s.out.Heading("Children: %d pending, %d running, %s", counts.Pending, counts.Running, words.Aside(fmt.Sprint(counts.Dead, " dead"), failuresAmong(children)))
 	shown, printRest := firstOf(s, children, maxChildrenShown)
 	rows := output.NewTable("ID", "Status", "Submitted")
 	for _, child := range shown {

@@ -36,6 +36,7 @@ func (a *app) serviceList() *cobra.Command {
 		if _, err := s.client.Raw().Query("/v1/services", &namespaces, query); err != nil {
 			return err
 		}
+		s.doubtNamespace(len(namespaces))
 		if format.forProgram() {
 			return format.printRecords(s.out, namespaces)
 		}

@@ -144,3 +144,10 @@ func (s *session) lacksNamespace() bool {
 func (s *session) noNamespaceText() string {
 	return fmt.Sprintf("There is no namespace %q; `drover namespace list` shows what there is", s.namespace)
 }
+
+// doubtNamespace warns if a list is empty because its namespace does not exist.
+func (s *session) doubtNamespace(listed int) {
+	if listed == 0 && s.lacksNamespace() {
+		s.warn(s.noNamespaceText())
+	}
+}

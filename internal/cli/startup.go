@@ -18,8 +18,9 @@ type startup struct {
 // progress sorts the allocations that matter to a startup.
 type progress struct {
 	waiting, running, complete, failed []*api.AllocationListStub
-	fresh                              bool // some that run are new
-	ranBefore                          bool // some had completed already
+	failedBefore                       []*api.AllocationListStub // of this version, and not replaced
+	fresh                              bool                      // some that run are new
+	ranBefore                          bool                      // some had completed already
 }
 
 func (st startup) assess(allocs []*api.AllocationListStub) (p progress) {
@@ -28,6 +29,9 @@ func (st startup) assess(allocs []*api.AllocationListStub) (p progress) {
 		switch {
 		case !isNew && (!wanted || hasEnded(alloc) || alloc.ClientStatus == api.AllocClientStatusUnknown && alloc.NextAllocation != ""):
 			p.ranBefore = p.ranBefore || wanted && alloc.ClientStatus == api.AllocClientStatusComplete
+			if wanted && alloc.ClientStatus == api.AllocClientStatusFailed && alloc.NextAllocation == "" && alloc.JobVersion == valueOf(st.job.Version) {
+				p.failedBefore = append(p.failedBefore, alloc)
+			}
 		case alloc.ClientStatus == api.AllocClientStatusComplete && wanted:
 			p.complete = append(p.complete, alloc)
 		case alloc.ClientStatus == api.AllocClientStatusFailed || failingTask(alloc) != "":
@@ -69,6 +73,11 @@ func failingTask(alloc *api.AllocationListStub) string {
 		}
 	}
 	return ""
+}
+
+// idle reports whether the evaluation started nothing, and nothing runs from before it.
+func (p progress) idle() bool {
+	return len(p.waiting)+len(p.running)+len(p.complete)+len(p.failed) == 0
 }
 
 func (p progress) outcome() string {

@@ -15,6 +15,14 @@ func (s *session) failureOf(failed []*api.AllocationListStub) error {
 	return errorOfLines(append(story, fmt.Sprintf("%s, or end the job with `%s`", advice, s.command("job stop "+failed[0].JobID))))
 }
 
+// earlierFailureOf keeps a second try that started nothing from passing for a success.
+func (s *session) earlierFailureOf(failed []*api.AllocationListStub) error {
+	story, _ := s.storyOf(failed)
+	id := failed[0].JobID
+	lines := append([]string{fmt.Sprintf("version %d of job %q has failed before, and nothing was started", failed[0].JobVersion, id)}, story...)
+	return errorOfLines(append(lines, fmt.Sprintf("To run it again, change it, or first run `%s`", s.command("job stop "+id))))
+}
+
 // storyOf tells what happened to the first of some failed allocations, and where to learn more.
 func (s *session) storyOf(failed []*api.AllocationListStub) (story []string, advice string) {
 	alloc, task := failed[0], failingTask(failed[0])

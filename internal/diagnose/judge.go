@@ -72,6 +72,9 @@ func (s *standing) judge(goal Goal) (v diagnosis.Verdict) {
 	default:
 		v = s.judgeWork(goal)
 	}
+	if s.job != nil {
+		v.Version = s.job.Version
+	}
 	for i := range v.Obstacles {
 		v.Obstacles[i].Job = s.key.ID
 	}
@@ -114,7 +117,8 @@ func (s *standing) judgeWork(goal Goal) diagnosis.Verdict {
 	switch {
 	case len(v.Obstacles) > 0:
 		atRest := !s.torn && !c.moving && !deployment.Active() && !slices.ContainsFunc(s.evals, (*structs.Evaluation).Open)
-		v.Final = atRest && (failed || c.givenUp) || s.timedOut()
+		ranNowhere := s.job.Type.PerNode() && s.job.Type.RunsOnce() && len(s.allocs) == 0 // It has ended, so no later node gets it.
+		v.Final = atRest && (failed || c.givenUp || ranNowhere) || s.timedOut()
 	case s.torn:
 		v.Obstacles = []diagnosis.Obstacle{obstaclef(diagnosis.KindJob, "job %q is still changing", s.key.ID)}
 	case c.placed > 0 && c.succeeded == c.placed:

@@ -34,23 +34,44 @@ func Of(view *state.View, job *structs.Job) Outcome {
 		return Stopping
 	case summary.Status == structs.JobPending:
 		return Pending
+	case summary.Status == structs.JobRunning && job.Type == structs.JobTypeSystem && failedEverywhere(view, job, summary):
+		return Failed
 	case summary.Status == structs.JobRunning:
 		return Running
 	}
+	return ofDead(view, job, summary)
+}
+
+// failedEverywhere judges a system job, whose status is running for as long as it is not stopped.
+func failedEverywhere(view *state.View, job *structs.Job, summary *structs.JobSummary) bool {
+	for _, group := range summary.Groups {
+		if group.Queued+group.Starting+group.Running+group.Unknown > 0 {
+			return false
+		}
+	}
+	return slices.ContainsFunc(view.JobAllocations(job.Key()), func(a *structs.Allocation) bool {
+		return a.Client == structs.ClientFailed && a.Job.ModifyIndex == job.ModifyIndex
+	})
+}
+
+func ofDead(view *state.View, job *structs.Job, summary *structs.JobSummary) Outcome {
 	var complete, failed int
 	for _, group := range summary.Groups {
 		complete += group.Complete
 		failed += group.Failed + group.Lost
 	}
+	wantsWork := slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 })
 	// The counts settle most batch work. If they are mixed, only the allocations tell whether each failure was made good.
 	switch isBatch := job.Type.RunsOnce() && !job.Type.PerNode(); {
+	case complete+failed == 0 && wantsWork: // No node suited a sysbatch job, or a wait for another job timed out.
+		return Failed
 	case complete+failed == 0:
 		return Dead
 	case isBatch && failed == 0:
 		return Complete
 	case isBatch && complete == 0:
 		return Failed
-	case !slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 }):
+	case !wantsWork:
 		return Dead
 	case dependency.Check(view, job.Key(), structs.UntilComplete).Met:
 		return Complete

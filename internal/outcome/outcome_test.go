@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sched/drover/internal/outcome"
 	"github.com/drover-sched/drover/internal/testutil"
 	"github.com/drover-sched/drover/server"
+	"github.com/drover-sched/drover/sim"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -19,13 +20,15 @@ func TestOfTellsHowWorkEnded(t *testing.T) {
 		ends []structs.ClientStatus
 		want outcome.Outcome
 	}{
-		"all succeed":     {"batch", []structs.ClientStatus{complete, complete}, outcome.Complete},
-		"all fail":        {"batch", []structs.ClientStatus{failed, failed}, outcome.Failed},
-		"one fails":       {"batch", []structs.ClientStatus{complete, failed}, outcome.Failed},
-		"one still runs":  {"batch", []structs.ClientStatus{complete, structs.ClientRunning}, outcome.Running},
-		"per node":        {"sysbatch", []structs.ClientStatus{complete}, outcome.Complete},
-		"per node, fails": {"sysbatch", []structs.ClientStatus{failed}, outcome.Failed},
-		"a service fails": {"service", []structs.ClientStatus{failed}, outcome.Failed},
+		"all succeed":        {"batch", []structs.ClientStatus{complete, complete}, outcome.Complete},
+		"all fail":           {"batch", []structs.ClientStatus{failed, failed}, outcome.Failed},
+		"one fails":          {"batch", []structs.ClientStatus{complete, failed}, outcome.Failed},
+		"one still runs":     {"batch", []structs.ClientStatus{complete, structs.ClientRunning}, outcome.Running},
+		"per node":           {"sysbatch", []structs.ClientStatus{complete}, outcome.Complete},
+		"per node, fails":    {"sysbatch", []structs.ClientStatus{failed}, outcome.Failed},
+		"a system job runs":  {"system", []structs.ClientStatus{structs.ClientRunning}, outcome.Running},
+		"a system job fails": {"system", []structs.ClientStatus{failed}, outcome.Failed},
+		"a service fails":    {"service", []structs.ClientStatus{failed}, outcome.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -37,6 +40,14 @@ func TestOfTellsHowWorkEnded(t *testing.T) {
 			must.Eq(t, c.want, outcome.Of(&st.View, st.Job(job.Key())))
 		})
 	}
+}
+
+func TestPerNodeWorkThatNoNodeSuitedHasFailed(t *testing.T) {
+	c, job := sim.New(sim.Config{}), testutil.Job("work", 1, testutil.Type("sysbatch"))
+	_, err := c.SubmitJob(job, structs.SubmitOptions{})
+	must.NoError(t, err)
+	must.NoError(t, c.AddNode("n1", testutil.NodeSpec()))
+	must.Eq(t, outcome.Failed, outcome.Of(&c.State().View, c.State().Job(job.Key())))
 }
 
 // runToEnd has a node report a status for each of a job's allocations, and returns the state once the scheduler has seen them.

@@ -8,6 +8,8 @@ package diagnosis
 type Verdict struct {
 	// Obstacles is empty once the goal is reached.
 	Obstacles []Obstacle
+	// Version is that of the job which was judged, or 0 if there is none.
+	Version uint64
 	// Final means that the obstacles will stay until someone steps in.
 	Final bool
 	// Summary says in a few words what has been reached, such as "is running version 2: 3 allocations".
