@@ -45,3 +45,9 @@ func TestFormatRefusesWhatItCouldDamage(t *testing.T) {
 		must.ErrorContains(t, err, want)
 	}
 }
+
+func TestAStrayCarriageReturnIsNamed(t *testing.T) {
+	_, err := jobspec.Format("f", []byte("a = 1\r\nb = 2\rc = 3\r\n"))
+	must.ErrorContains(t, err, "f:2")
+	must.ErrorContains(t, err, "stray carriage return")
+}

@@ -83,6 +83,8 @@ func checkToken(token hclsyntax.Token) error {
 	switch {
 	case token.Type == hclsyntax.TokenNumberLit:
 		return checkNumeral(string(token.Bytes))
+	case token.Type == hclsyntax.TokenInvalid && string(token.Bytes) == "\r":
+		return errors.New("there is a stray carriage return (CR), which ends no line in this file; remove it, or add a line feed")
 	case token.Type == hclsyntax.TokenIdent && len(token.Bytes) > maxNameBytes:
 		return fmt.Errorf("a name is longer than the limit of %d bytes", maxNameBytes)
 	}

@@ -136,7 +136,7 @@ func (v *volumeFile) toSpec(file *File) (spec *structs.VolumeSpec, diags hcl.Dia
 	}
 	for _, c := range v.Capabilities {
 		if spec.AccessModes = append(spec.AccessModes, structs.AccessMode(c.AccessMode)); c.AttachmentMode != "" && c.AttachmentMode != "file-system" {
-			diags = append(diags, file.faultAt("capability", `a volume is a folder, so its attachment_mode is "file-system", not %.40q`, c.AttachmentMode)...)
+			diags = append(diags, file.faultAt("capability", `a volume is a directory, so its attachment_mode is "file-system", not %.40q`, c.AttachmentMode)...)
 		}
 	}
 	return spec, diags

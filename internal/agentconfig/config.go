@@ -131,7 +131,7 @@ func (l *loader) checkRoles(dev bool) {
 	case !c.ServerEnabled && !c.NodeEnabled:
 		l.fail(errors.New("the agent has nothing to do: give -dev to try drover, or -server, -client or both"))
 	case c.DataDir == "" && !dev:
-		l.fail(errors.New("the agent needs a folder for its data: give -data-dir or set data_dir, or give -dev to keep nothing"))
+		l.fail(errors.New("the agent needs a directory for its data: give -data-dir or set data_dir, or give -dev to keep nothing"))
 	case !c.ServerEnabled && len(c.Servers) == 0:
 		l.fail(fmt.Errorf("the client needs a server: give -servers HOST:%d or set client.servers", hostport.RPC))
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -48,7 +49,7 @@ func filesAt(path string) ([]string, error) {
 		}
 	}
 	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("the folder %s has no .hcl or .json file", path)
+		err = fmt.Errorf("the directory %s has no .hcl or .json file", path)
 	}
 	return names, err
 }
@@ -64,6 +65,29 @@ func readFile(name string) (*entry, error) {
 
 // parse reads HCL or JSON, in whichever encoding and with whichever line ends it was saved.
 func parse(name string, in io.Reader) (*entry, error) {
+	text, err := plainText(name, in)
+	if err != nil {
+		return nil, err
+	}
+	if isJSON(text) {
+		return parseJSON(name, text)
+	}
+	return parseHCL(name, text)
+}
+
+// IsHCL1 reports whether a file is well formed in the language of configurations. A job never is, as jobs are in HCL 2.
+func IsHCL1(file []byte) bool {
+	text, err := plainText("", bytes.NewReader(file))
+	if err != nil || isJSON(text) {
+		return false
+	}
+	root, err := parseHCL("", text)
+	return err == nil && !slices.ContainsFunc(root.children, func(e *entry) bool { return e.key == "job" })
+}
+
+func isJSON(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
+
+func plainText(name string, in io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	switch {
 	case err != nil:
@@ -72,9 +96,5 @@ func parse(name string, in io.Reader) (*entry, error) {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d KiB", name, maxFileBytes>>10)
 	}
 	// With CR alone for line ends, a first comment would swallow the whole file.
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return parseJSON(name, text)
-	}
-	return parseHCL(name, text)
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }

@@ -19,6 +19,9 @@ func (a *app) acl() *cobra.Command {
 			a.roleCreate(), a.roleUpdate(), a.roleList(), a.roleInfo(), a.roleDelete()))
 }
 
+const bootstrapAdvice = `Use the token that it made, with -token or DROVER_TOKEN. If every management token is lost, write the reset index
+to server/acl-bootstrap-reset in the leader's data directory, and run this again`
+
 func (a *app) aclBootstrap() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "bootstrap [flags] [FILE]", Short: "Make the first management token",
@@ -40,7 +43,9 @@ func (a *app) aclBootstrap() *cobra.Command {
 			}
 		}
 		token, _, err := s.client.ACLTokens().BootstrapOpts(secret, s.write())
-		if err != nil {
+		if err != nil && strings.Contains(err.Error(), "(reset index: ") {
+			return fmt.Errorf("%w\n%s", s.explain(err), bootstrapAdvice)
+		} else if err != nil {
 			return err
 		}
 		return printToken(s, format, token)

@@ -27,7 +27,7 @@ type agentReport struct {
 func (a *app) agentInfo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "agent-info [flags]", Short: "Show the agent that answers, and whether it is healthy",
-		Long:    "Show the agent that answers: its roles and their health, its version, and its leader. The exit code is 2 if it is unhealthy.",
+		Long:    "Show the agent that answers: its roles and their health, its version, and its leader.\nThe exit code is 2 if it is unhealthy.",
 		Example: "  drover agent-info -address http://10.0.0.3:4646",
 		Args:    takes(0, 0),
 	}

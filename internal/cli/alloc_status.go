@@ -23,7 +23,42 @@ func (a *app) allocStatus() *cobra.Command {
 	}
 	format := addRecordFormat(cmd)
 	acceptFlag(cmd, "stats")
-	return a.remote(cmd, func(s *session, args []string) error { return s.showAlloc(args[0], format) })
+	short := cmd.Flags().Bool("short", false, "show only the last event of each task")
+	return a.remote(cmd, func(s *session, args []string) error {
+		if *short && !format.forProgram() {
+			return s.showAllocBriefly(args[0])
+		}
+		return s.showAlloc(args[0], format)
+	})
+}
+
+func (s *session) showAllocBriefly(prefix string) error {
+	s, alloc, err := s.findWholeAlloc(prefix)
+	if err != nil {
+		return err
+	}
+	s.out.Table(s.allocFields(alloc, nil))
+	rows := output.NewTable("Task", "State", "Time", "Last Event", "Description")
+	for _, name := range taskNames(&alloc.Allocation) {
+		state := valueOf(alloc.TaskStates[name])
+		if count := len(state.Events); count > 0 {
+			last := state.Events[count-1]
+			rows.Add(name, taskPhase(state), nanosText(last.Time), last.Type, eventText(last))
+		} else {
+			rows.Add(name, taskPhase(state), "", "", "")
+		}
+	}
+	s.out.Heading("Tasks")
+	s.out.Table(rows)
+	return nil
+}
+
+func taskPhase(state api.TaskState) string {
+	phase := cmp.Or(state.State, taskPending)
+	if state.Failed {
+		return words.Aside(phase, "failed")
+	}
+	return phase
 }
 
 func (s *session) showAlloc(prefix string, format recordFormat) error {
@@ -88,11 +123,7 @@ func (s *session) allocFields(alloc *wire.Allocation, neighbours []*api.Allocati
 
 func (s *session) printTask(alloc *wire.Allocation, name string, usage *api.TaskResourceUsage) {
 	state := valueOf(alloc.TaskStates[name])
-	phase := cmp.Or(state.State, taskPending)
-	if state.Failed {
-		phase = words.Aside(phase, "failed")
-	}
-	s.out.Heading("Task %q is %s", name, phase)
+	s.out.Heading("Task %q is %s", name, taskPhase(state))
 	fields := &output.Table{}
 	if held := valueOf(alloc.AllocatedResources).Tasks[name]; held != nil {
 		fields.Field("Resources", fmt.Sprintf("%d MHz, %d MB", held.Cpu.CpuShares, held.Memory.MemoryMB))

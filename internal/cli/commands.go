@@ -20,11 +20,12 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	section("Work", a.job(), a.deployment(), a.alloc(), a.eval(), a.queue(), a.rebalance(), a.service(), a.variable(), a.volume(), a.status(), a.ui())
-	section("The cluster", a.agent(), a.agentInfo(), a.node(), a.maintenance(), a.server(), a.operator(), a.namespaces(), a.acl(), a.tls(), a.event(), a.system())
+	section("The cluster", a.agent(), a.agentInfo(), a.config(), a.node(), a.maintenance(), a.server(), a.operator(), a.namespaces(), a.acl(), a.tls(), a.event(), a.system())
 	section("Tools", a.sim(), a.bench(), a.completion(), a.version())
 	section("Short forms", jobAlias(a.jobInit()), jobAlias(a.jobFmt()), jobAlias(a.jobValidate()), jobAlias(a.jobPlan()), jobAlias(a.jobRun()), jobAlias(a.jobStop()))
 
 	root.PersistentFlags().Bool("no-color", false, "use no colour, as when $NO_COLOR is set")
+	a.addForceColour(root)
 	root.Version = version.Current().Version
 	root.SetVersionTemplate("Drover v{{.Version}}\n")
 	root.SetUsageFunc(usageText)
@@ -34,9 +35,19 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+func (a *app) addForceColour(root *cobra.Command) {
+	forced := root.PersistentFlags().Bool("force-color", false, "use colour even without a terminal, unless -no-color is given")
+	root.PersistentPreRun = func(*cobra.Command, []string) {
+		if *forced || a.setting("CLI_FORCE_COLOR") != "" {
+			a.out.ForceColour()
+			a.err.ForceColour()
+		}
+	}
+}
+
 func (a *app) job() *cobra.Command {
 	return group("job", "Run, change and inspect jobs", "  drover job run example.nomad.hcl",
-		a.jobInit(), a.jobFmt(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobStop(), a.jobScale(), a.jobDispatch(), a.jobEval(),
+		a.jobInit(), a.jobFmt(), a.jobValidate(), a.jobPlan(), a.jobRun(), a.jobStop(), a.jobStart(), a.jobScale(), a.jobDispatch(), a.jobEval(),
 		a.jobStatus(), a.jobExplain(), a.jobDescribe(), a.jobWait(), a.jobInspect(), a.jobAllocs(), a.jobServices(), a.jobScalingEvents(),
 		a.jobHistory(), a.jobRevert(), a.jobStable(), a.jobPromote(), a.jobDeployments(),
 		group("periodic", "Manage periodic jobs", "  drover job periodic force backup", a.jobPeriodicForce()))
@@ -67,6 +78,10 @@ func (a *app) node() *cobra.Command {
 	return group("node", "Inspect and manage nodes", "  drover node status",
 		a.nodeStatus(), a.nodeEligibility(), a.nodeDrain(), a.nodePurge(), a.nodeReconcile(), a.nodePool(),
 		group("meta", "Read and change the metadata of a running node", "  drover node meta apply rack=r7", a.nodeMetaRead(), a.nodeMetaApply()))
+}
+
+func (a *app) config() *cobra.Command {
+	return group("config", "Check an agent's configuration", "  drover config validate /etc/drover.d", a.configValidate())
 }
 
 func (a *app) event() *cobra.Command {

@@ -85,7 +85,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		placeholder, _ := pflag.UnquoteUsage(flag)
-		if kind, ok := flagKinds[flag.Name]; ok && cmd.Name() != "agent" {
+		if kind, ok := flagKinds[flag.Name]; ok && !takesAgentFlags(cmd) {
 			placeholder = kind
 		}
 		if flag.NoOptDefVal == "" {
@@ -97,8 +97,11 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 	})
 }
 
-// flagKinds are the placeholders of the flags whose help says only NAME or ID.
-var flagKinds = map[string]string{"namespace": "NAMESPACE", "job": "JOB", "task": "TASK", "policy": "POLICY", "role-name": "ROLE", "alloc": "ALLOC"}
+// flagKinds are the placeholders of the flags whose help does not name one kind, as when it says only NAME or ID.
+var flagKinds = map[string]string{
+	"namespace": "NAMESPACE", "job": "JOB", "task": "TASK", "policy": "POLICY", "role-name": "ROLE", "alloc": "ALLOC",
+	"topic": "TOPIC", "for": "JOB-GOAL", "goal": "REBALANCE-GOAL", "rebalance": "REBALANCE-GOAL",
+}
 
 // placeholderAt returns what a command's usage line calls one of its arguments, or "".
 func placeholderAt(cmd *cobra.Command, position int) string {
@@ -125,6 +128,11 @@ func (a *app) offer(cmd *cobra.Command, placeholder string, args []string, typed
 		if namesLocalFile(cmd, kind) {
 			directive = cobra.ShellCompDirectiveDefault
 		}
+		for _, word := range fixedWords[kind] {
+			if strings.HasPrefix(word, typed) {
+				offers = append(offers, word)
+			}
+		}
 		source := nameSources[kind]
 		if source == nil || cmd.Flags().Lookup("address") == nil {
 			continue
@@ -143,9 +151,11 @@ func (a *app) offer(cmd *cobra.Command, placeholder string, args []string, typed
 	return offers, directive
 }
 
+func takesAgentFlags(cmd *cobra.Command) bool { return cmd.Flags().Lookup("dev") != nil }
+
 func namesLocalFile(cmd *cobra.Command, placeholder string) bool {
 	if placeholder == "PATH" { // It may also be that of a variable, or within an allocation.
-		return cmd.Name() == "fmt" || cmd.Name() == "agent"
+		return cmd.Name() == "fmt" || takesAgentFlags(cmd)
 	}
 	return slices.Contains([]string{"FILE", "JOBFILE", "FOLDER", "DIR", "PAYLOAD", "SCRIPT"}, placeholder)
 }

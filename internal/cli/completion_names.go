@@ -9,7 +9,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/diagnose"
 	"github.com/drover-sched/drover/internal/words"
+	"github.com/drover-sched/drover/structs"
 )
 
 // maxOffers bounds what a press of Tab asks of a large cluster.
@@ -27,6 +29,16 @@ type nameRequest struct {
 
 // nameSource returns at least the names that start with what was typed, or nothing if it fails.
 type nameSource func(*session, nameRequest) []candidate
+
+// fixedWords are what the placeholders stand for that need no agent.
+var fixedWords = map[string][]string{
+	"REBALANCE-GOAL": {string(structs.GoalRules), string(structs.GoalPack)},
+	"JOB-GOAL":       {string(diagnose.Running), string(diagnose.Complete), string(diagnose.Stopped)},
+	"TOPIC": {
+		string(structs.TopicAllocation), string(structs.TopicDeployment), string(structs.TopicEvaluation), string(structs.TopicJob),
+		string(structs.TopicMaintenance), string(structs.TopicNode), string(structs.TopicNodePool), string(structs.TopicService),
+	},
+}
 
 // nameSources says where the names for each placeholder come from.
 var nameSources = map[string]nameSource{

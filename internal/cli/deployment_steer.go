@@ -117,7 +117,8 @@ func (a *app) deploymentFail() *cobra.Command {
 func (a *app) deploymentSetHealth() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "set-health [flags] DEPLOYMENT", Short: "Judge a deployment's allocations yourself",
-		Long:    `Say which of a deployment's allocations are healthy, as health_check = "manual" calls for. An unhealthy one fails the deployment.`,
+		Long: `Say which of a deployment's allocations are healthy, as health_check = "manual" calls for.
+An unhealthy one fails the deployment.`,
 		Example: "  drover deployment set-health -healthy 9c21 -healthy 77e0 5f3a",
 	}
 	healthy := cmd.Flags().StringArray("healthy", nil, "an `ALLOC` that is healthy; may be repeated")

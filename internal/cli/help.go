@@ -48,7 +48,7 @@ func usageText(cmd *cobra.Command) error {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		switch _, isShared := flag.Annotations[sharedFlag]; {
 		case flag.Hidden || flag.Name == "help":
-		case isShared || flag.Name == "no-color":
+		case isShared || cmd.Root().PersistentFlags().Lookup(flag.Name) != nil:
 			shared = append(shared, flag)
 		default:
 			own = append(own, flag)

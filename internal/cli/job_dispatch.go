@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
@@ -33,10 +36,28 @@ func (a *app) jobDispatch() *cobra.Command {
 		write.IdempotencyToken = *token
 		reply, _, err := s.client.Jobs().DispatchOpts(&options, write)
 		if err != nil {
-			return err
+			return s.adviseOnMeta(err, &options)
 		}
 		return s.followDispatch(patience, reply)
 	})
+}
+
+// adviseOnMeta adds to a refusal the flags that the job requires and was not given.
+func (s *session) adviseOnMeta(refusal error, options *api.DispatchOptions) error {
+	if answer, ok := errors.AsType[api.UnexpectedResponseError](refusal); !ok || answer.StatusCode() != http.StatusBadRequest {
+		return refusal
+	}
+	job, _, _ := s.client.Jobs().Info(options.JobID, s.query()) // A token may dispatch what it cannot read.
+	var missing []string
+	for _, key := range valueOf(valueOf(job).ParameterizedJob).MetaRequired {
+		if _, given := options.Meta[key]; !given {
+			missing = append(missing, "-meta "+key+"=VALUE")
+		}
+	}
+	if len(missing) == 0 {
+		return refusal
+	}
+	return fmt.Errorf("%w\nAdd %s", s.explain(refusal), strings.Join(missing, " "))
 }
 
 func (s *session) followDispatch(p *patience, reply *api.JobDispatchResponse) error {

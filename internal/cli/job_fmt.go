@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drover-sched/drover/internal/agentconfig"
 	"github.com/drover-sched/drover/jobspec"
 )
 
@@ -25,8 +26,8 @@ func (a *app) jobFmt() *cobra.Command {
 	c := &fmtCommand{app: a, untidy: []string{}}
 	cmd := &cobra.Command{
 		Use: "fmt [flags] [PATH...]", Short: "Put job files in the standard layout",
-		Long: `Put HCL files in the standard layout, and list those that were not. A folder, by default this one, stands
-for its *.hcl and *.nomad files. With -, standard input is formatted to standard output.
+		Long: `Put HCL files in the standard layout, and list those that were not. A directory, by default this one, stands
+for its *.hcl and *.nomad files, less those in HCL 1 alone. With -, standard input is formatted to standard output.
 A file keeps its encoding and its line ends, and one with a syntax error is left alone. No agent is needed.`,
 		Example: "  drover job fmt\n  drover job fmt -check -recursive jobs\n  drover job fmt -",
 		RunE:    func(_ *cobra.Command, paths []string) error { return c.run(paths) },
@@ -35,7 +36,7 @@ A file keeps its encoding and its line ends, and one with a syntax error is left
 	flags.BoolVar(&c.check, "check", false, "change nothing, and exit with 1 if any file is not formatted")
 	flags.BoolVar(&c.list, "list", true, "list the files that were not formatted, unless =false")
 	flags.BoolVar(&c.write, "write", true, "rewrite them, unless =false; with -list=false too, print the result")
-	flags.BoolVar(&c.recursive, "recursive", false, "also look in folders within, hidden ones aside")
+	flags.BoolVar(&c.recursive, "recursive", false, "also look in subdirectories, hidden ones aside")
 	flags.BoolVar(&c.asJSON, "json", false, "print the list as JSON")
 	return cmd
 }
@@ -56,7 +57,7 @@ func (c *fmtCommand) run(paths []string) (failures error) {
 		files, err := c.filesAt(path)
 		failures = errors.Join(failures, err)
 		for _, file := range files {
-			failures = errors.Join(failures, c.format(file))
+			failures = errors.Join(failures, c.format(file, file == path))
 		}
 	}
 	if c.asJSON {
@@ -87,13 +88,18 @@ func (c *fmtCommand) filesAt(root string) (files []string, err error) {
 	return files, err
 }
 
-func (c *fmtCommand) format(path string) error {
+func (c *fmtCommand) format(path string, named bool) error {
 	name, text, err := c.readInput(path)
 	if err != nil {
 		return err
 	}
 	tidy, err := jobspec.Format(name, text)
-	switch {
+	switch older := err != nil && agentconfig.IsHCL1(text); {
+	case older && named:
+		return fmt.Errorf("%w\nThe file is in HCL 1, which an agent reads, but only HCL 2 is formatted", err)
+	case older:
+		c.warn(name + " is left alone: it is in HCL 1, which an agent reads, but only HCL 2 is formatted")
+		return nil
 	case err != nil:
 		return err
 	case !c.write && !c.list && !c.check && !c.asJSON:

@@ -27,6 +27,7 @@ The exit code is 0 if no allocation would be created or stopped, 1 if any would,
 	}
 	inputs, asJSON := addVariableFlags(cmd), jsonFlag(cmd)
 	diff := cmd.Flags().Bool("diff", true, "show how the job differs, unless =false")
+	acceptFlag(cmd, "policy-override") // There are no Sentinel policies to override.
 	return a.remote(cmd, func(s *session, args []string) error {
 		file, err := a.loadJob(args[0], inputs)
 		if err != nil {

@@ -23,6 +23,9 @@ func (a *app) jobPromote() *cobra.Command {
 		if d == nil {
 			return fmt.Errorf("job %q has no deployment to promote", id)
 		}
+		if !isActive(d) {
+			return fmt.Errorf("job %q has nothing to promote: its latest deployment, %s, has already ended: %s", id, s.id(d.ID), d.StatusDescription)
+		}
 		return promotion.promote(s, d)
 	})
 }

@@ -19,6 +19,7 @@ func (a *app) jobScale() *cobra.Command {
 		Args:    takes(2, 3),
 	}
 	detach := detachFlag(cmd)
+	checkIndex := cmd.Flags().Uint64("check-index", 0, "scale only if the job's modify `INDEX` is this; 0 checks nothing")
 	a.receiptFlag(cmd)
 	return a.remote(cmd, func(s *session, args []string) error {
 		last := len(args) - 1
@@ -35,7 +36,8 @@ func (a *app) jobScale() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reply, _, err := s.client.Jobs().Scale(*job.ID, group, &count, "", false, nil, s.write())
+		request := &api.ScalingRequest{Count: new(int64(count)), Target: map[string]string{"Job": *job.ID, "Group": group}, JobModifyIndex: *checkIndex}
+		reply, _, err := s.client.Jobs().ScaleWithRequest(*job.ID, request, s.write())
 		if err != nil {
 			return err
 		}

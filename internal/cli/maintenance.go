@@ -15,7 +15,7 @@ func (a *app) maintenance() *cobra.Command {
 	return group("maintenance", "Empty nodes with the consent of their jobs", "  drover maintenance create -duration 2h kernel n1 n2",
 		a.maintenanceCreate(), a.maintenanceList(), a.maintenanceStatus(), a.maintenanceEnd(),
 		a.maintenanceAnswer("accept", structs.OfferAccept, "Let a job's work leave a window's nodes",
-			"Services move within their budgets, even if they must then wait for room. Batch work is stopped, and runs again elsewhere."),
+			"Services move within their budgets, even if they must then wait for room.\nBatch work is stopped, and runs again elsewhere."),
 		a.maintenanceAnswer("decline", structs.OfferDecline, "Keep a job's work on a window's nodes",
 			"It stays until you accept, or until the window's -force-after. What has moved already does not come back."),
 		a.maintenanceAnswer("retract", structs.OfferUnknown, "Take a job's answer back",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,14 +27,25 @@ func (a *app) nodeStatus() *cobra.Command {
 	}
 	format, self := addRecordFormat(cmd), selfFlag(cmd)
 	page := addPaging(cmd)
+	var columns nodeColumns
+	cmd.Flags().BoolVar(&columns.quiet, "quiet", false, "list only the whole IDs")
+	cmd.Flags().BoolVar(&columns.allocs, "allocs", false, "list how many allocations run on each")
+	cmd.Flags().BoolVar(&columns.os, "os", false, "list the operating system of each")
+	short := cmd.Flags().Bool("short", false, "show one node without its resources, allocations and metadata")
 	acceptFlag(cmd, "stats")
 	return a.remote(cmd, func(s *session, args []string) error {
+		if columns.quiet && (format.forProgram() || len(args) > 0 || *self) {
+			return usagef("-quiet lists the IDs of nodes, so it goes with none of a node, -self, -json and -t")
+		}
 		if len(args) == 0 && !*self {
-			return s.listNodes("/v1/nodes", page, format)
+			return s.listNodesWith(columns, "/v1/nodes?os="+strconv.FormatBool(columns.os), page, format)
 		}
 		name, err := s.nodeArgument(args, *self)
 		if err != nil {
 			return err
+		}
+		if *short && !format.forProgram() {
+			return s.showNodeBriefly(name)
 		}
 		return s.showNode(name, format)
 	})
@@ -61,7 +73,14 @@ func (s *session) nodeArgument(args []string, self bool) (string, error) {
 	return "", errors.New("this agent is not a client; name one of the nodes that `drover node status` lists")
 }
 
+// nodeColumns are the flags that change what a list of nodes shows.
+type nodeColumns struct{ quiet, allocs, os bool }
+
 func (s *session) listNodes(route string, page *paging, format recordFormat) error {
+	return s.listNodesWith(nodeColumns{}, route, page, format)
+}
+
+func (s *session) listNodesWith(columns nodeColumns, route string, page *paging, format recordFormat) error {
 	nodes, meta, err := reader[[]*wire.NodeStub](s, route)(page.query(s))
 	if err != nil {
 		return err
@@ -71,32 +90,77 @@ func (s *session) listNodes(route string, page *paging, format recordFormat) err
 	if format.forProgram() {
 		return format.printRecords(s.out, nodes)
 	}
-	rows := output.NewTable("ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status")
+	if columns.quiet {
+		for _, node := range nodes {
+			s.out.Linef("%s", node.ID)
+		}
+		return nil
+	}
+	rows, err := s.nodeTable(nodes, columns)
+	if err == nil {
+		s.out.List(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir DIR`.")
+	}
+	return err
+}
+
+func (s *session) nodeTable(nodes []*wire.NodeStub, columns nodeColumns) (*output.Table, error) {
+	labels := []string{"ID", "Name", "Pool", "Datacenter", "Class", "Drain", "Eligibility", "Status"}
+	if columns.os {
+		labels = append(labels, "OS")
+	}
+	if columns.allocs {
+		labels = append(labels, "Running Allocs")
+	}
+	rows := output.NewTable(labels...)
 	for _, node := range nodes {
 		status := node.Status
 		if node.Maintenance != nil {
 			status = words.Aside(status, "maintenance: "+maintenanceText(node.Maintenance))
 		}
-		rows.Add(s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, status)
+		cells := []any{s.id(node.ID), node.Name, node.NodePool, node.Datacenter, node.NodeClass, node.Drain, node.SchedulingEligibility, status}
+		if columns.os {
+			cells = append(cells, node.Attributes["os.name"])
+		}
+		if columns.allocs {
+			allocs, _, err := s.client.Nodes().Allocations(node.ID, s.query())
+			if err != nil {
+				return nil, err
+			}
+			cells = append(cells, len(slices.DeleteFunc(allocs, func(a *api.Allocation) bool { return a.ClientStatus != api.AllocClientStatusRunning })))
+		}
+		rows.Add(cells...)
 	}
-	s.out.List(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir FOLDER`.")
-	return nil
+	return rows, nil
+}
+
+func (s *session) findWholeNode(name string) (*wire.Node, error) {
+	stub, err := s.findNode(name)
+	if err != nil {
+		return nil, err
+	}
+	node := new(wire.Node)
+	_, err = s.client.Raw().Query("/v1/node/"+url.PathEscape(stub.ID), node, s.query())
+	return node, err
+}
+
+func (s *session) showNodeBriefly(name string) error {
+	node, err := s.findWholeNode(name)
+	if err == nil {
+		s.out.Table(nodeFields(node))
+	}
+	return err
 }
 
 func (s *session) showNode(name string, format recordFormat) error {
-	stub, err := s.findNode(name)
+	node, err := s.findWholeNode(name)
 	if err != nil {
-		return err
-	}
-	path, node := "/v1/node/"+url.PathEscape(stub.ID), new(wire.Node)
-	if _, err := s.client.Raw().Query(path, node, s.query()); err != nil {
 		return err
 	}
 	if format.forProgram() {
 		return format.printRecords(s.out, node)
 	}
 	var allocs []*wire.Allocation
-	if _, err := s.client.Raw().Query(path+"/allocations", &allocs, s.query()); err != nil {
+	if _, err := s.client.Raw().Query("/v1/node/"+url.PathEscape(node.ID)+"/allocations", &allocs, s.query()); err != nil {
 		return err
 	}
 	s.out.Table(nodeFields(node))

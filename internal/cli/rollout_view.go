@@ -72,14 +72,24 @@ func (v *rolloutView) addRows(d *api.Deployment) {
 	}
 }
 
+// redraw shortens the bars before it lets the figures be cut off.
 func (v *rolloutView) redraw(d *api.Deployment) {
-	v.live = output.NewTable("Group", "Progress", "Healthy", "Placed", "Unhealthy", "Canaries", "Deadline")
-	for _, name := range sortedKeys(d.TaskGroups) {
-		g := d.TaskGroups[name]
-		v.live.Add(name, output.Bar(g.HealthyAllocs, g.DesiredTotal), fmt.Sprintf("%d/%d", g.HealthyAllocs, g.DesiredTotal),
-			g.PlacedAllocs, g.UnhealthyAllocs, canariesText(g), clockText(g.RequireProgressBy))
+	for _, barWidth := range []int{20, 10, 0} {
+		if v.live = progressTable(d, barWidth); v.out.Fits(v.live) {
+			break
+		}
 	}
 	v.out.Redraw(v.live)
+}
+
+func progressTable(d *api.Deployment, barWidth int) *output.Table {
+	rows := output.NewTable("Group", "Progress", "Healthy", "Placed", "Unhealthy", "Canaries", "Deadline")
+	for _, name := range sortedKeys(d.TaskGroups) {
+		g := d.TaskGroups[name]
+		rows.Add(name, output.BarOf(barWidth, g.HealthyAllocs, g.DesiredTotal), fmt.Sprintf("%d/%d", g.HealthyAllocs, g.DesiredTotal),
+			g.PlacedAllocs, g.UnhealthyAllocs, canariesText(g), clockText(g.RequireProgressBy))
+	}
+	return rows
 }
 
 // close leaves the last table on the terminal for good.

@@ -41,7 +41,7 @@ func (a *app) serverMembers() *cobra.Command {
 func (a *app) serverJoin() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "join [flags] ADDRESS...", Short: "Introduce servers to each other",
-		Long:    "Introduce the server that answers to others, by their RPC addresses. Those that have no cluster yet are added to that of the rest.",
+		Long:    "Introduce the server that answers to others, by their RPC addresses.\nThose that have no cluster yet are added to that of the rest.",
 		Example: "  drover server join 10.0.0.4:4647",
 		Args:    cobra.MinimumNArgs(1),
 	}

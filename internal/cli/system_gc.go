@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 func (a *app) systemGC() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "gc [flags]", Short: "Forget what has ended",
-		Long:    "Forget now the dead jobs, ended allocations, evaluations and deployments, and down nodes that would be forgotten in time.",
+		Long:    "Forget now the dead jobs, ended allocations, evaluations and deployments, and down nodes\nthat would be forgotten in time.",
 		Example: "  drover system gc",
 		Args:    takes(0, 0),
 	}

@@ -15,7 +15,8 @@ func (a *app) ui() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ui [flags] [JOB|NODE|ALLOC]", Short: "Open the web UI, at a job, a node or an allocation",
 		Long: `Print the address of the web UI, or of its page for a job, a node or an allocation, and on a terminal open it
-with $BROWSER or the system's. Put job, node or alloc before a name that could be several. No token is put in the address.`,
+with $BROWSER or the system's. Put job, node or alloc before a name that could be several.
+No token is put in the address.`,
 		Example: "  drover ui\n  drover ui web\n  drover ui -show-url node n1",
 		Args:    takes(0, 2),
 	}

@@ -28,13 +28,17 @@ func (a *app) varGet() *cobra.Command {
 		if err := format.settle(s.defaultVarFormat()); err != nil {
 			return err
 		}
+		byItem := cmd.Flags().Changed("item")
+		if byItem && (*format.asJSON || cmd.Flags().Changed("out") || cmd.Flags().Changed("template")) {
+			return usagef("-item prints the bare value, so it goes with none of -json, -out and -template")
+		}
 		variable, _, err := s.client.Variables().Read(escapeVarPath(args[0]), s.query())
 		switch {
 		case errors.Is(err, api.ErrVariablePathNotFound):
 			return fmt.Errorf("variable %q not found; `%s` lists them", args[0], s.command("var list"))
 		case err != nil:
 			return err
-		case cmd.Flags().Changed("item"):
+		case byItem:
 			return s.printItem(variable, *item)
 		}
 		return s.printVariable(variable, format)

@@ -56,6 +56,12 @@ func Start(config *agentconfig.Config, process Process) (*Daemon, error) {
 	return d, nil
 }
 
+// Check finds the faults that Start would before it opens a port or any data, and logs the same warnings.
+func Check(config *agentconfig.Config, logger hclog.Logger) error {
+	d := &Daemon{config: *config, process: Process{Logger: logger}}
+	return errors.Join(d.loadIdentity(), d.Close())
+}
+
 func (d *Daemon) startServer() (err error) {
 	if !d.config.ServerEnabled {
 		return nil

@@ -19,7 +19,7 @@ import (
 //
 //  1. All text passes through render, which spells out every control character but
 //     newline and tab as \uXXXX. That also leaves JSON meaning what it did.
-//  2. Escape sequences are added after that, and only for a terminal.
+//  2. Escape sequences are added after that, and only for a terminal or on demand.
 //  3. Each call is one write, so that a log on the same terminal cannot land within it.
 type Printer struct {
 	to         io.Writer
@@ -27,6 +27,7 @@ type Printer struct {
 	isTerminal bool
 	redraws    bool
 	colour     bool
+	plain      bool   // colour was refused
 	partial    []byte // the start of a character whose rest is still to be written
 	failed     error
 }
@@ -55,7 +56,14 @@ func (p *Printer) IsTerminal() bool { return p.isTerminal }
 func (p *Printer) DropColour() {
 	p.screen.mu.Lock()
 	defer p.screen.mu.Unlock()
-	p.colour = false
+	p.colour, p.plain = false, true
+}
+
+// ForceColour has the printer use styles even without a terminal, unless they were dropped.
+func (p *Printer) ForceColour() {
+	p.screen.mu.Lock()
+	defer p.screen.mu.Unlock()
+	p.colour = !p.plain
 }
 
 // Failure returns the error of a write that failed, so that callers need not check each.

@@ -13,12 +13,18 @@ import (
 const barWidth = 20
 
 // Bar returns a picture of how much is done, such as "[#####               ]  25%".
-func Bar[N int | int64](done, total N) string {
+func Bar[N int | int64](done, total N) string { return BarOf(barWidth, done, total) }
+
+// BarOf is a Bar of some width. With none, it is only the percentage.
+func BarOf[N int | int64](width int, done, total N) string {
 	percent := 100
 	if done < total {
 		percent = int(100 * int64(max(done, 0)) / int64(total))
 	}
-	return fmt.Sprintf("[%-*s] %3d%%", barWidth, strings.Repeat("#", barWidth*percent/100), percent)
+	if width == 0 {
+		return fmt.Sprintf("%3d%%", percent)
+	}
+	return fmt.Sprintf("[%-*s] %3d%%", width, strings.Repeat("#", width*percent/100), percent)
 }
 
 // RedrawLine is Redraw for a single line.

@@ -3,6 +3,7 @@ package output
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -54,6 +55,12 @@ func (p *Printer) Redraw(t *Table) {
 		p.screen.to, p.screen.live = p.to, live
 		p.screen.draw()
 	}
+}
+
+// Fits reports whether Redraw would cut no line of a table short.
+func (p *Printer) Fits(t *Table) bool {
+	columns, _ := terminal.Size(p.to)
+	return !slices.ContainsFunc(t.lines(), func(line []span) bool { return !slices.Equal(clip(line, columns-1), line) })
 }
 
 // Erase takes away what Redraw shows.
