@@ -23,6 +23,9 @@ func (a *app) jobStart() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if parent := valueOf(job.ParentID); parent != "" {
+			return fmt.Errorf("job %q is a child of %q, and runs only once; start another with `drover job dispatch` or `drover job periodic force`", id, parent)
+		}
 		if !valueOf(job.Stop) {
 			return fmt.Errorf("job %q is not stopped; to run it afresh, first run `%s`", id, s.command("job stop "+id))
 		}
