@@ -75,7 +75,8 @@ func (s *session) outlast(read func() error) error {
 	var retry backoff.Backoff
 	for giveUp := time.Now().Add(outagePatience); connection.MayPass(err) && backoff.Sleep(s.ctx, retry.Next()); {
 		if err = read(); connection.MayPass(err) && time.Now().After(giveUp) {
-			return fmt.Errorf("%v\nOnly this command has given up: whatever the server has accepted goes on", s.explain(err))
+			explained := s.explain(err).Error() // as text, or it would be explained again
+			return errors.New(explained + "\nOnly this command has given up: whatever the server has accepted goes on")
 		}
 	}
 	return err

@@ -33,7 +33,10 @@ type tab struct {
 	ctx context.Context
 }
 
-func startChromium(t *testing.T) context.Context {
+// chromium is a running browser.
+type chromium struct{ ctx context.Context }
+
+func startChromium(t *testing.T) chromium {
 	path, err := exec.LookPath("chromium")
 	testutil.Need(t, err == nil, "chromium")
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(path), chromedp.DisableGPU,
@@ -47,11 +50,11 @@ func startChromium(t *testing.T) context.Context {
 	ctx, end = chromedp.NewContext(ctx)
 	t.Cleanup(end)
 	must.NoError(t, chromedp.Do(ctx))
-	return ctx
+	return chromium{ctx}
 }
 
-func openTab(t *testing.T, browser context.Context, address string) tab {
-	ctx, cancel := context.WithTimeout(browser, 2*time.Minute)
+func (c chromium) open(t *testing.T, address string) tab {
+	ctx, cancel := context.WithTimeout(c.ctx, 2*time.Minute)
 	var listener sync.WaitGroup
 	console := chromedp.Console(ctx)
 	listener.Go(func() {
@@ -104,7 +107,7 @@ func (b tab) await(selector, text string) {
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	browser := startChromium(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(*testing.T, chromium){
 		"a page stays current, and keeps what its visitor was doing": testLivePage,
 		"a live page never changes what was chosen":                  testChoices,
 		"logs stream in as text":                                     testLogs,
@@ -114,12 +117,12 @@ func TestInChromium(t *testing.T) {
 	}
 }
 
-func testLivePage(t *testing.T, browser context.Context) {
+func testLivePage(t *testing.T, browser chromium) {
 	s := serve(t, httpapi.Config{Server: startServer(t)})
 	s.addNode("n1")
 	allocs := s.run(testutil.Job("web", 10, testutil.NoDeployments))
 
-	b := openTab(t, browser, s.url+"/ui/jobs/web@default")
+	b := browser.open(t, s.url+"/ui/jobs/web@default")
 	b.await("#connection", "Live")
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=count]"), "7"))
 	typed := b.value(`document.activeElement.value`)
@@ -135,14 +138,14 @@ func testLivePage(t *testing.T, browser context.Context) {
 	must.Eq(t, "true ?q=no+such+group", b.value(`document.getElementById("attributes").open + " " + location.search`))
 }
 
-func testChoices(t *testing.T, browser context.Context) {
+func testChoices(t *testing.T, browser chromium) {
 	s := serve(t, httpapi.Config{Server: startServer(t)})
 	submit := func(count int) { s.run(testutil.Job("web", count, testutil.NoDeployments)) }
 	submit(1)
 	submit(2)
 	submit(3)
 
-	b := openTab(t, browser, s.url+"/ui/jobs/web@default/versions")
+	b := browser.open(t, s.url+"/ui/jobs/web@default/versions")
 	b.value(`document.querySelector("[name=from]").value = "0"`)
 	b.do(chromedp.Click(chromedp.CSS(".themes [value=dark]")))
 	submit(4)
@@ -157,7 +160,7 @@ func testChoices(t *testing.T, browser context.Context) {
 	must.Eq(t, "5", b.value(`document.querySelector("[name=count]").value`))
 }
 
-func testLogs(t *testing.T, browser context.Context) {
+func testLogs(t *testing.T, browser chromium) {
 	s := serve(t, httpapi.Config{Server: startServer(t)})
 	node, err := agent.Start(agent.Config{Server: s.Server, EnableRawExec: true, CPU: 1000})
 	must.NoError(t, err)
@@ -171,7 +174,7 @@ func testLogs(t *testing.T, browser context.Context) {
 	must.NoError(t, err)
 	defer pipe.Close()
 
-	b := openTab(t, browser, s.url+"/ui/allocations/"+alloc.ID)
+	b := browser.open(t, s.url+"/ui/allocations/"+alloc.ID)
 	b.await("#log-status", "Following")
 	b.await("#log", "<b>first</b>")
 	b.value(`document.getElementById("log").scrollTop = 40, document.dispatchEvent(new Event("visibilitychange"))`) // as on a return to its tab
@@ -190,10 +193,10 @@ func testLogs(t *testing.T, browser context.Context) {
 	must.Eq(t, "text/plain; charset=utf-8", text.header.Get("Content-Type"))
 }
 
-func testKeyboard(t *testing.T, browser context.Context) {
+func testKeyboard(t *testing.T, browser chromium) {
 	w := acltest.New(t)
 	s := serve(t, httpapi.Config{Server: w.Server})
-	b := openTab(t, browser, s.url+"/ui/clients")
+	b := browser.open(t, s.url+"/ui/clients")
 	b.load(chromedp.SendKeys(chromedp.CSS("[name=token]"), w.Secrets[acltest.Reader]+"\r"))
 	b.await("#connection", "Live")
 	must.Eq(t, "/ui/clients, with no cookie for scripts", b.value(`location.pathname + ", with " + (document.cookie || "no cookie for scripts")`))

@@ -40,18 +40,22 @@ func (v *visit) streamChanges() error {
 	}
 	v.w.Header().Set("Content-Type", "text/event-stream")
 	v.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+	if v.r.Method == http.MethodGet {
+		v.announceChanges(uint64(after))
+	}
+	return nil
+}
+
+// announceChanges just ends the stream at a failure. The script then fetches the page, which says what is wrong.
+func (v *visit) announceChanges(after uint64) {
 	watch := v.route.watch(v)
-	wait := structs.Wait{After: max(uint64(after), 1), Timeout: keepAliveEvery, Stale: true}
-	for v.r.Method == http.MethodGet && v.send([]byte(":\n\n")) {
+	wait := structs.Wait{After: max(after, 1), Timeout: keepAliveEvery, Stale: true}
+	for err := error(nil); err == nil && v.send([]byte(":\n\n")); {
 		var changed bool
 		if changed, wait.After, err = watch(wait); err == nil && changed {
 			wait.After, err = v.announceChange()
 		}
-		if err != nil {
-			break // The script fetches the page, which says what is wrong.
-		}
 	}
-	return nil
 }
 
 // announceChange returns the index of the present, as the fetch that follows will show all

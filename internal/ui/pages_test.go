@@ -200,8 +200,8 @@ func TestTheMapShowsEveryNodeAtEachScale(t *testing.T) {
 }
 
 // addNodes registers many at once, so that they share commits.
-func (s *site) addNodes(from, to int, edits ...func(*structs.NodeSpec)) {
-	inParallel(from, to, func(i int) { s.addNode(fmt.Sprint("node-", i), edits...) })
+func (s *site) addNodes(from, to int) {
+	inParallel(from, to, func(i int) { s.addNode(fmt.Sprint("node-", i)) })
 }
 
 func inParallel(from, to int, do func(int)) {
