@@ -16,7 +16,7 @@ import (
 
 // Violation is the error of a run in which the engine broke an invariant.
 type Violation struct {
-	Invariant int      // as docs/simulator.md numbers them; 0 for a panic, or an engine that does not come to rest
+	Invariant int      // as docs/invariants.md numbers them; 0 for a panic, or an engine that does not come to rest
 	Detail    string   // what was wrong, for people
 	Line      string   // the command that showed it, which may be one that heals the cluster
 	Seed      uint64   // of the run

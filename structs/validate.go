@@ -91,6 +91,10 @@ func oneOf[S ~string](c *checker, field string, value S, choices ...S) {
 			names = append(names, string(choice))
 		}
 	}
+	if len(names) == 1 { // A hint would only repeat it.
+		c.failf(field, "%s is not %s, the only choice", fieldpath.Quote(value), listed(names))
+		return
+	}
 	c.failf(field, "%s is not one of %s%s", fieldpath.Quote(value), listed(names), suggest.Hint(string(value), names))
 }
 

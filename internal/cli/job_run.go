@@ -31,6 +31,7 @@ With -wait, it stays until batch work has ended, or a service is wholly healthy,
 	flags.BoolVar(&options.PreserveCounts, "preserve-counts", false, "keep the counts of the groups that exist")
 	flags.BoolVar(&options.PreserveResources, "preserve-resources", false, "keep the resources of the tasks that exist")
 	flags.IntVar(&options.EvalPriority, "eval-priority", 0, "`PRIORITY` of this evaluation, in place of the job's")
+	acceptFlag(cmd, "policy-override") // There are no Sentinel policies to override.
 	return a.remote(cmd, func(s *session, args []string) error {
 		if *printOnly {
 			return a.printJob(args[0], inputs)

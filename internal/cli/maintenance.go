@@ -44,16 +44,20 @@ func (a *app) maintenanceAnswer(verb string, status structs.OfferStatus, short, 
 		if _, err := s.client.Raw().Write(windowPath(args[0])+"/respond", answer, nil, s.write()); err != nil {
 			return err
 		}
-		s.out.Linef("Job %q %s its answer to window %q", answer.JobID, answerNews(status), args[0])
+		s.out.Linef("Job %q %s window %q", answer.JobID, answerNews(status), args[0])
 		return nil
 	})
 }
 
 func answerNews(status structs.OfferStatus) string {
-	if status == structs.OfferUnknown {
-		return "has taken back"
+	switch status {
+	case structs.OfferAccept:
+		return "accepts"
+	case structs.OfferDecline:
+		return "declines"
+	default:
+		return "has taken back its answer to"
 	}
-	return "has given " + string(status) + " as"
 }
 
 func (a *app) maintenanceEnd() *cobra.Command {

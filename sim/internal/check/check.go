@@ -1,4 +1,4 @@
-// Package check judges a simulated run by the invariants of docs/simulator.md.
+// Package check judges a simulated run by the invariants of docs/invariants.md.
 //
 // It works from the records and from its own memory of them, and shares no
 // logic with the reconcilers or controllers that it judges. Only invariant 11,
