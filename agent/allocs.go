@@ -171,7 +171,7 @@ func (s *allocSet) drop(id string) {
 			return // The next agent goes on from here.
 		}
 		if err := dir.Remove(); err != nil {
-			s.cfg.Logger.Warn("cannot remove an allocation's folder", "error", err)
+			s.cfg.Logger.Warn("cannot remove an allocation's directory", "error", err)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()

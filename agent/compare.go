@@ -80,7 +80,7 @@ func (a *accounts) judge() (_ structs.Verdict, action string) {
 	case a.server != nil:
 		return structs.VerdictAgreed, ""
 	case a.runner != nil || a.folder:
-		return structs.VerdictStale, "remove its folder"
+		return structs.VerdictStale, "remove its directory"
 	}
 	return structs.VerdictUnknown, ""
 }
@@ -115,7 +115,7 @@ func (a *accounts) nodeView() string {
 	case a.broken != nil:
 		view = "a damaged record"
 	case a.folder:
-		view = "only a folder"
+		view = "only a directory"
 	}
 	if strays := len(a.runs); strays > 0 {
 		view += fmt.Sprintf(", and containers: %d", strays)

@@ -31,7 +31,7 @@ func TestFindingsWhereTheNodeHasNoRunner(t *testing.T) {
 		"c-damaged | pending | a damaged record | missing | report it lost",
 		"d-finished | complete | no record | agreed | ",
 		"e-container | no record | no record, and containers: 2 | orphan | remove its containers",
-		"f-folder | no record | only a folder | stale | remove its folder",
+		"f-folder | no record | only a directory | stale | remove its directory",
 		"a-new | pending | no record | stale | take it on",
 		"nobody's | no record | no record | unknown | ",
 	}, got)

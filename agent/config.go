@@ -139,7 +139,7 @@ func (c *Config) validate() error {
 	}
 	for name, d := range c.Drivers {
 		if d == nil || !allocdir.IsPlainName(name) {
-			return structs.ErrInvalid.Withf("agent: driver %q is nil, or its name cannot name a folder", name)
+			return structs.ErrInvalid.Withf("agent: driver %q is nil, or its name cannot name a directory", name)
 		}
 	}
 	return nil

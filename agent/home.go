@@ -27,7 +27,7 @@ type home struct {
 func openHome(dataDir string) (*home, error) {
 	path, err := makeDataDir(dataDir)
 	if err != nil {
-		return nil, fmt.Errorf("agent: creating the data folder: %w", err)
+		return nil, fmt.Errorf("agent: creating the data directory: %w", err)
 	}
 	h := &home{path: path, temporary: dataDir == "", lock: flock.New(filepath.Join(path, "node.lock"))}
 	if err := h.load(); err != nil {
@@ -55,10 +55,10 @@ func makeDataDir(path string) (string, error) {
 func (h *home) load() error {
 	locked, err := h.lock.TryLock()
 	if err != nil {
-		return fmt.Errorf("locking the data folder: %w", err)
+		return fmt.Errorf("locking the data directory: %w", err)
 	}
 	if !locked {
-		return structs.ErrConflict.Withf("the data folder %s is in use by another agent", h.path)
+		return structs.ErrConflict.Withf("the data directory %s is in use by another agent", h.path)
 	}
 	if h.auth, err = loadIdentity(filepath.Join(h.path, "node.json")); err != nil {
 		return fmt.Errorf("the node's identity: %w", err)

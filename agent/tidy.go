@@ -46,7 +46,7 @@ func (s *allocSet) tidy(policy Tidying, now time.Time) {
 			continue
 		}
 		if err := allocdir.RemoveTree(path); err != nil {
-			s.cfg.Logger.Warn("cannot remove an allocation's folder", "error", err)
+			s.cfg.Logger.Warn("cannot remove an allocation's directory", "error", err)
 		}
 	}
 }

@@ -115,7 +115,7 @@ func TestAnUnreadableFolderIsRefused(t *testing.T) {
 	for cause, files := range map[string][2]string{
 		"format version 99":      {"drover.json", `{"FormatVersion": 99, "ServerID": "a"}`},
 		"drover.json is damaged": {"drover.json", `{"Form`},
-		"folder of its own":      {"raft", "another program's"},
+		"directory of its own":   {"raft", "another program's"},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			config := server.Config{DataDir: t.TempDir()}

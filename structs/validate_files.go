@@ -38,7 +38,7 @@ func (c *checker) files(g *Group, t *Task) {
 func (c *checker) staysInside(field, from, file string) {
 	joined := path.Join(from, strings.ReplaceAll(file, `\`, "/"))
 	if joined == ".." || strings.HasPrefix(joined, "../") {
-		c.failf(field, `%s leaves the allocation's folder; use a path without ".."`, quote(file))
+		c.failf(field, `%s leaves the allocation's directory; use a path without ".."`, quote(file))
 	}
 }
 
@@ -103,7 +103,7 @@ func (c *checker) volumeMount(g *Group, m *VolumeMount) {
 		c.undeclared("volume", "volume", m.Volume, len(g.Volumes), func(i int) string { return g.Volumes[i].Name })
 	}
 	if m.Destination == "" {
-		c.failf("destination", `missing a destination; give a folder such as "/data"`)
+		c.failf("destination", `missing a destination; give a directory such as "/data"`)
 	}
 	oneOf(c, "propagation_mode", m.PropagationMode, "", "private", "host-to-task", "bidirectional")
 	oneOf(c, "selinux_label", m.SELinuxLabel, "", "z", "Z")

@@ -111,7 +111,7 @@ func TestValidateAccepts(t *testing.T) {
 		`device rules`: func(_ *Job, _ *Group, task *Task) {
 			task.Resources.Devices = []DeviceRequest{{Name: "gpu", Constraints: []Constraint{{"${device.attr.memory}", ">=", "2 GiB"}}}}
 		},
-		`a file in the shared folder`: func(_ *Job, _ *Group, task *Task) {
+		`a file in the shared directory`: func(_ *Job, _ *Group, task *Task) {
 			task.Templates = []Template{{Data: "x", Destination: "../alloc/x"}}
 		},
 		`a checksum`: func(_ *Job, _ *Group, task *Task) {

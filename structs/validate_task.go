@@ -35,9 +35,9 @@ func (c *checker) taskName(name string) {
 	c.name("", name)
 	switch {
 	case strings.ContainsAny(name, `/\`):
-		c.failf("", "a task's name is also its folder's, so it cannot have a slash; use a dash")
+		c.failf("", "a task's name is also its directory's, so it cannot have a slash; use a dash")
 	case name == "alloc" || name == "." || name == "..":
-		c.failf("", "a task's name is also its folder's, and %q is taken; choose another", name)
+		c.failf("", "a task's name is also its directory's, and %q is taken; choose another", name)
 	}
 }
 

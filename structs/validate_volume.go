@@ -55,10 +55,10 @@ func (c *checker) volumeCapacity(least, most int64) {
 
 func (c *checker) registeredVolume(s *VolumeSpec) {
 	if s.NodeID == "" && s.ID == "" {
-		c.failf("node_id", "missing; give the ID of the node that has the folder")
+		c.failf("node_id", "missing; give the ID of the node that has the directory")
 	}
 	if s.SnapshotID != "" {
-		c.failf("snapshot_id", "a registered folder keeps what it holds; remove host_path to create a volume from the snapshot")
+		c.failf("snapshot_id", "a registered directory keeps what it holds; remove host_path to create a volume from the snapshot")
 	}
 	if strings.ContainsRune(s.HostPath, 0) {
 		c.failf("host_path", "%s has a NUL byte", quote(s.HostPath))
@@ -67,7 +67,7 @@ func (c *checker) registeredVolume(s *VolumeSpec) {
 
 func (c *checker) createdVolume(s *VolumeSpec) {
 	if s.Plugin != MkdirPlugin {
-		c.failf("plugin_id", "drover runs no plugin such as %s; use %q, or make the folder yourself and register it", quote(s.Plugin), MkdirPlugin)
+		c.failf("plugin_id", "drover runs no plugin such as %s; use %q, or make the directory yourself and register it", quote(s.Plugin), MkdirPlugin)
 		return
 	}
 	c.Enter("parameters")

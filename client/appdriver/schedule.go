@@ -50,7 +50,7 @@ func (d *driver) newApps(ctx context.Context, instance string, options ScheduleO
 	for i, key := range keys {
 		switch {
 		case d.specs[key] == nil:
-			return nil, &Error{App: key, Err: structs.ErrNotFound.Withf("the folder has no such app%s", suggest.Hint(key, known))}
+			return nil, &Error{App: key, Err: structs.ErrNotFound.Withf("the directory has no such app%s", suggest.Hint(key, known))}
 		case slices.Contains(keys[:i], key):
 			return nil, &Error{App: key, Err: structs.ErrInvalid.Withf("it is listed twice; use another instance ID for a second copy")}
 		}

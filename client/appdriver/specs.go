@@ -64,7 +64,7 @@ func loadSpecs(dir string, vars []string) (map[string]*spec, error) {
 		specs[s.key] = s
 	}
 	if len(specs) == 0 {
-		return nil, &Error{Op: "New", Err: structs.ErrInvalid.Withf("%s has no app: a folder KEY, or a file KEY.nomad.hcl", dir)}
+		return nil, &Error{Op: "New", Err: structs.ErrInvalid.Withf("%s has no app: a directory KEY, or a file KEY.nomad.hcl", dir)}
 	}
 	return specs, nil
 }
@@ -83,7 +83,7 @@ func loadSpec(path string, vars []string) (*spec, error) {
 	case isJob:
 		err = s.addJob(path, vars)
 	case filepath.Ext(path) == ".hcl":
-		err = structs.ErrInvalid.Withf("%s is not named as an app; call a job KEY.nomad.hcl, and give an app with volumes a folder", path)
+		err = structs.ErrInvalid.Withf("%s is not named as an app; call a job KEY.nomad.hcl, and give an app with volumes a directory", path)
 	default:
 		return nil, nil
 	}
@@ -109,7 +109,7 @@ func (s *spec) addFolder(dir string, vars []string) error {
 		case isVolume:
 			err = s.addVolume(path)
 		case filepath.Ext(path) == ".hcl":
-			err = structs.ErrInvalid.Withf("%s is neither NAME.nomad.hcl nor NAME.volume.hcl; rename it, or move it to a sub-folder", path)
+			err = structs.ErrInvalid.Withf("%s is neither NAME.nomad.hcl nor NAME.volume.hcl; rename it, or move it to a subdirectory", path)
 		}
 		if err != nil {
 			return err

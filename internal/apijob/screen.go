@@ -236,7 +236,7 @@ func (c *converter) screenResources(r *api.Resources) {
 	c.warnIf(convert.OrZero(r.DiskMB) != 0, "disk", "a task has no disk of its own; set the size of the group's ephemeral_disk")
 	c.warnIf(convert.OrZero(r.IOPS) != 0, "iops", "disk operations are not reserved; remove it") //nolint:staticcheck // read to warn of it
 	c.warnIf(r.NUMA != nil, "numa", "drover picks cores without regard to NUMA nodes")
-	c.warnIf(convert.OrZero(r.SecretsMB) != 0, "secrets", "the secrets folder has no size of its own, so this has no effect")
+	c.warnIf(convert.OrZero(r.SecretsMB) != 0, "secrets", "the secrets directory has no size of its own, so this has no effect")
 	screenEach(c, "network", r.Networks, c.screenNetwork)
 	if !sound(c, "device", r.Devices) {
 		return

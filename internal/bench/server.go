@@ -40,7 +40,7 @@ client {
 func makeFolder(parent, settings string) (string, error) {
 	folder, err := os.MkdirTemp(parent, "drover-bench-")
 	if err != nil {
-		return "", fmt.Errorf("cannot make a folder for the server: %w", err)
+		return "", fmt.Errorf("cannot make a directory for the server: %w", err)
 	}
 	if err := os.WriteFile(filepath.Join(folder, configFile), fmt.Appendf(nil, configFormat, settings), 0o600); err != nil {
 		return "", errors.Join(err, os.RemoveAll(folder))

@@ -84,7 +84,7 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	}
 	c.out.Linef("Shutting down")
 	if config.NodeEnabled && !config.Node.StopTasksOnClose {
-		c.out.Linef("Tasks keep running, for the next agent on this data folder to take over. To stop them, drain the node first.")
+		c.out.Linef("Tasks keep running, for the next agent on this data directory to take over. To stop them, drain the node first.")
 	}
 	return errors.Join(err, d.Close())
 }

@@ -24,10 +24,10 @@ func addAgentFlags(flags *pflag.FlagSet, sources *agentconfig.Sources) {
 	toggle := func(name, key, usage string) { flags.BoolFunc(name, usage, setter(name, key)) }
 
 	flags.BoolVar(&sources.Dev, "dev", false, "be a server and a client with raw_exec enabled, and keep nothing")
-	flags.StringArrayVar(&sources.Paths, "config", nil, "configuration file or folder at `PATH`; may be repeated")
+	flags.StringArrayVar(&sources.Paths, "config", nil, "configuration file or directory at `PATH`; may be repeated")
 	toggle("server", "server.enabled", "be a server, which keeps the state and schedules jobs")
 	toggle("client", "client.enabled", "be a client: a node that runs allocations")
-	value("data-dir", "data_dir", "`FOLDER` for the agent's data")
+	value("data-dir", "data_dir", "`DIR` for the agent's data")
 	value("bind", "bind_addr", "`ADDRESS` to listen on (default 127.0.0.1)")
 	value("http-port", "ports.http", "`PORT` of the HTTP API, or 0 for any (default 4646)")
 	value("rpc-port", "ports.rpc", "`PORT` that clients and other servers connect to, or 0 for any (default 4647)")

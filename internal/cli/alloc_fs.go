@@ -13,15 +13,15 @@ import (
 
 func (a *app) allocFS() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "fs [flags] ALLOC [PATH]", Short: "List an allocation's folders, or print its files",
-		Long: `List a folder of an allocation, or print a file. Paths start from the allocation's
-folder, which holds alloc/ and a folder for each task. Tasks' secrets cannot be read.`,
+		Use: "fs [flags] ALLOC [PATH]", Short: "List an allocation's directories, or print its files",
+		Long: `List a directory of an allocation, or print a file. Paths start from the allocation's
+directory, which holds alloc/ and a directory for each task. Tasks' secrets cannot be read.`,
 		Example: "  drover alloc fs 5f3a\n  drover alloc fs -job web server/local/app.conf",
 		Args:    takes(1, 2),
 	}
 	part := portionFlags(cmd, "keep printing until the file is deleted or the allocation ends")
-	asJSON := cmd.Flags().Bool("json", false, "describe the file, or list the folder, as JSON")
-	stat := cmd.Flags().Bool("stat", false, "describe the file or folder instead")
+	asJSON := cmd.Flags().Bool("json", false, "describe the file, or list the directory, as JSON")
+	stat := cmd.Flags().Bool("stat", false, "describe the file or directory instead")
 	exact := cmd.Flags().Bool("H", false, "give sizes in bytes, for programs")
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
 		path := cmp.Or(strings.Join(args, ""), "/")

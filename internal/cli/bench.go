@@ -41,7 +41,7 @@ With none named, it runs bulk and live.`,
 	}
 	flags := cmd.Flags()
 	flags.Float64Var(&c.options.Scale, "scale", 1, "`FACTOR` by which to multiply each workload's size (default 1)")
-	flags.StringVar(&c.options.Parent, "data-dir", "", "`FOLDER` on the disk to measure, in which to make the server's own (default the temporary one)")
+	flags.StringVar(&c.options.Parent, "data-dir", "", "`DIR` on the disk to measure, in which to make the server's own (default the temporary one)")
 	flags.BoolVar(&c.list, "list", false, "list the workloads, and run none")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
 	return cmd

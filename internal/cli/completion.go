@@ -157,5 +157,5 @@ func namesLocalFile(cmd *cobra.Command, placeholder string) bool {
 	if placeholder == "PATH" { // It may also be that of a variable, or within an allocation.
 		return cmd.Name() == "fmt" || takesAgentFlags(cmd)
 	}
-	return slices.Contains([]string{"FILE", "JOBFILE", "FOLDER", "DIR", "PAYLOAD", "SCRIPT"}, placeholder)
+	return slices.Contains([]string{"FILE", "JOBFILE", "DIR", "PAYLOAD", "SCRIPT"}, placeholder)
 }

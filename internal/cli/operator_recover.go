@@ -70,7 +70,7 @@ func (a *app) printSurvivor(s *replica.Survivor) {
 	}
 	a.out.Table(rows)
 	a.out.Heading("What Recovery Does")
-	a.out.Linef("This server becomes the only member of a new cluster, which refuses the others until their data folders are emptied.")
+	a.out.Linef("This server becomes the only member of a new cluster, which refuses the others until their data directories are emptied.")
 	a.out.Linef("Writes that never reached it are lost, even if they were acknowledged. Any in its log that were never acknowledged take effect.")
 	if s.Interrupted {
 		a.warn("an earlier recovery was interrupted, and the server will not start until one is finished")
@@ -81,7 +81,7 @@ func (a *app) recoverFrom(s *replica.Survivor) error {
 	cluster, err := s.Recover()
 	if err == nil {
 		a.receipt.ID = cluster
-		a.out.Linef("Recovered as cluster %s. Start this server, and then the others on empty data folders, with retry_join naming it.", cluster)
+		a.out.Linef("Recovered as cluster %s. Start this server, and then the others on empty data directories, with retry_join naming it.", cluster)
 	}
 	return err
 }

@@ -118,7 +118,7 @@ func (a *app) savePair(name string, pair pki.Pair) error {
 func createFile(name string, content []byte, mode fs.FileMode) error {
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already exists; move it away, or run this in another folder", name)
+		return fmt.Errorf("%s already exists; move it away, or run this in another directory", name)
 	} else if err != nil {
 		return err
 	}

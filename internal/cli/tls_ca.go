@@ -16,7 +16,7 @@ const roleDomain = "nomad"
 func (a *app) tlsCACreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create [flags]", Short: "Make a certificate authority",
-		Long:    "Make a certificate authority in this folder.\nWhoever has its key can join the cluster as a server, so keep that off the cluster's machines.",
+		Long:    "Make a certificate authority in this directory.\nWhoever has its key can join the cluster as a server, so keep that off the cluster's machines.",
 		Example: "  drover tls ca create",
 		Args:    takes(0, 0),
 	}

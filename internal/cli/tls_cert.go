@@ -29,7 +29,7 @@ func (a *app) tlsCertCreate() *cobra.Command {
 	c := &certCommand{app: a}
 	cmd := &cobra.Command{
 		Use: "create -server|-client|-cli [flags]", Short: "Make a certificate for a server, a client or a user",
-		Long: `Make a certificate and its key in this folder. It is always valid for localhost and 127.0.0.1.
+		Long: `Make a certificate and its key in this directory. It is always valid for localhost and 127.0.0.1.
 Add the names or addresses by which people will reach the agent's HTTP API.`,
 		Example: "  drover tls cert create -server -additional-ipaddress 10.0.0.1\n  drover tls cert create -cli",
 		Args:    takes(0, 0),

@@ -86,7 +86,7 @@ func (s *session) followVolume(volume *wire.Volume, detach bool) (err error) {
 func (a *app) volumeDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete [flags] VOLUME", Short: "Delete a volume and its data",
-		Long:    "Delete a volume and its data. Its snapshots stay, and so does the folder of a registered volume.",
+		Long:    "Delete a volume and its data. Its snapshots stay, and so does the directory of a registered volume.",
 		Example: "  drover volume delete data",
 		Args:    takes(1, 1),
 	}

@@ -20,8 +20,8 @@ func (a *app) volumeCreate() *cobra.Command {
 
 func (a *app) volumeRegister() *cobra.Command {
 	return a.volumePut("register", &cobra.Command{
-		Short:   "Make a volume of a folder that exists",
-		Long:    "Make a volume of a folder that exists, inside one of its node's static volumes. Drover never deletes it.",
+		Short:   "Make a volume of a directory that exists",
+		Long:    "Make a volume of a directory that exists, inside one of its node's static volumes. Drover never deletes it.",
 		Example: "  drover volume register archive.hcl",
 	})
 }

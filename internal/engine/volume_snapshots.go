@@ -60,7 +60,7 @@ func (e *Engine) RestoreVolume(snapshotID string) (*structs.DynamicVolume, error
 	case volume == nil:
 		return nil, structs.ErrConflict.Withf("volume %q was deleted: %s", snapshot.VolumeName, instead)
 	case volume.Registered():
-		return nil, structs.ErrConflict.Withf("volume %q is registered, and drover never replaces such a folder: %s", volume.Name, instead)
+		return nil, structs.ErrConflict.Withf("volume %q is registered, and drover never replaces such a directory: %s", volume.Name, instead)
 	case volume.RestoreFrom == snapshotID:
 		return volume, nil
 	case volume.State.Busy():

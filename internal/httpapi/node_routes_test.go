@@ -71,7 +71,7 @@ func TestFilesOfARemoteTask(t *testing.T) {
 		fs(route, "path=absent").mustBe(t, 404, "no such file")
 	}
 	fs("logs", "task=main&type=stderr").mustBe(t, 403, "secrets")
-	fs("cat", "path=main").mustBe(t, 400, "folder")
+	fs("cat", "path=main").mustBe(t, 400, "directory")
 	fs("readat", "path=main/local/page&limit=x").mustBe(t, 400, "limit: ")
 	serve(t, nil, node).send("GET /v1/client/fs/cat/"+alloc.ID+"?path=main/local/page", "").mustBe(t, 200, "hi")
 }

@@ -68,7 +68,7 @@ func createVolume(c *call) error {
 	if spec.ID != "" {
 		spec.HostPath = "" // The caller may send back the volume as it read it.
 	} else if spec.Registered() {
-		return structs.ErrInvalid.Withf("host_path: the node chooses where a volume is created; remove it, or register the folder")
+		return structs.ErrInvalid.Withf("host_path: the node chooses where a volume is created; remove it, or register the directory")
 	}
 	return c.putVolume(spec)
 }
@@ -79,7 +79,7 @@ func registerVolume(c *call) error {
 		return err
 	}
 	if !spec.Registered() {
-		return structs.ErrInvalid.Withf("host_path: missing; give the folder to register, or create a volume")
+		return structs.ErrInvalid.Withf("host_path: missing; give the directory to register, or create a volume")
 	}
 	return c.putVolume(spec)
 }
@@ -115,7 +115,7 @@ func (c *call) putVolume(spec structs.VolumeSpec) error {
 	}
 	reply := wire.VolumeEnvelope{Volume: wire.FromVolume(st, volume)}
 	if volume.CapacityMax > 0 {
-		reply.Warnings = "capacity_max has no effect: a volume is a folder, and nothing limits its size"
+		reply.Warnings = "capacity_max has no effect: a volume is a directory, and nothing limits its size"
 	}
 	c.setIndex(volume.ModifyIndex)
 	return c.reply(reply)

@@ -80,7 +80,7 @@ func TestBadVolumeRequests(t *testing.T) {
 	for _, bad := range [][3]string{
 		{"host/create", `null`, "Volume: missing"},
 		{"host/create", `{"Name": "v", "PluginID": "lvm"}`, `use "mkdir"`},
-		{"host/create", `{"Name": "v", "HostPath": "/srv"}`, "register the folder"},
+		{"host/create", `{"Name": "v", "HostPath": "/srv"}`, "register the directory"},
 		{"host/create", `{"Name": "v", "Namespace": "absent"}`, "does not exist"},
 		{"host/create", `{"Name": "v", "RequestedCapabilities": [null], "Constraints": [null]}`, "access_mode"},
 		{"host/create", `{"Name": "v", "RequestedCapabilities": [{"AttachmentMode": "block-device"}]}`, "file-system"},

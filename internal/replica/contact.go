@@ -59,7 +59,7 @@ func (r *Replica) hear(theirs status) error {
 	case theirs.Region != r.config.Region:
 		return structs.ErrConflict.Withf("one server is of region %.80q, and the other of %q", theirs.Region, r.config.Region)
 	case theirs.ID == r.id && theirs.Address != r.config.Address:
-		return structs.ErrConflict.Withf("the servers at %.80q and %s have copies of one data folder", theirs.Address, r.config.Address)
+		return structs.ErrConflict.Withf("the servers at %.80q and %s have copies of one data directory", theirs.Address, r.config.Address)
 	case theirs.ID != r.id:
 		r.directory.note(theirs)
 	}

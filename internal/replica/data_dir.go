@@ -50,15 +50,15 @@ func claimDataDir(dir string) (self identity, unlock func() error, err error) {
 		return self, nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return self, nil, fmt.Errorf("cannot make the data folder: %w", err)
+		return self, nil, fmt.Errorf("cannot make the data directory: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, lockFile))
 	locked, err := lock.TryLock()
 	if err != nil {
-		return self, nil, fmt.Errorf("cannot lock the data folder: %w", err)
+		return self, nil, fmt.Errorf("cannot lock the data directory: %w", err)
 	}
 	if !locked {
-		return self, nil, fmt.Errorf("the data folder %s is in use by another server", dir)
+		return self, nil, fmt.Errorf("the data directory %s is in use by another server", dir)
 	}
 	if self, err = readIdentity(dir); errors.Is(err, fs.ErrNotExist) {
 		self, err = makeIdentity(dir)
@@ -77,7 +77,7 @@ func readIdentity(dir string) (found identity, _ error) {
 	}
 	switch err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &found); {
 	case found.FormatVersion > codec.FormatVersion:
-		return found, fmt.Errorf("%s has format version %d, and this release of drover reads up to %d; the folder is untouched, so run a newer release on it",
+		return found, fmt.Errorf("%s has format version %d, and this release of drover reads up to %d; the directory is untouched, so run a newer release on it",
 			path, found.FormatVersion, codec.FormatVersion)
 	case err != nil:
 		return found, damaged(path, err.Error())
@@ -91,7 +91,7 @@ func makeIdentity(dir string) (identity, error) {
 	self := newIdentity()
 	for _, foreign := range []string{walFolder, "raft"} {
 		if _, err := os.Stat(filepath.Join(dir, foreign)); err == nil {
-			return self, fmt.Errorf("%s holds a raft log but no %s: give drover a data folder of its own", dir, identityFile)
+			return self, fmt.Errorf("%s holds a raft log but no %s: give drover a data directory of its own", dir, identityFile)
 		}
 	}
 	return self, self.save(dir)

@@ -144,7 +144,7 @@ func (l *diskLog) writeLocked(do func() error) error {
 
 func (l *diskLog) fail(cause error) {
 	if l.failure.Swap(&failure{cause, time.Now()}) == nil {
-		l.logger.Error("cannot write to the data folder; this server takes no writes until it can", "cause", cause)
+		l.logger.Error("cannot write to the data directory; this server takes no writes until it can", "cause", cause)
 	}
 }
 
@@ -182,7 +182,7 @@ func (l *diskLog) StoreLogs(records []*raft.Log) error {
 			return err
 		}
 		if l.cut = false; l.failure.Swap(nil) != nil {
-			l.logger.Warn("the data folder can be written to again")
+			l.logger.Warn("the data directory can be written to again")
 		}
 		_ = l.mark.raise(records[len(records)-1].Index) // They are durable, and a mark that lags does no harm.
 		return nil

@@ -19,7 +19,7 @@ func (r *Replica) clusterID() string { return *r.cluster.Load() }
 func (r *Replica) checkCluster(theirs string) error {
 	if ours := r.clusterID(); ours != "" && theirs != "" && ours != theirs {
 		return structs.ErrConflict.Withf("the two servers belong to different clusters; to join one to the other, "+
-			"start it on an empty data folder with retry_join (this one's is %s)", ours)
+			"start it on an empty data directory with retry_join (this one's is %s)", ours)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ type Survivor struct {
 // OpenSurvivor locks a data folder, and reads all of it.
 func OpenSurvivor(dir string) (*Survivor, error) {
 	if _, err := readIdentity(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a server's data folder: it has no %s", dir, identityFile)
+		return nil, fmt.Errorf("%s is not a server's data directory: it has no %s", dir, identityFile)
 	}
 	s := &Survivor{dir: dir, store: state.NewStore()}
 	s.fsm = &partsFSM{BatchingFSM: s.store.FSM(), applied: func(int) {}}

@@ -41,7 +41,7 @@ func openStorage(dir string, fsm raft.FSM, logger hclog.Logger) (*storage, error
 	s := &storage{self: self, closers: closers{unlock}}
 	if err := s.open(dir, fsm, logger); err != nil {
 		if errors.As(err, new(damage)) {
-			err = fmt.Errorf("%w\nNothing has been changed. Move the data folder aside and start the server on an empty one; "+
+			err = fmt.Errorf("%w\nNothing has been changed. Move the data directory aside and start the server on an empty one; "+
 				"it will catch up from its peers, or can be given a snapshot to restore", err)
 		}
 		return nil, errors.Join(err, s.closers.close())

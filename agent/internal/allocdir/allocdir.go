@@ -48,7 +48,7 @@ func (s Store) IDs() ([]string, error) {
 // Dir returns the place of one allocation, which need not exist yet.
 func (s Store) Dir(allocID string) (Dir, error) {
 	if !IsPlainName(allocID) {
-		return Dir{}, fmt.Errorf("allocation ID %q cannot name a folder", allocID)
+		return Dir{}, fmt.Errorf("allocation ID %q cannot name a directory", allocID)
 	}
 	return Dir{Path: filepath.Join(s.allocs, allocID), Record: filepath.Join(s.records, allocID)}, nil
 }
@@ -111,7 +111,7 @@ func (d Dir) Build(tasks []*structs.Task) error {
 	}
 	for _, task := range tasks {
 		if !IsPlainName(task.Name) || strings.EqualFold(task.Name, sharedName) {
-			return fmt.Errorf("task name %q cannot name a task's folder", task.Name)
+			return fmt.Errorf("task name %q cannot name a task's directory", task.Name)
 		}
 		t := d.Task(task.Name)
 		folders = append(folders, folder{t.Path, 0o755}, folder{t.Local, 0o755}, folder{t.Secrets, 0o700}, folder{t.Tmp, 0o755})
@@ -130,7 +130,7 @@ func (d Dir) Build(tasks []*structs.Task) error {
 func (d Dir) WriteLocal(task, name string, data []byte) error {
 	inside := filepath.Join(task, "local", strings.ReplaceAll(name, `\`, "/"))
 	if !filepath.IsLocal(inside) {
-		return fmt.Errorf("%q leaves the allocation's folder", name)
+		return fmt.Errorf("%q leaves the allocation's directory", name)
 	}
 	root, err := os.OpenRoot(d.Path)
 	if err != nil {

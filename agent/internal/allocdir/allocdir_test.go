@@ -58,7 +58,7 @@ func TestInheritFollowsNoLink(t *testing.T) {
 		os.Remove(filepath.Join(old.Shared(), "data")), os.Symlink(outside, filepath.Join(old.Shared(), "data")),
 		os.Symlink(outside, filepath.Join(old.Task("web").Local, "in")),
 	))
-	must.ErrorContains(t, next.Inherit(old, tasks), "is not a folder")
+	must.ErrorContains(t, next.Inherit(old, tasks), "is not a directory")
 	must.DirExists(t, filepath.Join(next.Shared(), "data"))
 	must.Error(t, next.WriteLocal("web", "in/payload", []byte("x")))
 	must.FileNotExists(t, filepath.Join(outside, "payload"))

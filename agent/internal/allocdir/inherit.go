@@ -28,7 +28,7 @@ func (d Dir) take(from Dir, folder string) error {
 			return nil
 		}
 		if err != nil || !info.IsDir() {
-			return errors.Join(fmt.Errorf("%s is not a folder", folder), err)
+			return errors.Join(fmt.Errorf("%s is not a directory", folder), err)
 		}
 	}
 	if err := os.Remove(target); err != nil {

@@ -34,7 +34,7 @@ func (f Folder) Open(path string) (*os.File, error) {
 	return visit(f, path, func(w *walker, target entry) (*os.File, error) {
 		switch mode := target.info.Mode(); {
 		case mode.IsDir():
-			return nil, structs.ErrInvalid.Withf("it is a folder")
+			return nil, structs.ErrInvalid.Withf("it is a directory")
 		case !mode.IsRegular():
 			return nil, structs.ErrInvalid.Withf("it is not a regular file")
 		}

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	errOutside  = structs.ErrDenied.Withf("it escapes from the allocation's folder")
+	errOutside  = structs.ErrDenied.Withf("it escapes from the allocation's directory")
 	errSecret   = structs.ErrDenied.Withf("a task's secrets cannot be read")
 	errReplaced = structs.ErrConflict.Withf("it was replaced while it was being opened")
 )

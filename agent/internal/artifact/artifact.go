@@ -88,7 +88,7 @@ type result struct {
 func fetch(ctx context.Context, a structs.Artifact, src source, config Config) error {
 	stage, err := newStage(config.Dirs, shown(src.url)+"\x00"+a.Destination)
 	if err != nil {
-		return fmt.Errorf("cannot make a folder to work in: %w", taskfs.Cause(err))
+		return fmt.Errorf("cannot make a directory to work in: %w", taskfs.Cause(err))
 	}
 	defer stage.remove()
 	j := &fetchJob{Artifact: a, Config: config, src: src, stage: stage, web: newWeb(a, config.Env)}

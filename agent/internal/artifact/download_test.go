@@ -31,7 +31,7 @@ func TestWhereAFileLands(t *testing.T) {
 	} {
 		mustFetch(t, a, options{want: "hi"})
 	}
-	mustRefuse(t, structs.Artifact{Source: url + "/x", Destination: "../../outside"}, Limits{}, "leaves the allocation's folder")
+	mustRefuse(t, structs.Artifact{Source: url + "/x", Destination: "../../outside"}, Limits{}, "leaves the allocation's directory")
 }
 
 func TestADownloadedProgramCanBeRun(t *testing.T) {

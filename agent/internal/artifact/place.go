@@ -140,7 +140,7 @@ func planMoves(root *os.Root, from, to string) ([]move, error) {
 	case old.Mode().Type() == fs.ModeSymlink:
 		return []move{{from: from, to: to, unlink: fresh.IsDir()}}, nil
 	case old.IsDir() != fresh.IsDir():
-		return nil, fmt.Errorf("%.200q is there already, and only one of the two is a folder", to)
+		return nil, fmt.Errorf("%.200q is there already, and only one of the two is a directory", to)
 	case !old.IsDir():
 		return []move{{from: from, to: to}}, nil
 	}

@@ -59,7 +59,7 @@ func parseSource(a structs.Artifact) (source, error) {
 	}
 	s.git = s.git || s.url.Scheme == "ssh" || s.url.Scheme == "git"
 	if s.subdir = strings.Trim(s.subdir, "/"); s.subdir != "" && !filepath.IsLocal(s.subdir) {
-		return s, errors.New(`the folder after "//" leaves the download`)
+		return s, errors.New(`the directory after "//" leaves the download`)
 	}
 	s.takeOptions(query, a.Options)
 	return s, s.checkOptions(a.Mode)
@@ -165,14 +165,14 @@ func (s *source) checkOptions(mode string) error {
 		return err
 	}
 	if name := s.options["filename"]; name != "" && (!filepath.IsLocal(name) || name == "." || strings.ContainsAny(name, `/\`)) {
-		return fmt.Errorf("option filename %q must be a name with no folder", name)
+		return fmt.Errorf("option filename %q must be a name with no directory", name)
 	}
 	format, err := s.format()
 	switch {
 	case err != nil:
 		return err
 	case format.container == none && s.subdir != "":
-		return errors.New(`"//" picks a folder out of an archive, and this is not one; write "/%2F" if the URL needs two slashes`)
+		return errors.New(`"//" picks a directory out of an archive, and this is not one; write "/%2F" if the URL needs two slashes`)
 	case format.container == none && mode == "dir":
 		return errors.New(`mode "dir" needs an archive or a repository; use mode "any", or name the format with the option archive`)
 	}

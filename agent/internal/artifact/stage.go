@@ -70,7 +70,7 @@ func (j *fetchJob) narrow(got result) (result, error) {
 	if j.src.subdir != "" {
 		var err error
 		if got, err = j.stage.pick(got.path, j.src.subdir); err != nil {
-			return result{}, fmt.Errorf("folder %q: %w", j.src.subdir, taskfs.Cause(err))
+			return result{}, fmt.Errorf("directory %q: %w", j.src.subdir, taskfs.Cause(err))
 		}
 	}
 	if got.name != "" || j.Mode != "file" {
@@ -124,7 +124,7 @@ func (j *fetchJob) inspect(ctx context.Context, top string) error {
 		if entry.Type() == fs.ModeSymlink {
 			inner := strings.TrimPrefix(name, top+"/")
 			if target, err := j.stage.Readlink(name); err != nil || !staysInside(inner, target) {
-				return fmt.Errorf("the link %.200q could lead out of the artifact's folder", inner)
+				return fmt.Errorf("the link %.200q could lead out of the artifact's directory", inner)
 			}
 		}
 		if err := chown(j.stage.Root, name, j.Owner); err != nil {

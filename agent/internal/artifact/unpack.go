@@ -18,7 +18,7 @@ import (
 
 const maxPathDepth = 128
 
-var errLeaves = errors.New("it leads out of the archive's folder")
+var errLeaves = errors.New("it leads out of the archive's directory")
 
 // entry is one thing in an archive.
 type entry struct {
@@ -120,7 +120,7 @@ func entryPath(name string) (string, error) {
 		return "", errLeaves
 	}
 	if strings.Count(name, "/") >= maxPathDepth {
-		return "", fmt.Errorf("it is more than %d folders deep", maxPathDepth)
+		return "", fmt.Errorf("it is more than %d directories deep", maxPathDepth)
 	}
 	return name, nil
 }

@@ -57,11 +57,11 @@ func TestPickingFromAnArchive(t *testing.T) {
 
 func TestNothingLeavesTheFolder(t *testing.T) {
 	for want, archives := range map[string][][]string{
-		"leads out":      {{"../x=1"}, {`..\x=1`}, {"a/../../x=1"}, {"x=>../download"}},
-		"could lead out": {{"x->/etc/passwd"}, {"x->../secrets"}, {"a->.", "b->a/.."}, {"d/l->..", "d/l/x->.."}, {"d/l->../x", "l=>d/l"}},
-		"escapes":        {{"l->..", "l/x=1"}, {"l->..", "x=>l/download"}},
-		"a pipe":         {{"p|"}},
-		"folders deep":   {{strings.Repeat("d/", 200) + "x=1"}},
+		"leads out":        {{"../x=1"}, {`..\x=1`}, {"a/../../x=1"}, {"x=>../download"}},
+		"could lead out":   {{"x->/etc/passwd"}, {"x->../secrets"}, {"a->.", "b->a/.."}, {"d/l->..", "d/l/x->.."}, {"d/l->../x", "l=>d/l"}},
+		"escapes":          {{"l->..", "l/x=1"}, {"l->..", "x=>l/download"}},
+		"a pipe":           {{"p|"}},
+		"directories deep": {{strings.Repeat("d/", 200) + "x=1"}},
 	} {
 		for _, entries := range archives {
 			url := serve(t, tarOf(t, append([]string{"good=1"}, entries...)...))

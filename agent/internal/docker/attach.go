@@ -46,7 +46,7 @@ func (d *Driver) Attach(ctx context.Context, task driver.Task) (driver.Handle, e
 
 func (d *Driver) adopt(task driver.Task, found container.InspectResponse) (driver.Handle, error) {
 	if err := errors.Join(markStarted(task), openFolders(task.Dirs, found.Mounts)); err != nil {
-		task.Note("Cannot restore the task's folders: " + err.Error())
+		task.Note("Cannot restore the task's directories: " + err.Error())
 	}
 	pulled := imageName(found.Config.Labels[labelPulled])
 	held := d.images.hold(cmp.Or(pulled, imageName(found.Config.Image)))

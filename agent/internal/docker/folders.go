@@ -13,7 +13,7 @@ import (
 	"github.com/drover-sched/drover/agent/driver"
 )
 
-var errOutside = errors.New("leaves the allocation's folder")
+var errOutside = errors.New("leaves the allocation's directory")
 
 // What becomes of a path that is missing.
 const createIfMissing, mustExist = true, false

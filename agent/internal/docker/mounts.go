@@ -49,7 +49,7 @@ func (s *spec) addFolder(folder, target string) error {
 	// Even these are resolved: an earlier run could have put a link in their place.
 	source, err := resolveInside(s.task.Dirs.Alloc, folder, mustExist)
 	if err != nil {
-		return fmt.Errorf("the folder for %s: %w", target, err)
+		return fmt.Errorf("the directory for %s: %w", target, err)
 	}
 	s.inside = append(s.inside, source)
 	return s.bindUnlessTaken(source, target)

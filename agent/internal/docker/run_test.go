@@ -163,11 +163,11 @@ func TestBindSourcesStayInTheAllocation(t *testing.T) {
 		`volumes = ["` + outside + `:/a"]`:                                        hostPathsSetting,
 		`volumes = ["` + r.dir.Shared() + `/link:/a"]`:                            hostPathsSetting,
 		`mounts = [{ type = "bind", source = "` + outside + `", target = "/a" }]`: hostPathsSetting,
-		`volumes = ["../..:/a"]`:                                                  "leaves the allocation's folder",
-		`volumes = ["../alloc/link:/a"]`:                                          "leaves the allocation's folder",
+		`volumes = ["../..:/a"]`:                                                  "leaves the allocation's directory",
+		`volumes = ["../alloc/link:/a"]`:                                          "leaves the allocation's directory",
 		`volumes = ["../alloc/link/new:/a"]`:                                      "escapes",
 		`mounts = [{ type = "bind", source = "local/absent", target = "/a" }]`:    "no such file",
-		`load = "../../../image.tar"`:                                             "leaves the allocation's folder",
+		`load = "../../../image.tar"`:                                             "leaves the allocation's directory",
 	} {
 		must.ErrorContains(t, r.refusal(r.task("true", config)), want)
 	}
@@ -176,7 +176,7 @@ func TestBindSourcesStayInTheAllocation(t *testing.T) {
 	task := r.task("true")
 	must.NoError(t, os.Remove(task.Dirs.Local))
 	must.NoError(t, os.Symlink(outside, task.Dirs.Local))
-	must.ErrorContains(t, r.refusal(task), "the folder for /local: leaves")
+	must.ErrorContains(t, r.refusal(task), "the directory for /local: leaves")
 
 	r.config.AllowHostPaths = true
 	r.run(r.task("touch /a/mine /named/x", `network_mode = "none"`, `volumes = ["`+outside+`:/a"]`, `mounts = [{ source = "`+r.id+`", target = "/named" }]`))

@@ -127,7 +127,7 @@ func (s *spec) start(ctx context.Context, id string, held *image) (*handle, erro
 		return nil, err
 	}
 	if err := openFolders(s.task.Dirs, created.Mounts); err != nil {
-		return nil, fmt.Errorf("cannot open the task's folders to the container: %w", err)
+		return nil, fmt.Errorf("cannot open the task's directories to the container: %w", err)
 	}
 	if err := markStarted(s.task); err != nil {
 		return nil, fmt.Errorf("cannot record the start: %w", err)

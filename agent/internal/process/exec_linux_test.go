@@ -163,7 +163,7 @@ func TestBadMountsAreRefused(t *testing.T) {
 	for want, mount := range map[string]driver.Mount{
 		"that is the task's root": {Source: volume, Target: "/local/up"},
 		"too many levels":         {Source: volume, Target: "/local/loop"},
-		"one is a folder":         {Source: volume + "/kept", Target: "/local"},
+		"one is a directory":      {Source: volume + "/kept", Target: "/local"},
 		"no such file":            {Source: volume + "/none", Target: "/data"},
 		"cannot be bidirectional": {Source: volume, Target: "/data", Propagation: "bidirectional"},
 	} {

@@ -51,7 +51,7 @@ func prepareConfinedUser(name string, dirs driver.Dirs) (*shim.User, error) {
 		err = share(dirs.Shared, account)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("opening the task's folders to user %q: %w", name, err)
+		return nil, fmt.Errorf("opening the task's directories to user %q: %w", name, err)
 	}
 	return account, nil
 }

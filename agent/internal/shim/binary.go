@@ -28,9 +28,9 @@ func findBinary(name string, spec Spec) (string, error) {
 	case refused != "":
 		return "", fmt.Errorf("binary %q is not executable", refused)
 	case filepath.Base(name) == name:
-		return "", fmt.Errorf("binary %q could not be found in the task's folder or on its PATH", name)
+		return "", fmt.Errorf("binary %q could not be found in the task's directory or on its PATH", name)
 	case spec.Jail != nil:
-		return "", fmt.Errorf("binary %q could not be found in the task's root, which has only the host folders of chroot_env", name)
+		return "", fmt.Errorf("binary %q could not be found in the task's root, which has only the host directories of chroot_env", name)
 	default:
 		return "", fmt.Errorf("binary %q could not be found", name)
 	}

@@ -111,7 +111,7 @@ func (l *launcher) workDir() (string, error) {
 	}
 	info, err := os.Stat(dir)
 	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%s is not a folder", dir)
+		err = fmt.Errorf("%s is not a directory", dir)
 	}
 	return dir, err
 }

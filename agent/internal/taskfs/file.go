@@ -67,7 +67,7 @@ func (f FS) WriteFile(name string, data []byte, mode fs.FileMode, owner *Owner) 
 	}
 	defer dir.Close()
 	if old, err := dir.Lstat(base); err == nil && old.IsDir() {
-		return errors.New("there is a folder of that name")
+		return errors.New("there is a directory of that name")
 	}
 	draft := DraftName()
 	file, err := dir.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

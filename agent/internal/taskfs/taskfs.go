@@ -21,12 +21,12 @@ import (
 )
 
 var (
-	errLeaves  = errors.New("the path leaves the allocation's folder")
+	errLeaves  = errors.New("the path leaves the allocation's directory")
 	errSecrets = errors.New("the path leads to another task's secrets")
-	errLink    = errors.New("a symbolic link on the path leads out of its folder")
+	errLink    = errors.New("a symbolic link on the path leads out of its directory")
 	errLoop    = errors.New("the path has too many symbolic links")
 	errSwapped = errors.New("the path was changed while it was being opened")
-	errNotDir  = errors.New("a part of the path is not a folder")
+	errNotDir  = errors.New("a part of the path is not a directory")
 	errNotFile = errors.New("it is not a regular file")
 )
 

@@ -83,7 +83,7 @@ func TestWritingReplacesALinkOrAPipe(t *testing.T) {
 		must.Eq(t, 0o755, files.Stat(t, dirs.Local, name).Mode())
 	}
 	must.Eq(t, "of db", files.Read(t, dirs.Alloc, "db/secrets/password"))
-	must.ErrorContains(t, New(dirs).WriteFile("local", nil, 0o644, nil), "there is a folder")
+	must.ErrorContains(t, New(dirs).WriteFile("local", nil, 0o644, nil), "there is a directory")
 }
 
 func TestATaskThatKeepsSwappingAFolder(t *testing.T) {

@@ -77,7 +77,7 @@ func (l Log) readableParts() ([]part, error) {
 	case err != nil:
 		return nil, err
 	case !folder.IsDir():
-		return nil, structs.ErrConflict.Withf("%s is no longer a folder", allocdir.LogsPath)
+		return nil, structs.ErrConflict.Withf("%s is no longer a directory", allocdir.LogsPath)
 	}
 	return l.parts()
 }

@@ -87,7 +87,7 @@ func TestSecretsStayOutOfErrorsAndNotes(t *testing.T) {
 			`fail (print "bad " $s)`:       "bad *",
 			`mustEnv $s`:                   "is not set",
 			`sockaddr $s`:                  "unknown function",
-			`file (print "../../" $s)`:     "leaves the allocation's folder",
+			`file (print "../../" $s)`:     "leaves the allocation's directory",
 			`executeTemplate $s`:           "no template",
 		} {
 			cases[`{{ $s := key "app/a" }}{{ `+body+` }}`] = want

@@ -92,7 +92,7 @@ func TestAServerThatLostItsStateDeletesNothing(t *testing.T) {
 	found, err := resolveNow(r.manager, "default", "data")
 	must.NoError(t, err)
 	must.Eq(t, fresh.Path, found.Path)
-	must.StrContains(t, r.put(structs.VolumeSpec{Name: "alias", NodeID: "n1", HostPath: fresh.Path}).Cause, "is the folder of volume")
+	must.StrContains(t, r.put(structs.VolumeSpec{Name: "alias", NodeID: "n1", HostPath: fresh.Path}).Cause, "is the directory of volume")
 
 	recovered := r.put(structs.VolumeSpec{Name: "recovered", NodeID: "n1", HostPath: old.Path})
 	must.Eq(t, structs.VolumeReady, recovered.State)

@@ -72,7 +72,7 @@ func (m *Manager) locate(e entry) (location, error) {
 	}
 	info, err := os.Stat(at.path())
 	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%s is not a folder", at.path())
+		err = fmt.Errorf("%s is not a directory", at.path())
 	}
 	return at, err
 }
@@ -83,7 +83,7 @@ func (m *Manager) locate(e entry) (location, error) {
 //
 // Its refusal is the same whether or not a path exists elsewhere on the host.
 func (m *Manager) locateRegistered(path string) (location, error) {
-	refusal := fmt.Errorf("%s is not a folder inside one of the node's static volumes; add a host_volume block that covers it to the node's configuration", path)
+	refusal := fmt.Errorf("%s is not a directory inside one of the node's static volumes; add a host_volume block that covers it to the node's configuration", path)
 	actual, err := filepath.EvalSymlinks(path)
 	if err != nil || !filepath.IsAbs(path) {
 		return location{}, refusal

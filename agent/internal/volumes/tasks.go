@@ -97,7 +97,7 @@ func (m *Manager) checkRegistration(v *structs.DynamicVolume, all []*structs.Dyn
 	}
 	for _, other := range all {
 		if !other.Registered() && sameFolder(found.path(), m.disk.volume(other.ID)) {
-			return fmt.Errorf("%s is the folder of volume %s; use that volume", v.HostPath, other.ID)
+			return fmt.Errorf("%s is the directory of volume %s; use that volume", v.HostPath, other.ID)
 		}
 	}
 	return nil

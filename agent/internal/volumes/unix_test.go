@@ -77,7 +77,7 @@ func TestOnlyAFolderInAStaticVolumeCanBeRegistered(t *testing.T) {
 	}
 	for _, path := range []string{outside, static + "/link", static + "/..", static + "/absent", "archive", r.dir, r.manager.disk.data} {
 		refused := register(path)
-		must.StrContains(t, refused.Cause, "not a folder inside one of the node's static volumes")
+		must.StrContains(t, refused.Cause, "not a directory inside one of the node's static volumes")
 		r.delete(refused.ID)
 	}
 
@@ -89,5 +89,5 @@ func TestOnlyAFolderInAStaticVolumeCanBeRegistered(t *testing.T) {
 	must.NoError(t, os.Rename(filepath.Dir(file), static+"/moved"))
 	must.NoError(t, os.Symlink(outside, filepath.Dir(file)))
 	_, err = resolveNow(r.manager, "default", "v")
-	must.ErrorContains(t, err, "not a folder inside")
+	must.ErrorContains(t, err, "not a directory inside")
 }

@@ -26,7 +26,7 @@ type tlsOptions struct {
 
 func (o *tlsOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.caCert, "ca-cert", "", "`FILE` of the authority to trust (default $DROVER_CACERT, or the system's)")
-	flags.StringVar(&o.caPath, "ca-path", "", "`FOLDER` of such files (default $DROVER_CAPATH)")
+	flags.StringVar(&o.caPath, "ca-path", "", "`DIR` of such files (default $DROVER_CAPATH)")
 	flags.StringVar(&o.cert, "client-cert", "", "`FILE` of a certificate to show the agent (default $DROVER_CLIENT_CERT)")
 	flags.StringVar(&o.key, "client-key", "", "`FILE` of its key (default $DROVER_CLIENT_KEY)")
 	flags.StringVar(&o.serverName, "tls-server-name", "", "`NAME` to expect in the agent's certificate (default $DROVER_TLS_SERVER_NAME)")

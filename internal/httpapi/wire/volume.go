@@ -52,7 +52,7 @@ func ToVolumeSpec(v *Volume) (structs.VolumeSpec, error) {
 	for _, given := range v.RequestedCapabilities {
 		c := convert.OrZero(given)
 		if c.AttachmentMode != "" && c.AttachmentMode != api.HostVolumeAttachmentModeFilesystem {
-			return spec, structs.ErrInvalid.Withf(`attachment_mode: a volume is a folder, so use "file-system", not %s`, fieldpath.Quote(c.AttachmentMode))
+			return spec, structs.ErrInvalid.Withf(`attachment_mode: a volume is a directory, so use "file-system", not %s`, fieldpath.Quote(c.AttachmentMode))
 		}
 		spec.AccessModes = append(spec.AccessModes, structs.AccessMode(c.AccessMode))
 	}

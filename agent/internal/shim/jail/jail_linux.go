@@ -54,7 +54,7 @@ const maxLinks = 255
 
 func (b *builder) build(spec Spec) error {
 	if info, err := os.Lstat(spec.Root); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s is not a folder", spec.Root)
+		return fmt.Errorf("%s is not a directory", spec.Root)
 	}
 	if err := bindRestricted(spec.Root, spec.Root, Mount{}); err != nil {
 		return err

@@ -32,7 +32,7 @@ func plainDir(path string) error {
 		return err
 	}
 	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s in the task's folder must be a folder, or not exist", path[1:])
+		return fmt.Errorf("%s in the task's directory must be a directory, or not exist", path[1:])
 	}
 	return nil
 }

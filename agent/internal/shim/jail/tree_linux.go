@@ -71,7 +71,7 @@ func (b *builder) makeMountPoint(path string, isDir bool) error {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir() != isDir:
-		return errors.New("one is a folder and the other is not")
+		return errors.New("one is a directory and the other is not")
 	case err == nil:
 		if root, err := os.Stat("/"); err != nil || os.SameFile(root, info) {
 			return errors.New("that is the task's root")
