@@ -28,7 +28,8 @@ func (t Target) Explain(err error) error {
 		return fmt.Errorf("no agent answers at %s: %w\n%s", t.ShownAddress(), failure.Err, t.cureForSilence())
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		if strings.Contains(failure.Err.Error(), "malformed HTTP") { // net/http has no type for this.
+		// net/http has no type for these. The second is for a greeting that came before the request was sent.
+		if text := failure.Err.Error(); strings.Contains(text, "malformed HTTP") || strings.HasPrefix(text, "readLoopPeekFailLocked: %!w(<nil>)") {
 			return fmt.Errorf("what answers at %s does not speak HTTP, and may be an agent's RPC port\nUse its HTTP address, whose port is %s by default",
 				t.ShownAddress(), defaultPort)
 		}
