@@ -81,7 +81,8 @@ func (s *session) listNodes(route string, page *paging, format recordFormat) err
 }
 
 func (s *session) listNodesWith(columns nodeColumns, route string, page *paging, format recordFormat) error {
-	nodes, meta, err := reader[[]*wire.NodeStub](s, route)(page.query(s))
+	query := page.query(s)
+	nodes, meta, err := reader[[]*wire.NodeStub](s, route)(query)
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (s *session) listNodesWith(columns nodeColumns, route string, page *paging,
 	}
 	rows, err := s.nodeTable(nodes, columns)
 	if err == nil {
-		s.out.List(rows, "No nodes. Add one with `drover agent -client -servers HOST -data-dir DIR`.")
+		s.out.List(rows, noneFor(query, "No nodes. Add one with `drover agent -client -servers HOST -data-dir DIR`."))
 	}
 	return err
 }
