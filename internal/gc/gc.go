@@ -116,7 +116,7 @@ func (s *sweep) job(key structs.JobKey) {
 func (s *sweep) allocs(job *structs.Job, allocs []*structs.Allocation) (ids []string) {
 	lineage, forerunners := retention.Lineage{Allocs: allocs}, map[string]bool{}
 	for _, alloc := range allocs {
-		if alloc.Finished() && !retention.Needs(job, s.state.Node(alloc.NodeID), alloc) {
+		if alloc.Finished() && !retention.Needs(job, s.state.Node(alloc.NodeID), alloc) && !retention.Attests(job, alloc) {
 			if s.older(alloc.FinishTime, s.config.EvalAge) {
 				ids = append(ids, alloc.ID)
 			}

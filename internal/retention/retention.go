@@ -23,6 +23,13 @@ func Needs(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool
 	return alloc.Next == "" && (alloc.Desired == structs.DesiredRun || alloc.Slot != structs.SlotClosed)
 }
 
+// Attests reports whether an allocation tells how a sysbatch job's run went on some node. The jobs
+// that depend on that one read it, even once the node is forgotten and no reconciler [Needs] it.
+func Attests(job *structs.Job, alloc *structs.Allocation) bool {
+	return FromThisRun(job, alloc) && job.Type == structs.JobTypeSysbatch && alloc.Next == "" &&
+		(alloc.Desired == structs.DesiredRun || alloc.Slot == structs.SlotAbandoned)
+}
+
 // AwaitsNode reports whether sysbatch work was cut off, and is to run again once its node takes placements.
 func AwaitsNode(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool {
 	return alloc.Job.Type == structs.JobTypeSysbatch && alloc.Slot == structs.SlotVacated && Needs(job, node, alloc)
