@@ -23,6 +23,9 @@ func (l *loader) checkListeners() {
 	l.fail(c.checkListener("HTTP", c.HTTP, c.TLS.HTTP))
 	if c.ServerEnabled {
 		l.fail(c.checkListener("RPC", c.RPC, c.TLS.RPC))
+		if c.RPC.Port != 0 && c.ListenAddr(c.RPC) == c.ListenAddr(c.HTTP) {
+			l.fail(fmt.Errorf("HTTP and RPC would both listen on %s; give ports.http and ports.rpc different values", c.ListenAddr(c.RPC)))
+		}
 	}
 }
 

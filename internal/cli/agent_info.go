@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
@@ -41,7 +42,8 @@ func (a *app) agentInfo() *cobra.Command {
 		}
 		if report.Health.Server != nil {
 			if err := s.readSelf(&report); err != nil {
-				s.warn("only its health is shown: " + s.explain(err).Error())
+				cause, _, _ := strings.Cut(s.explain(err).Error(), "\n")
+				s.warn("only its health is shown: " + cause)
 			}
 		}
 		if err := format.print(s.out, report, func() { s.out.Table(report.fields()) }); err != nil || healthy {

@@ -65,6 +65,8 @@ func unknownCommand(parent *cobra.Command, name string) error {
 	}
 	hint := suggest.Hint(name, names)
 	switch {
+	case slices.Contains(names, name):
+		return usagef("put -- after the command's words, not before %q", name)
 	case (name == "list" || name == "ls" || name == "info") && slices.Contains(names, "status") && !slices.Contains(names, "list"):
 		hint = ` (did you mean "status"?)`
 	case len(deeper) > 0:

@@ -77,7 +77,8 @@ func (t Target) explainRefusal(refusal api.UnexpectedResponseError) error {
 	case status == http.StatusTooManyRequests:
 		return fmt.Errorf("%s\nThe agent is too busy for this request; try again in a moment", reason)
 	case status == http.StatusServiceUnavailable && strings.HasSuffix(reason, "no stale answer either"):
-		return fmt.Errorf("%s\nAsk a server that has kept running, or start those that are missing; this one's log says which it cannot reach", reason)
+		return fmt.Errorf("%s\nAsk a server that has kept running, or start those that are missing; this one's log says which it cannot reach\n"+
+			"If their addresses have changed, restart one with -retry-join and the new ones", reason)
 	case status == http.StatusServiceUnavailable && strings.HasPrefix(reason, "No cluster leader"):
 		return fmt.Errorf("%s\nAn election takes seconds. If this lasts, see which servers are missing with `drover server members`, and read with -stale", reason)
 	case status == http.StatusServiceUnavailable:
