@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/shoenig/test/must"
@@ -18,6 +19,7 @@ type rig struct {
 	*server.Server
 	t      *testing.T
 	config server.Config
+	closed atomic.Bool
 }
 
 func start(t *testing.T, config server.Config) *rig {
@@ -25,7 +27,12 @@ func start(t *testing.T, config server.Config) *rig {
 	s, err := server.New(config)
 	must.NoError(t, err)
 	t.Cleanup(func() { must.NoError(t, s.Close()) })
-	return &rig{s, t, config}
+	return &rig{Server: s, t: t, config: config}
+}
+
+func (r *rig) Close() error {
+	defer r.closed.Store(true)
+	return r.Server.Close()
 }
 
 func (r *rig) restart() *rig {

@@ -87,8 +87,11 @@ func (c *cluster) restart(m *member) {
 func (c *cluster) carry(near net.Conn, to *member) {
 	defer near.Close()
 	c.mu.Lock()
-	address := to.RPCAddr()
+	address, closed := to.RPCAddr(), to.closed.Load()
 	c.mu.Unlock()
+	if closed { // Its port may have gone to a server of another test, which would then join this cluster.
+		return
+	}
 	far, err := net.Dial("tcp", address)
 	if err != nil {
 		return
