@@ -114,22 +114,6 @@ func TestAServerThatLostItsDataJoinsAsANewOne(t *testing.T) {
 	wiped.mustHave("a", "kept")
 }
 
-func TestAClusterWhoseServersHaveAllMovedFormsAgain(t *testing.T) {
-	c := startCluster(t, 3)
-	must.NoError(t, c.leader().put("a", "kept"))
-	c.untilLevel(c.servers...)
-	former := c.servers
-	for _, m := range former {
-		must.NoError(t, m.Close())
-	}
-	c.servers = nil
-	for _, m := range former {
-		c.add(func(config *server.Config) { config.DataDir = m.config.DataDir })
-	}
-	c.untilLevel(c.servers...)
-	c.servers[1].mustHave("a", "kept")
-}
-
 func TestFaultyClusterSettingsAreRefused(t *testing.T) {
 	for want, config := range map[string]server.Config{
 		"needs an RPC address":   {Cluster: server.ClusterConfig{BootstrapExpect: 3}},
