@@ -55,8 +55,11 @@ func (r *Replica) leadsIn(term uint64) bool {
 func (r *Replica) watchLeadership() {
 	changed := make(chan raft.Observation, 1) // One that is dropped is covered by the one that waits.
 	r.raft.RegisterObserver(raft.NewObserver(changed, false, func(o *raft.Observation) bool {
-		_, concerns := o.Data.(raft.LeaderObservation)
-		return concerns
+		switch o.Data.(type) {
+		case raft.LeaderObservation, raft.RaftState:
+			return true
+		}
+		return false
 	}))
 	r.updateLeadership()
 	r.running.Go(func() {
@@ -73,6 +76,11 @@ func (r *Replica) watchLeadership() {
 
 func (r *Replica) updateLeadership() {
 	address, id := r.raft.LeaderWithID()
+	// The last heartbeat of a leader that hands over can name it to its successor, and raft keeps
+	// that name for as long as the election lasts. With no quorum left, that is for ever.
+	if r.raft.State() == raft.Candidate {
+		address, id = "", ""
+	}
 	next, last := &Leadership{ID: string(id), configuredAddress: string(address), Since: time.Now()}, r.Leadership()
 	if id != "" {
 		next.term = r.raft.CurrentTerm()
