@@ -11,3 +11,6 @@ func (s *Server) RPCMethods() map[string]bool {
 
 // Fault returns why the server cannot add to its log, which [Server.Health] gives only in words.
 func (s *Server) Fault() error { return s.replica.Fault() }
+
+// CaughtUpOnce reports whether stale reads are allowed yet, without making one, which would catch up.
+func (s *Server) CaughtUpOnce() bool { return s.caughtUpOnce.Load() }

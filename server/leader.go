@@ -54,6 +54,7 @@ func (s *Server) beginTerm(office *replica.Office) *term {
 	if err := s.checkKeys(); err != nil { // Jobs that need no variable are no reason to stay down.
 		c.Logger.Error("some variables cannot be read", "cause", err)
 	}
+	s.caughtUpOnce.Store(true)
 	s.term.Store(t)
 	return t
 }

@@ -180,7 +180,7 @@ func (c *cluster) untilVoters(asked *member, voters ...*member) {
 	})
 }
 
-// untilLevel waits until the servers have the same state, byte for byte.
+// untilLevel waits until the servers have caught up by themselves, to the same state byte for byte.
 func (c *cluster) untilLevel(servers ...*member) {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), time.Minute)
@@ -189,6 +189,9 @@ func (c *cluster) untilLevel(servers ...*member) {
 		states := map[string]bool{}
 		for _, m := range servers {
 			must.NoError(c.t, m.AwaitLeader(ctx))
+			if !m.CaughtUpOnce() {
+				return false
+			}
 			var saved bytes.Buffer
 			must.NoError(c.t, m.state().Save(&saved))
 			states[saved.String()] = true

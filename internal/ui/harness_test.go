@@ -86,12 +86,21 @@ func (s *site) run(job *structs.Job) []*structs.Allocation {
 	return s.state().JobAllocations(job.Key())
 }
 
-// report has the nodes of some allocations say the same of each.
+// report has the nodes of some allocations say the same of each, and lets the scheduler act on it.
 func (s *site) report(allocs []*structs.Allocation, report structs.AllocReport) {
 	s.t.Helper()
 	for _, alloc := range allocs {
 		report.ID = alloc.ID
 		s.ok(s.ReportAllocations(s.t.Context(), testutil.Auth(alloc.NodeID), []structs.AllocReport{report}))
+		s.awaitDue(s.state().OpenEvaluations(alloc.Job.Key()))
+	}
+}
+
+func (s *site) awaitDue(evals []*structs.Evaluation) {
+	for _, eval := range evals {
+		if eval.Status == structs.EvalPending && eval.WaitUntil.IsZero() {
+			s.ok(s.AwaitEvaluation(s.t.Context(), eval.ID))
+		}
 	}
 }
 

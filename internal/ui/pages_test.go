@@ -231,9 +231,15 @@ func TestWithNoLeaderPagesShowWhatWasLastKnown(t *testing.T) {
 	alone := start()
 	peer := start(alone.RPCAddr())
 	must.NoError(t, alone.AwaitLeader(t.Context()))
+	_, _, err := alone.Jobs(t.Context(), structs.Wait{}) // It must have caught up once.
+	must.NoError(t, err)
 	must.NoError(t, peer.Close())
-	must.Wait(t, wait.InitialSuccess(wait.BoolFunc(func() bool { return alone.Leader() == "" }), wait.Timeout(time.Minute), wait.Gap(10*time.Millisecond)))
-	serve(t, httpapi.Config{Server: alone}).get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet").press("Dark").mustShow("no leader")
+	s := serve(t, httpapi.Config{Server: alone})
+	settled := func() bool { // The peer may have handed over a leadership that cannot last.
+		return alone.Leader() == "" && s.get("/ui/jobs").status == http.StatusOK && alone.Leader() == ""
+	}
+	must.Wait(t, wait.InitialSuccess(wait.BoolFunc(settled), wait.Timeout(time.Minute), wait.Gap(10*time.Millisecond)))
+	s.get("/ui/jobs").mustShow("The cluster has no leader", "No jobs yet").press("Dark").mustShow("no leader")
 }
 
 func TestAnAgentWithoutTheUISaysSo(t *testing.T) {
