@@ -33,7 +33,7 @@ func (s *session) followDrain(nodeID, label string, since uint64) error {
 	}
 	_, err = s.watchNodeAllocs(nodeID).until(func(allocs []*api.Allocation) bool {
 		v.show(allocs)
-		return !slices.ContainsFunc(allocs, isExiting)
+		return !slices.ContainsFunc(allocs, hasYetToExit)
 	})
 	if err == nil {
 		s.out.Linef("%s is drained. To use it again, run `drover node eligibility -enable %s`", label, s.id(nodeID))
@@ -82,6 +82,12 @@ func (v *drainView) show(allocs []*api.Allocation) {
 func isExiting(alloc *api.Allocation) bool {
 	return alloc.DesiredStatus != api.AllocDesiredStatusRun && !alloc.ClientTerminalStatus() &&
 		alloc.ClientStatus != api.AllocClientStatusUnknown
+}
+
+// hasYetToExit counts what a deadline has only marked, as the drain ends before the scheduler stops that.
+func hasYetToExit(alloc *api.Allocation) bool {
+	marked := alloc.DesiredTransition.ShouldMigrate() && !alloc.ClientTerminalStatus() && alloc.ClientStatus != api.AllocClientStatusUnknown
+	return marked || isExiting(alloc)
 }
 
 func drainNews(alloc *api.Allocation) string {
