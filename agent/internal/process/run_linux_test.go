@@ -70,12 +70,45 @@ func TestKilledShimLeavesNothingRunning(t *testing.T) {
 	})
 }
 
+// moveToSmallDisk returns the top of a disk that a task can soon fill.
+func (b *bench) moveToSmallDisk() string {
+	disk := b.TempDir()
+	testutil.Need(b, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64k") == nil, "the right to mount")
+	b.Cleanup(func() { must.NoError(b, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	b.layOut(disk)
+	return disk
+}
+
+// notesSoFar has every note of a run that has ended.
+func (b *bench) notesSoFar() (all string) {
+	for len(b.notes) > 0 {
+		all += <-b.notes + "\n"
+	}
+	return all
+}
+
+func TestNoteThatAnAgentDroppedReachesTheNext(t *testing.T) {
+	eachDriver(t, func(b *bench) {
+		b.moveToSmallDisk()
+		gate, note, stuck := b.fifo("gate"), b.task.Note, make(chan string)
+		b.task.Note = func(text string) {
+			stuck <- text
+			<-b.Context().Done()
+		}
+		b.start(shell("head -c 500000 /dev/zero; read go <local/gate"))
+		must.StrContains(b, <-stuck, "Output to stdout")
+
+		b.task.Note = note
+		run := b.attach()
+		must.NoError(b, os.WriteFile(gate, []byte("go\n"), 0))
+		must.Eq(b, driver.Exit{}, b.finish(run))
+		must.Eq(b, 1, strings.Count(b.notesSoFar(), "Output to stdout"))
+	})
+}
+
 func TestFullDiskIsNotedAndKeepsTheExit(t *testing.T) {
 	eachDriver(t, func(b *bench) {
-		disk := b.TempDir()
-		testutil.Need(b, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64k") == nil, "the right to mount")
-		b.Cleanup(func() { must.NoError(b, syscall.Unmount(disk, syscall.MNT_DETACH)) })
-		b.layOut(disk)
+		disk := b.moveToSmallDisk()
 		w, gate := b.witness(), b.fifo("gate")
 		run := b.start(shell("head -c 500000 /dev/zero; " + familyScript + "read go <local/gate; echo more >&2; exit 9"))
 		w.awaitFamily()
@@ -85,7 +118,7 @@ func TestFullDiskIsNotedAndKeepsTheExit(t *testing.T) {
 		must.NoError(b, os.WriteFile(gate, []byte("go\n"), 0))
 		w.awaitExtinction()
 		must.Eq(b, driver.Exit{Code: 9}, b.finish(b.attach()))
-		must.StrContains(b, <-b.notes, "Output to stderr")
+		must.StrContains(b, b.notesSoFar(), "Output to stderr")
 		must.FileContains(b, filepath.Join(b.task.StateDir, "shim.json"), `"Code":9`)
 
 		b.task.StateDir = filepath.Join(disk, "next")

@@ -127,6 +127,7 @@ func (h *Handle) listen(ctx context.Context, watch conn) bool {
 		if err != nil || h.settle(r) {
 			return err == nil
 		}
+		_ = watch.send(receipt{}) // without it, the notes are told again
 	}
 }
 

@@ -60,18 +60,26 @@ func (s *supervisor) dispatch(c conn, r request) (reply, error) {
 }
 
 func (s *supervisor) watch(c conn) (reply, error) {
-	gone := c.hungUp()
+	receipts := c.receipts()
+	var sent []string // and awaiting their receipt
 	err := c.send(reply{PID: os.Getpid(), Cgroup: s.Spec.Cgroup})
 	for err == nil {
+		unheard, added := s.notes.read()
+		if sent == nil && len(unheard) > 0 {
+			sent, err = unheard, c.send(reply{Notes: unheard})
+			continue
+		}
 		select {
-		case text := <-s.notes:
-			if err = c.send(reply{Notes: []string{text}}); err != nil {
-				s.note(text)
+		case <-added:
+		case _, listening := <-receipts:
+			if !listening {
+				return reply{}, nil
 			}
+			s.notes.strike(sent)
+			sent = nil
 		case <-s.over:
-			return reply{Exit: s.record.Exit, Notes: s.record.Notes}, nil
-		case <-gone:
-			return reply{}, nil
+			unheard, _ = s.notes.read()
+			return reply{Exit: s.record.Exit, Notes: without(unheard, sent)}, nil
 		}
 	}
 	return reply{}, err

@@ -13,9 +13,6 @@ import (
 	"github.com/drover-sched/drover/agent/driver"
 )
 
-// maxNotes is how many notes are kept while no agent listens.
-const maxNotes = 8
-
 // Any program that imports the agent can serve as a shim, with no help from its main.
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == shimName {
@@ -33,7 +30,7 @@ type supervisor struct {
 	output     output
 	first      *child
 
-	notes   chan string
+	notes   *notebook
 	over    chan struct{} // closed once record is final
 	serving sync.RWMutex  // read-locked by each request, so that none is cut short
 }
@@ -48,7 +45,7 @@ func supervise() int {
 	s := &supervisor{
 		recordFile: os.NewFile(recordFD, recordName),
 		family:     newFamily(),
-		notes:      make(chan string, maxNotes),
+		notes:      newNotebook(),
 		over:       make(chan struct{}),
 	}
 	parent := conn{pollable(parentFD)}
@@ -102,7 +99,7 @@ func (s *supervisor) begin() error {
 }
 
 func (s *supervisor) startTask() error {
-	files, err := s.output.open(s.Logs, s.note)
+	files, err := s.output.open(s.Logs, s.notes.add)
 	if err != nil {
 		return err
 	}
@@ -127,13 +124,6 @@ func (s *supervisor) abandon() {
 
 func (s *supervisor) save() error { return s.record.save(s.recordFile, !s.Ephemeral) }
 
-func (s *supervisor) note(text string) {
-	select {
-	case s.notes <- text:
-	default:
-	}
-}
-
 // await returns when nothing is left of the task.
 func (s *supervisor) await() driver.Exit {
 	var exit driver.Exit
@@ -152,14 +142,7 @@ func (s *supervisor) await() driver.Exit {
 // stays to tell each agent, until it does or the agent has deleted the record.
 func (s *supervisor) finish(exit driver.Exit) {
 	s.record.Exit = &exit
-	for more := true; more; {
-		select {
-		case text := <-s.notes:
-			s.record.Notes = append(s.record.Notes, text)
-		default:
-			more = false
-		}
-	}
+	s.record.Notes, _ = s.notes.read()
 	err := s.save()
 	close(s.over)
 	for ; err != nil && !isDeleted(s.recordFile); err = s.save() {
