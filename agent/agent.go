@@ -21,9 +21,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/drover-sched/drover/agent/driver"
@@ -152,10 +150,7 @@ func (a *Agent) connect() error {
 func (a *Agent) NodeID() string { return a.home.auth.ID }
 
 // Drivers names, in order, the drivers that can run tasks now.
-func (a *Agent) Drivers() []string {
-	statuses := a.self.node().Drivers
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(statuses)), func(name string) bool { return !statuses[name].Healthy })
-}
+func (a *Agent) Drivers() []string { return a.self.healthyDrivers() }
 
 // Close ends the agent and leaves its tasks running, for the next agent on the
 // DataDir to take over. Close the agent before its server.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,7 @@ type description struct {
 	log      hclog.Logger
 	current  atomic.Pointer[structs.Node]
 	changed  chan struct{}
+	hurried  bool // the agent started before every driver had answered
 
 	mu       sync.Mutex
 	statuses map[string]structs.DriverStatus
@@ -49,8 +51,24 @@ func describe(cfg Config, home *home, drivers map[string]driver.Driver) (*descri
 	if err := atomicfile.Load(d.metaFile, &d.dynamic); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("agent: the node's metadata: %w", err)
 	}
-	d.askDrivers(context.Background())
+	d.hurried = !d.askDrivers(context.Background(), callTimeout) // running tasks are waiting for their agent
+	d.warnIfDriverless()
 	return d, nil
+}
+
+func (d *description) warnIfDriverless() {
+	if len(d.healthyDrivers()) > 0 {
+		return
+	}
+	statuses := d.node().Drivers
+	for _, name := range slices.Sorted(maps.Keys(statuses)) {
+		d.log.Warn("a driver cannot run tasks", "driver", name, "cause", statuses[name].Description)
+	}
+}
+
+func (d *description) healthyDrivers() []string {
+	statuses := d.node().Drivers
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(statuses)), func(name string) bool { return !statuses[name].Healthy })
 }
 
 // node returns the latest description, which must not be changed.
@@ -84,13 +102,17 @@ func (d *description) publish(node *structs.Node) {
 }
 
 func (d *description) watchDrivers(ctx context.Context) {
+	if d.hurried {
+		d.askDrivers(ctx, driverPoll)
+	}
 	for backoff.Sleep(ctx, driverPoll) {
-		d.askDrivers(ctx)
+		d.askDrivers(ctx, driverPoll)
 	}
 }
 
-func (d *description) askDrivers(parent context.Context) {
-	ctx, cancel := context.WithTimeout(parent, callTimeout)
+// askDrivers reports whether they all answered in time.
+func (d *description) askDrivers(parent context.Context, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(parent, patience)
 	defer cancel()
 	var asking sync.WaitGroup
 	answers := map[string]*structs.DriverStatus{}
@@ -99,9 +121,13 @@ func (d *description) askDrivers(parent context.Context) {
 		answers[name] = answer
 		asking.Go(func() { *answer = each.Status(ctx) })
 	}
-	if asking.Wait(); parent.Err() != nil {
-		return
+	if asking.Wait(); parent.Err() == nil {
+		d.setStatuses(answers)
 	}
+	return ctx.Err() == nil
+}
+
+func (d *description) setStatuses(answers map[string]*structs.DriverStatus) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	statuses := map[string]structs.DriverStatus{}

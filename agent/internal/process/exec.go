@@ -21,6 +21,10 @@ import (
 
 const defaultUser = "nobody"
 
+// probeCPU gives the probe the weight of any other process. With less, a busy machine
+// starves it until it times out.
+const probeCPU = 1024
+
 // Exec is the exec driver.
 type Exec struct {
 	config   ExecConfig
@@ -165,7 +169,7 @@ func (d *Exec) probe(ctx context.Context, host cgroup.Host) error {
 	}
 	task := driver.Task{
 		Run: driver.Run{AllocID: "probe"}, StateDir: dir, Ephemeral: true, Note: func(string) {},
-		Limits: driver.Limits{CPU: 1, TotalCPU: 1, MemoryMB: 64, MemoryMaxMB: 64},
+		Limits: driver.Limits{CPU: probeCPU, TotalCPU: probeCPU, MemoryMB: 64, MemoryMaxMB: 64},
 	}
 	run, err := startConfined(ctx, host, task, spec)
 	if err != nil {
