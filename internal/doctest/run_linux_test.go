@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,10 @@ import (
 
 // patience only ends a test that has already failed.
 const patience = 2 * time.Minute
+
+// pagesAtOnce is more than t.Parallel would allow, as pages spend much of their time
+// waiting, but too few to starve their agents, or the tests of other packages.
+var pagesAtOnce = 4 * runtime.NumCPU()
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"drover": func() { os.Exit(cli.Main()) }})
@@ -44,12 +49,14 @@ func needSandbox(t *testing.T) {
 func TestCommandsWork(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
-	// Pages spend their time waiting, so they all run at once, which t.Parallel would not allow.
 	var running sync.WaitGroup
 	defer running.Wait()
+	turns := make(chan struct{}, pagesAtOnce)
 	for _, p := range manual(t) {
 		if slices.ContainsFunc(p.blocks, block.isRun) {
+			turns <- struct{}{}
 			running.Go(func() {
+				defer func() { <-turns }()
 				t.Run(filepath.Base(p.path), func(t *testing.T) {
 					output, err := runPage(t, p)
 					t.Log(output)
