@@ -1,8 +1,10 @@
 package httpapi
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/go-bexpr"
 
@@ -33,29 +35,49 @@ func parseFilter(expression string) (*filter, error) {
 	return &filter{evaluator}, nil
 }
 
-func (f *filter) matches(record any) (matches bool, err error) {
-	defer func() { // The library panics when some operators meet some types.
-		if cause := recover(); cause != nil {
-			err = structs.ErrInvalid.Withf("filter: an operator does not suit its field: %v", cause)
+// matches tries the shapes of a record in order, until the filter suits one.
+func matches[R any](f *filter, record R, shapes ...func(R) any) (bool, error) {
+	var faults []error
+	for _, shape := range shapes {
+		matches, err := f.evaluate(shape(record))
+		if err == nil {
+			return matches, nil
 		}
-	}()
-	if matches, err = f.evaluator.Evaluate(flatten(reflect.ValueOf(record)).Interface()); err != nil {
-		return false, filterFault(err, record)
+		faults = append(faults, err)
 	}
-	return matches, nil
+	var fields []string
+	for _, shape := range shapes {
+		fields = append(fields, fieldNames(shape(record))...)
+	}
+	return false, filterFault(faults, fields)
 }
 
+func (f *filter) evaluate(record any) (matches bool, err error) {
+	defer func() { // The library panics when some operators meet some types.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("an operator does not suit its field: %v", cause)
+		}
+	}()
+	return f.evaluator.Evaluate(flatten(reflect.ValueOf(record)).Interface())
+}
+
+// missingField reads the library's error, which has no type.
 var missingField = regexp.MustCompile(`at part (\d+): couldn't find key: struct field with name "(\w{1,100})"`)
 
-// filterFault rewords the library's error for a field that does not exist.
-func filterFault(err error, record any) error {
-	found := missingField.FindStringSubmatch(err.Error())
-	if found == nil {
-		return structs.ErrInvalid.Withf("filter: %.500s", err.Error())
+// filterFault words what went wrong with each shape of a record, given the fields of them all.
+func filterFault(faults []error, fields []string) error {
+	var elsewhere []string // fields that only another shape has
+	for _, fault := range faults {
+		switch found := missingField.FindStringSubmatch(fault.Error()); {
+		case found == nil:
+			return structs.ErrInvalid.Withf("filter: %.500s", fault.Error())
+		case found[1] != "0":
+			return structs.ErrInvalid.Withf("filter: there is no field %q", found[2])
+		case !slices.Contains(fields, found[2]):
+			return structs.ErrInvalid.Withf("filter: there is no field %q%s", found[2], suggest.Hint(found[2], fields))
+		default:
+			elsewhere = append(elsewhere, found[2])
+		}
 	}
-	hint := ""
-	if isOutermost := found[1] == "0"; isOutermost {
-		hint = suggest.Hint(found[2], fieldNames(record))
-	}
-	return structs.ErrInvalid.Withf("filter: there is no field %q%s", found[2], hint)
+	return structs.ErrInvalid.Withf("filter: the fields %q cannot be used together, as one is of the list's entries and one of the whole record", elsewhere)
 }

@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"iter"
-	"strings"
 
 	"github.com/drover-sched/drover/state"
 )
@@ -90,15 +89,7 @@ func (l listing[K, R]) each(c *call, q listQuery, visit func(K, R) bool) error {
 
 func (l listing[K, R]) matches(f *filter, record R) (bool, error) {
 	if l.whole == nil {
-		return f.matches(l.entry(record))
+		return matches(f, record, l.entry)
 	}
-	matches, err := f.matches(l.whole(record))
-	if err == nil {
-		return matches, nil
-	}
-	matches, inEntry := f.matches(l.entry(record))
-	if inEntry == nil || strings.Contains(inEntry.Error(), "did you mean") {
-		return matches, inEntry
-	}
-	return false, err
+	return matches(f, record, l.whole, l.entry)
 }
