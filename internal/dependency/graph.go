@@ -7,8 +7,7 @@ import (
 	"github.com/drover-sched/drover/structs"
 )
 
-// Graph is which jobs depend on which, leaving out those that are stopped. Submissions
-// are checked for cycles, but an automatic revert is not, so a search must survive one. The zero value is empty.
+// Graph is which jobs depend on which, leaving out those that are stopped. The zero value is empty.
 type Graph struct {
 	needs      map[structs.JobKey][]structs.Dependency
 	dependents map[structs.JobKey]int  // how many edges lead to each job

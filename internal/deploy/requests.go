@@ -40,8 +40,8 @@ func Promotable(d *structs.Deployment, groups []string) ([]string, error) {
 }
 
 // Rollback returns the version that a job's failed current one reverts to, or
-// nil, and the words that this adds to the outcome.
-func Rollback(history []structs.JobVersion) (target *structs.Job, outcome string) {
+// nil, and the words that this adds to the outcome. check may refuse that version.
+func Rollback(history []structs.JobVersion, check func(*structs.Job) error) (target *structs.Job, outcome string) {
 	failed := history[0].Job
 	i := slices.IndexFunc(history, func(v structs.JobVersion) bool {
 		return v.Stable && !v.Job.Stop && (v.Job != failed || failed.Rollback)
@@ -52,6 +52,9 @@ func Rollback(history []structs.JobVersion) (target *structs.Job, outcome string
 	stable := history[i].Job
 	if stable.SameSpec(failed) { // It would fail the same way for ever.
 		return nil, fmt.Sprintf(" - not rolling back to stable job version %d as current job has same specification", stable.Version)
+	}
+	if err := check(stable); err != nil {
+		return nil, fmt.Sprintf(" - not rolling back to stable job version %d: %v", stable.Version, err)
 	}
 	return stable, fmt.Sprintf(" - rolling back to job version %d", stable.Version)
 }

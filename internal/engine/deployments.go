@@ -42,7 +42,7 @@ func (e *Engine) failDeployment(d *structs.Deployment, outcome string, revert bo
 	var target *structs.Job
 	if revert {
 		var more string
-		target, more = deploy.Rollback(e.state.JobHistory(d.Job))
+		target, more = deploy.Rollback(e.state.JobHistory(d.Job), e.checkNeeds)
 		outcome += more
 	}
 	commands = append(commands, state.SetDeploymentStatus{ID: d.ID, Status: structs.DeploymentFailed, Outcome: outcome})

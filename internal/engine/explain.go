@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func (e *Engine) jobInQuestion(q *Question) (*structs.Job, error) {
 // addVersions adds those that a suggestion could submit.
 func (e *Engine) addVersions(c *explain.Case, job *structs.Job) {
 	accepted := func(next *structs.Job) *explain.Subject {
-		if cmp.Or(e.checkPlace(next), e.dependencies.CheckCycle(next)) != nil {
+		if e.checkNeeds(next) != nil {
 			return nil
 		}
 		return e.subject(next, nil)

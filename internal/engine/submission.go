@@ -64,7 +64,7 @@ func checkEvalPriority(priority int) error {
 // would be current: a new one, or the one there is if nothing has changed.
 func (e *Engine) admit(s *Submission) (job *structs.Job, warnings []structs.Problem, err error) {
 	job, current := s.job, e.state.Job(s.job.Key())
-	if err := cmp.Or(e.checkPlace(job), checkModifyIndex(current, s.options.IfModifyIndex), e.dependencies.CheckCycle(job)); err != nil {
+	if err := cmp.Or(e.checkNeeds(job), checkModifyIndex(current, s.options.IfModifyIndex)); err != nil {
 		return nil, nil, err
 	}
 	warnings = append(slices.Clip(s.warnings), e.burstWarning(job)...)
@@ -96,6 +96,11 @@ func kindOf(job *structs.Job) string {
 		return "periodic " + string(job.Type)
 	}
 	return string(job.Type)
+}
+
+// checkNeeds refuses a version that the cluster, as it now is, could never run.
+func (e *Engine) checkNeeds(job *structs.Job) error {
+	return cmp.Or(e.checkPlace(job), e.dependencies.CheckCycle(job))
 }
 
 // checkPlace checks that the region, namespace and pool that a job names exist.

@@ -139,7 +139,7 @@ func (e *Engine) RevertJob(req structs.RevertRequest) (structs.Receipt, error) {
 	case req.IfVersion != nil && *req.IfVersion != current.Version:
 		err = structs.ErrConflict.Withf("job %q is at version %d, not %d", current.ID, current.Version, *req.IfVersion)
 	default:
-		err = cmp.Or(e.checkJobsAccepted(), e.checkPlace(earlier.Job), e.dependencies.CheckCycle(earlier.Job))
+		err = cmp.Or(e.checkJobsAccepted(), e.checkNeeds(earlier.Job))
 	}
 	if err != nil {
 		return structs.Receipt{}, err
