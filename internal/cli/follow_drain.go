@@ -80,21 +80,24 @@ func (v *drainView) show(allocs []*api.Allocation) {
 }
 
 func isExiting(alloc *api.Allocation) bool {
-	return alloc.DesiredStatus != api.AllocDesiredStatusRun && !alloc.ClientTerminalStatus() &&
-		alloc.ClientStatus != api.AllocClientStatusUnknown
+	return alloc.DesiredStatus != api.AllocDesiredStatusRun && isHeardFrom(alloc)
 }
 
 // hasYetToExit counts what a deadline has only marked, as the drain ends before the scheduler stops that.
 func hasYetToExit(alloc *api.Allocation) bool {
-	marked := alloc.DesiredTransition.ShouldMigrate() && !alloc.ClientTerminalStatus() && alloc.ClientStatus != api.AllocClientStatusUnknown
-	return marked || isExiting(alloc)
+	return alloc.DesiredTransition.ShouldMigrate() && isHeardFrom(alloc) || isExiting(alloc)
+}
+
+// isHeardFrom reports whether an allocation has yet to end, on a node that can say when it does.
+func isHeardFrom(alloc *api.Allocation) bool {
+	return !alloc.ClientTerminalStatus() && alloc.ClientStatus != api.AllocClientStatusUnknown
 }
 
 func drainNews(alloc *api.Allocation) string {
 	switch kind := valueOf(valueOf(alloc.Job).Type); {
 	case alloc.ClientStatus == api.AllocClientStatusComplete:
 		return "has exited"
-	case alloc.ClientTerminalStatus() || alloc.ClientStatus == api.AllocClientStatusUnknown:
+	case !isHeardFrom(alloc):
 		return "is " + alloc.ClientStatus
 	case isExiting(alloc):
 		return words.Aside("is stopping", alloc.DesiredDescription)

@@ -4,6 +4,7 @@ package dependency
 import (
 	"slices"
 
+	"github.com/drover-sched/drover/internal/retention"
 	"github.com/drover-sched/drover/state"
 	"github.com/drover-sched/drover/structs"
 )
@@ -81,7 +82,7 @@ func needed(job *structs.Job, group *structs.Group, counted structs.GroupSummary
 func enough(view *state.View, job *structs.Job, until structs.Milestone, wanted map[string]int) bool {
 	for _, alloc := range view.JobAllocations(job.Key()) {
 		switch {
-		case alloc.Job.CreateIndex != job.CreateIndex || alloc.Job.Version < job.StartVersion:
+		case !retention.FromThisRun(job, alloc):
 		case gotThere(job, alloc, until):
 			wanted[alloc.Group]--
 		case job.Type.PerNode() && until != structs.UntilStarted && lags(alloc, until):
@@ -112,5 +113,5 @@ func lags(alloc *structs.Allocation, until structs.Milestone) bool {
 	if until == structs.UntilHealthy {
 		return alloc.Live()
 	}
-	return alloc.Next == "" && (alloc.Desired == structs.DesiredRun || alloc.Slot == structs.SlotAbandoned)
+	return retention.IsLastWord(alloc)
 }

@@ -63,16 +63,14 @@ func ofDead(view *state.View, job *structs.Job, summary *structs.JobSummary) Out
 	wantsWork := slices.ContainsFunc(job.Groups, func(g *structs.Group) bool { return g.Count > 0 })
 	// The counts settle most batch work. If they are mixed, only the allocations tell whether each failure was made good.
 	switch isBatch := job.Type.RunsOnce() && !job.Type.PerNode(); {
-	case complete+failed == 0 && wantsWork: // No node suited a sysbatch job, or a wait for another job timed out.
-		return Failed
-	case complete+failed == 0:
-		return Dead
-	case isBatch && failed == 0:
+	case isBatch && failed == 0 && complete > 0:
 		return Complete
-	case isBatch && complete == 0:
+	case isBatch && complete == 0 && failed > 0:
 		return Failed
 	case !wantsWork:
 		return Dead
+	case complete+failed == 0: // No node suited a sysbatch job, or a wait for another job timed out.
+		return Failed
 	case dependency.Check(view, job.Key(), structs.UntilComplete).Met:
 		return Complete
 	}

@@ -26,8 +26,12 @@ func Needs(job *structs.Job, node *structs.Node, alloc *structs.Allocation) bool
 // Attests reports whether an allocation tells how a sysbatch job's run went on some node. The jobs
 // that depend on that one read it, even once the node is forgotten and no reconciler [Needs] it.
 func Attests(job *structs.Job, alloc *structs.Allocation) bool {
-	return FromThisRun(job, alloc) && job.Type == structs.JobTypeSysbatch && alloc.Next == "" &&
-		(alloc.Desired == structs.DesiredRun || alloc.Slot == structs.SlotAbandoned)
+	return FromThisRun(job, alloc) && job.Type == structs.JobTypeSysbatch && IsLastWord(alloc)
+}
+
+// IsLastWord reports whether a per-node allocation stands for its node: nothing has replaced it, nor taken it off.
+func IsLastWord(alloc *structs.Allocation) bool {
+	return alloc.Next == "" && (alloc.Desired == structs.DesiredRun || alloc.Slot == structs.SlotAbandoned)
 }
 
 // AwaitsNode reports whether sysbatch work was cut off, and is to run again once its node takes placements.

@@ -64,7 +64,7 @@ func BenchmarkManyJobs(b *testing.B) {
 
 func (s *site) measure(b *testing.B, namesAndPaths [][2]string) {
 	for _, eval := range s.state().Evaluations("", 0) { // The scheduler must be done with the setup.
-		s.awaitDue([]*structs.Evaluation{eval})
+		s.awaitDue(eval)
 	}
 	for _, page := range namesAndPaths {
 		b.Run(page[0], func(b *testing.B) {

@@ -92,11 +92,11 @@ func (s *site) report(allocs []*structs.Allocation, report structs.AllocReport) 
 	for _, alloc := range allocs {
 		report.ID = alloc.ID
 		s.ok(s.ReportAllocations(s.t.Context(), testutil.Auth(alloc.NodeID), []structs.AllocReport{report}))
-		s.awaitDue(s.state().OpenEvaluations(alloc.Job.Key()))
+		s.awaitDue(s.state().OpenEvaluations(alloc.Job.Key())...)
 	}
 }
 
-func (s *site) awaitDue(evals []*structs.Evaluation) {
+func (s *site) awaitDue(evals ...*structs.Evaluation) {
 	for _, eval := range evals {
 		if eval.Status == structs.EvalPending && eval.WaitUntil.IsZero() {
 			s.ok(s.AwaitEvaluation(s.t.Context(), eval.ID))
