@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -26,6 +25,9 @@ type agentCommand struct {
 	inputs  *jobInputs
 	logger  hclog.Logger
 	hangups chan os.Signal // nil with -dev
+
+	asJSON     bool
+	forProgram *output.Printer // standard output, with -json
 }
 
 func (a *app) agent() *cobra.Command {
@@ -43,6 +45,7 @@ With -dev, it also runs the job files that it is given, and says where they answ
 	}
 	addAgentFlags(cmd.Flags(), &c.sources)
 	c.inputs = addVariableFlags(cmd)
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print the agent's addresses as a line of JSON once it is up, and log all else in JSON")
 	return cmd
 }
 
@@ -117,42 +120,4 @@ func (c *agentCommand) serve(ctx context.Context, d *daemon.Daemon, jobs []*jobF
 			return err
 		}
 	}
-}
-
-func (c *agentCommand) printBanner(config *agentconfig.Config, d *daemon.Daemon) {
-	fields := &output.Table{}
-	fields.Field("  HTTP", d.URL())
-	if d.Server != nil && !config.API.NoUI {
-		fields.Field("  Web UI", d.URL()+"/ui")
-	}
-	if d.Server != nil {
-		fields.Field("  RPC", d.Server.RPCAddr())
-	} else {
-		fields.Field("  Server", strings.Join(config.Servers, ", "))
-	}
-	fields.Field("  TLS", describeTLS(config.TLS))
-	if d.Node != nil {
-		fields.Field("  Node", d.Node.NodeID())
-		fields.Field("  Drivers", cmp.Or(strings.Join(d.Node.Drivers(), ", "), "none"))
-	}
-	fields.Field("  Data", cmp.Or(config.DataDir, "not kept"))
-	c.out.Linef("Drover v%s is running. Stop it with Ctrl-C.", version.Current().Version)
-	c.out.Table(fields)
-	if d.Node != nil && len(d.Node.Drivers()) == 0 {
-		c.warn(`this node can run no tasks: start Docker or Podman, run as root for exec, or configure plugin "raw_exec" { config { enabled = true } }`)
-	}
-}
-
-// describeTLS returns "" if there is none.
-func describeTLS(config agentconfig.TLSConfig) string {
-	var uses []string
-	if config.VerifyHTTPSClient {
-		uses = append(uses, "mutual on HTTP")
-	} else if config.HTTP {
-		uses = append(uses, "on HTTP")
-	}
-	if config.RPC {
-		uses = append(uses, "mutual on RPC")
-	}
-	return strings.Join(uses, ", ")
 }

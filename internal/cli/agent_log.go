@@ -10,14 +10,30 @@ import (
 )
 
 // startLog has a log in JSON take the command's own warnings and errors too, so
-// that every line of standard error is JSON.
+// that every line of standard error is JSON. With -json, it takes the account for people as well.
 func (c *agentCommand) startLog(config *agentconfig.Config) {
-	options := hclog.LoggerOptions{Output: c.err, Level: config.LogLevel, JSONFormat: config.LogJSON, IncludeLocation: config.LogLocation}
+	options := hclog.LoggerOptions{Output: c.err, Level: config.LogLevel, JSONFormat: config.LogJSON || c.asJSON, IncludeLocation: config.LogLocation}
 	c.logger = hclog.New(&options)
-	if config.LogJSON {
-		options.Level, options.IncludeLocation = hclog.Warn, false // As text, they are printed at any level.
-		c.err = output.New(remarks{hclog.New(&options)})
+	if !options.JSONFormat {
+		return
 	}
+	options.Level, options.IncludeLocation = hclog.Info, false // As text, they are printed at any level.
+	own := hclog.New(&options)
+	if c.err = output.New(remarks{own}); c.asJSON {
+		c.forProgram, c.out = c.out, output.New(account{own})
+	}
+}
+
+// account logs each line that is printed for people.
+type account struct{ logger hclog.Logger }
+
+func (a account) Write(text []byte) (int, error) {
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); line != "" {
+			a.logger.Info(line)
+		}
+	}
+	return len(text), nil
 }
 
 // remarks logs what [app.warn] and [app.printError] print.

@@ -16,6 +16,7 @@ type execCommand struct {
 	task       *taskChoice
 	input, tty bool
 	escape     string
+	asJSON     *bool
 }
 
 func (a *app) allocExec() *cobra.Command {
@@ -28,14 +29,14 @@ On a terminal the command gets one too. Typing ~. at the start of a line then en
 		Example: "  drover alloc exec -task server 5f3a /bin/sh\n  drover alloc exec -job web cat local/app.conf",
 		Args:    func(cmd *cobra.Command, args []string) error { return takes(2, len(args))(cmd, args) },
 	}
-	c, flags := &execCommand{task: taskFlag(cmd, "`NAME` of the task, if there are several")}, cmd.Flags()
+	c, flags := &execCommand{task: taskFlag(cmd, "`NAME` of the task, if there are several"), asJSON: linesFlag(cmd)}, cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.BoolVar(&c.input, "i", true, "pass standard input on; -i=false gives the command none")
 	flags.BoolVar(&c.tty, "t", false, "give the command a terminal (default: if this is run on one)")
 	flags.StringVar(&c.escape, "e", "~", "the escape `CHARACTER` on a terminal, or none (default ~)")
 	return a.onAlloc(cmd, func(s *session, alloc *api.Allocation, args []string) error {
 		if !flags.Changed("t") {
-			c.tty = c.input && s.out.IsTerminal() && terminal.Is(s.process.Stdin)
+			c.tty = c.input && !*c.asJSON && s.out.IsTerminal() && terminal.Is(s.process.Stdin)
 		}
 		// They are taken as typed, since doubleDashes has made "sh --c" of "sh -c".
 		command := s.process.Args[len(s.process.Args)-len(args):]
@@ -49,6 +50,8 @@ On a terminal the command gets one too. Typing ~. at the start of a line then en
 			return usagef("%q is not a command; flags go before the allocation", command[0])
 		case c.tty && !c.input:
 			return usagef("-t needs -i")
+		case c.tty && *c.asJSON:
+			return usagef("give -json or -t, not both")
 		case len(c.escape) != 1 && c.escape != "none":
 			return usagef(`-e takes one ASCII character, or "none"`)
 		}
@@ -67,10 +70,10 @@ func (c *execCommand) run(s *session, alloc *api.Allocation, command []string) e
 	if c.input {
 		stdin = s.process.Stdin
 	}
-	stdout, stderr := s.out.Verbatim(), s.err.Verbatim()
+	to := s.taskStreams(*c.asJSON)
 	var sizes <-chan api.TerminalSize
 	if c.tty {
-		stdout, stderr, sizes = s.process.Stdout, s.process.Stderr, terminal.WatchSize(ctx, s.process.Stdout, s.process.Stdin)
+		to.stdout, to.stderr, sizes = s.process.Stdout, s.process.Stderr, terminal.WatchSize(ctx, s.process.Stdout, s.process.Stdin)
 		restore, err := terminal.MakeRaw(s.process.Stdin)
 		if err != nil {
 			return err
@@ -80,11 +83,21 @@ func (c *execCommand) run(s *session, alloc *api.Allocation, command []string) e
 			stdin = terminal.WatchEscape(stdin, c.escape[0], func() { leave(errors.New("the session was ended from the keyboard")) })
 		}
 	}
-	code, err := s.client.Allocations().Exec(ctx, alloc, task, c.tty, command, stdin, watched{stdout, leave}, watched{stderr, leave}, sizes, s.query())
-	switch {
-	case ctx.Err() != nil:
+	code, err := s.client.Allocations().Exec(ctx, alloc, task, c.tty, command, stdin, watched{to.stdout, leave}, watched{to.stderr, leave}, sizes, s.query())
+	if ctx.Err() != nil { // The client may still be writing.
 		return context.Cause(ctx)
-	case err == nil && code != 0:
+	} else if err != nil {
+		return err
+	}
+	return c.finish(s, to, code)
+}
+
+func (c *execCommand) finish(s *session, to taskStreams, code int) error {
+	err := to.flush()
+	if err == nil && *c.asJSON {
+		err = s.out.JSONLine(struct{ ExitCode int }{code})
+	}
+	if err == nil && code != 0 {
 		return exitCode(code)
 	}
 	return err

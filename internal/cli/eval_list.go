@@ -18,6 +18,7 @@ func (a *app) evalList() *cobra.Command {
 	format, flags := addRecordFormat(cmd), cmd.Flags()
 	job := flags.String("job", "", "only those of the job with this `ID`")
 	status := flags.String("status", "", "only those of this `STATUS`: pending, blocked, complete, failed or canceled")
+	count := flags.Bool("count", false, "print only how many there are")
 	page := addPaging(cmd)
 	return a.remote(cmd, func(s *session, _ []string) error {
 		if *status != "" {
@@ -28,6 +29,9 @@ func (a *app) evalList() *cobra.Command {
 		}
 		query := page.query(s)
 		query.Params = map[string]string{"job": s.jobToFilterBy(*job), "status": *status}
+		if *count {
+			return s.countEvals(query, format)
+		}
 		evals, meta, err := s.evalsAt("/v1/evaluations")(query)
 		if err != nil {
 			return err
@@ -40,6 +44,15 @@ func (a *app) evalList() *cobra.Command {
 		s.out.List(s.evalTable(evals), noneFor(query, "No evaluations"))
 		return nil
 	})
+}
+
+func (s *session) countEvals(query *api.QueryOptions, format recordFormat) error {
+	var reply struct{ Count int }
+	if _, err := s.client.Raw().Query("/v1/evaluations/count", &reply, query); err != nil {
+		return err
+	}
+	s.doubtNamespace(reply.Count)
+	return format.print(s.out, reply, func() { s.out.Linef("%d", reply.Count) })
 }
 
 func (s *session) evalTable(evals []*wire.Evaluation) *output.Table {

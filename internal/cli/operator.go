@@ -15,7 +15,7 @@ func (a *app) operator() *cobra.Command {
 		group("raft", "Inspect and change raft's members", "  drover operator raft list-peers",
 			a.listPeers(), a.removeServer("remove-peer", "  drover operator raft remove-peer s3"), a.transferLeadership(), a.operatorRecover()),
 		group("autopilot", "Inspect the servers' health", "  drover operator autopilot health", a.autopilotHealth()),
-		a.operatorScheduler(), a.operatorSnapshot(), a.operatorMetrics(), a.operatorProfile())
+		a.operatorScheduler(), a.operatorSnapshot(), a.operatorMetrics(), a.operatorProfile(), a.operatorAPI())
 }
 
 func (a *app) listPeers() *cobra.Command {

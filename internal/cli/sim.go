@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -41,9 +42,7 @@ func (a *app) simFuzz() *cobra.Command {
 		}
 		result, err := sim.Fuzz(cmd.Context(), config)
 		if violation, broken := errors.AsType[*sim.Violation](err); broken {
-			a.out.Linef("# Save this, and replay it with: drover sim run -seed %d FILE", violation.Seed)
-			fmt.Fprintln(a.out, strings.Join(violation.Script, "\n"))
-			return fmt.Errorf("seed %d: %w", violation.Seed, err)
+			return cmp.Or(a.printViolation(result, violation, *asJSON), fmt.Errorf("seed %d: %w", violation.Seed, err))
 		}
 		if err != nil {
 			return fmt.Errorf("stopped after %d runs that held: %w", result.Runs, err)
@@ -54,6 +53,18 @@ func (a *app) simFuzz() *cobra.Command {
 		return a.printCoverage(config.Seed, result)
 	}
 	return cmd
+}
+
+func (a *app) printViolation(result sim.FuzzResult, violation *sim.Violation, asJSON bool) error {
+	if asJSON {
+		return a.out.JSON(struct {
+			sim.FuzzResult
+			Violation *sim.Violation
+		}{result, violation})
+	}
+	a.out.Linef("# Save this, and replay it with: drover sim run -seed %d FILE", violation.Seed)
+	_, err := fmt.Fprintln(a.out, strings.Join(violation.Script, "\n"))
+	return err
 }
 
 func (a *app) printCoverage(seed uint64, result sim.FuzzResult) error {
@@ -72,18 +83,44 @@ func (a *app) simRun() *cobra.Command {
 		Example: "  drover sim run drain.txt",
 		Args:    takes(1, 1),
 	}
-	config := sim.Config{Trace: a.out}
-	cmd.Flags().Uint64Var(&config.Seed, "seed", 1, "the seed `N` of the IDs (default 1)")
+	seed := cmd.Flags().Uint64("seed", 1, "the seed `N` of the IDs (default 1)")
+	asJSON := cmd.Flags().Bool("json", false, "print the Trace, and any Violation, as JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name, text, err := a.readText(args[0])
 		if err != nil {
 			return err
 		}
-		if err := sim.Replay(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n"), config); err != nil {
+		replay := a.replayForPeople
+		if *asJSON {
+			replay = a.replayAsJSON
+		}
+		if err := replay(splitLines(string(text)), *seed); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		a.out.Linef("Every invariant held.")
 		return nil
 	}
 	return cmd
 }
+
+func (a *app) replayForPeople(script []string, seed uint64) error {
+	err := sim.Replay(script, sim.Config{Seed: seed, Trace: a.out})
+	if err == nil {
+		a.out.Linef("Every invariant held.")
+	}
+	return err
+}
+
+func (a *app) replayAsJSON(script []string, seed uint64) error {
+	var trace strings.Builder
+	err := sim.Replay(script, sim.Config{Seed: seed, Trace: &trace})
+	violation, broken := errors.AsType[*sim.Violation](err)
+	if err != nil && !broken {
+		return err
+	}
+	return cmp.Or(a.out.JSON(struct {
+		Trace     []string
+		Violation *sim.Violation `json:",omitempty"`
+	}{splitLines(trace.String()), violation}), err)
+}
+
+func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }

@@ -66,17 +66,9 @@ func TestEachCommandHasHelpAndExamplesThatParse(t *testing.T) {
 	})
 }
 
-func TestEachCommandPrintsJSONOrHasAReason(t *testing.T) {
-	reasons := map[string]string{
-		"agent":      "its output is a log, which has -log-json",
-		"alloc exec": "its output is the command's own",
-		"alloc logs": "its output is the task's own",
-		"completion": "its output is a script",
-		"sim run":    "its output is a trace, in the scripts' own language",
-	}
+func TestEachCommandPrintsJSON(t *testing.T) {
 	eachCommand(new(app).root(), func(cmd *cobra.Command) {
-		flag := cmd.Flags().Lookup("json")
-		_, excused := reasons[commandName(cmd)]
-		must.Eq(t, !excused && !cmd.HasSubCommands(), flag != nil && !flag.Hidden, must.Sprint(cmd.CommandPath()))
+		flag, printsScript := cmd.Flags().Lookup("json"), cmd.Name() == "completion"
+		must.Eq(t, !printsScript && !cmd.HasSubCommands(), flag != nil && !flag.Hidden, must.Sprint(cmd.CommandPath()))
 	})
 }
