@@ -1,0 +1,11 @@
+package volumes
+
+import (
+	"testing"
+
+	"github.com/drover-sched/drover/internal/testutil/stored"
+)
+
+func TestEveryStoredFieldStillReads(t *testing.T) {
+	stored.Check(t, stored.Records{"volume": entry{}})
+}
