@@ -90,15 +90,11 @@ func (b *bench) notesSoFar() (all string) {
 func TestNoteThatAnAgentDroppedReachesTheNext(t *testing.T) {
 	eachDriver(t, func(b *bench) {
 		b.moveToSmallDisk()
-		gate, note, stuck := b.fifo("gate"), b.task.Note, make(chan string)
-		b.task.Note = func(text string) {
-			stuck <- text
-			<-b.Context().Done()
-		}
-		b.start(shell("head -c 500000 /dev/zero; read go <local/gate"))
-		must.StrContains(b, <-stuck, "Output to stdout")
+		gate := b.fifo("gate")
+		leaving := b.start(shell("head -c 500000 /dev/zero; read go <local/gate"))
+		must.StrContains(b, <-b.notes, "Output to stdout")
+		leaving.Detach()
 
-		b.task.Note = note
 		run := b.attach()
 		must.NoError(b, os.WriteFile(gate, []byte("go\n"), 0))
 		must.Eq(b, driver.Exit{}, b.finish(run))

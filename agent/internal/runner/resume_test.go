@@ -4,9 +4,11 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +33,35 @@ func TestNextRunnerFindsTheTaskAndItsExit(t *testing.T) {
 	must.FileContains(t, filepath.Join(r.Dir().Path, "alloc/logs/main.stdout.0"), "before\nafter\n")
 	must.Eq(t, 1, h.times("up"))
 	must.SliceEmpty(t, r.Dir().Runs())
+}
+
+// repeater notes at each Attach all that it ever has, and one thing more.
+type repeater struct {
+	driver.Driver
+	attaches int
+}
+
+func (d *repeater) Attach(ctx context.Context, task driver.Task) (driver.Handle, error) {
+	d.attaches++
+	for i := range d.attaches {
+		task.Note(fmt.Sprint("note ", i))
+	}
+	return d.Driver.Attach(ctx, task)
+}
+
+func TestNoteThatADriverRepeatsIsOneEvent(t *testing.T) {
+	h := newHarness(t)
+	h.driver = &repeater{Driver: h.driver}
+	r := h.start(allocOf("a", structs.JobTypeBatch, script("main", "hear go")))
+	h.awaitEvent(r, eventStarted)
+	r = h.handOver(r)
+	h.awaitEvent(r, eventReattached)
+	must.NoError(t, r.save())
+	r = h.handOver(r)
+	h.say("go")
+	told := story(h.outcome(r, structs.ClientComplete))
+	must.Eq(t, 1, strings.Count(told, "note 0"), must.Sprint(told))
+	must.Eq(t, 1, strings.Count(told, "note 1"), must.Sprint(told))
 }
 
 // Each runner lasts for one more change than the one before, so the hand-overs

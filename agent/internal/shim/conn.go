@@ -166,23 +166,6 @@ func (c conn) hungUp() <-chan struct{} {
 	return closed
 }
 
-// receipts returns a channel that has a value for each receipt, and is closed when
-// either end is. At most one receipt may be owed at a time.
-func (c conn) receipts() <-chan receipt {
-	receipts := make(chan receipt, 1)
-	go func() {
-		defer close(receipts)
-		for {
-			var r receipt
-			if _, err := c.receive(&r); err != nil {
-				return
-			}
-			receipts <- r
-		}
-	}()
-	return receipts
-}
-
 func closeAll(files []*os.File) {
 	for _, file := range files {
 		file.Close()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -25,6 +26,7 @@ const (
 type Handle struct {
 	dir     string
 	note    func(string)
+	noted   []string              // the latest that note was given
 	hello   atomic.Pointer[reply] // the shim's first answer
 	done    chan struct{}
 	exit    driver.Exit
@@ -92,7 +94,10 @@ func (h *Handle) inherit(left record) error {
 // settle passes a reply on, and reports whether it was the last.
 func (h *Handle) settle(r reply) bool {
 	for _, text := range r.Notes {
-		h.note(text)
+		if !slices.Contains(h.noted, text) {
+			h.noted = withLatest(h.noted, text)
+			h.note(text)
+		}
 	}
 	if r.Exit != nil {
 		h.exit = *r.Exit
@@ -127,7 +132,6 @@ func (h *Handle) listen(ctx context.Context, watch conn) bool {
 		if err != nil || h.settle(r) {
 			return err == nil
 		}
-		_ = watch.send(receipt{}) // without it, the notes are told again
 	}
 }
 

@@ -38,8 +38,8 @@ type order struct {
 type operation string
 
 const (
-	// opWatch is answered with the shim's PID and the cgroup, then with any notes, then with the exit.
-	// The agent sends a receipt for each reply that has only notes.
+	// opWatch is answered with the shim's PID and the cgroup, then with all the notes each time
+	// that there are more, then with the exit.
 	opWatch operation = "watch"
 	// opSignal is answered once.
 	opSignal operation = "signal"
@@ -47,7 +47,7 @@ const (
 	opExec operation = "exec"
 )
 
-// request is the first message that an agent sends on a connection.
+// request is the one message that an agent sends on a connection.
 type request struct {
 	Version int
 	Op      operation
@@ -59,9 +59,6 @@ type request struct {
 	TTY  bool                 `json:",omitempty"`
 	Size structs.TerminalSize `json:",omitzero"`
 }
-
-// receipt says that the agent has passed on the notes of the last reply.
-type receipt struct{}
 
 type reply struct {
 	Error  string        `json:",omitempty"`

@@ -32,7 +32,7 @@ type record struct {
 	Trace   trace
 	Cgroup  *cgroup.Group `json:",omitempty"`
 	Exit    *driver.Exit  `json:",omitempty"`
-	Notes   []string      `json:",omitempty"` // that no agent was there to hear
+	Notes   []string      `json:",omitempty"`
 }
 
 // createRecord returns a blank record, locked.

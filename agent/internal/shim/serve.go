@@ -60,26 +60,19 @@ func (s *supervisor) dispatch(c conn, r request) (reply, error) {
 }
 
 func (s *supervisor) watch(c conn) (reply, error) {
-	receipts := c.receipts()
-	var sent []string // and awaiting their receipt
+	gone := c.hungUp()
 	err := c.send(reply{PID: os.Getpid(), Cgroup: s.Spec.Cgroup})
 	for err == nil {
-		unheard, added := s.notes.read()
-		if sent == nil && len(unheard) > 0 {
-			sent, err = unheard, c.send(reply{Notes: unheard})
-			continue
+		notes, added := s.notes.read()
+		if len(notes) > 0 {
+			err = c.send(reply{Notes: notes})
 		}
 		select {
 		case <-added:
-		case _, listening := <-receipts:
-			if !listening {
-				return reply{}, nil
-			}
-			s.notes.strike(sent)
-			sent = nil
 		case <-s.over:
-			unheard, _ = s.notes.read()
-			return reply{Exit: s.record.Exit, Notes: without(unheard, sent)}, nil
+			return reply{Exit: s.record.Exit, Notes: s.record.Notes}, nil
+		case <-gone:
+			return reply{}, nil
 		}
 	}
 	return reply{}, err
