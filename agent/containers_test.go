@@ -145,11 +145,17 @@ func TestRunningOutOfMemoryIsReportedAsSuch(t *testing.T) {
 	for _, driver := range []string{"exec", "docker"} {
 		t.Run(driver, func(t *testing.T) {
 			c := newCluster(t)
-			job := shellJob(structs.JobTypeBatch, `x=x; while true; do x=$x$x; done`)
+			job := shellJob(structs.JobTypeBatch, `hog() { x=x; while true; do x=$x$x; done; }
+				(hog); until test -e $NOMAD_ALLOC_DIR/data/go; do sleep 0.01; done; hog`)
 			job.Groups[0].Tasks[0].Resources.MemoryMB = 16
 			c.useDriver(driver)(job.Groups[0].Tasks[0])
 			c.startAgent()
 			c.submit(job)
+			alloc := c.allocThat(isRunning)
+			if driver == "docker" {
+				engine.Shared(t).AwaitOOM(t, alloc.ID)
+			}
+			must.NoError(t, os.WriteFile(filepath.Join(c.folderOf(alloc), "alloc/data/go"), nil, 0o644))
 			must.StrContains(t, eventOf(c.allocIs(structs.ClientFailed), "Terminated"), "OOM Killed")
 		})
 	}

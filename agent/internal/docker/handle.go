@@ -28,6 +28,7 @@ type handle struct {
 	ip         string
 	ports      map[string]int
 	release    func()      // lets go of the image, once
+	killed     atomic.Bool // by this handle, which explains a SIGKILL
 	killOwed   atomic.Bool // it is being repeated until the engine answers
 
 	ctx     context.Context // ended by Detach
@@ -99,21 +100,11 @@ func (h *handle) awaitExit() driver.Exit {
 		case errdefs.IsNotFound(err):
 			return driver.Exit{Lost: "the container was removed from the engine"}
 		case err == nil && !found.State.Running:
-			return exitOf(found.State)
+			return h.exitOf(found.State)
 		case !backoff.Sleep(h.ctx, pause.Next()):
 			return driver.Exit{}
 		}
 	}
-}
-
-func exitOf(state *container.State) driver.Exit {
-	const signalBase, lastSignal = 128, 64
-	// The flag is also set if only a child was killed, and the task got over it.
-	exit := driver.Exit{Code: state.ExitCode, OutOfMemory: state.OOMKilled && state.ExitCode != 0}
-	if signal := exit.Code - signalBase; signal > 0 && signal <= lastSignal {
-		exit.Signal = signal
-	}
-	return exit
 }
 
 func (h *handle) Done() <-chan struct{} { return h.done }
@@ -123,7 +114,9 @@ func (h *handle) Exit() driver.Exit { return h.exit }
 func (h *handle) Address() (string, map[string]int) { return h.ip, maps.Clone(h.ports) }
 
 func (h *handle) Signal(name string) error {
-	name = cmp.Or(name, h.stopSignal)
+	if name = cmp.Or(name, h.stopSignal); name == "SIGKILL" {
+		h.killed.Store(true)
+	}
 	ctx, cancel := context.WithTimeout(h.driver.ctx, callTimeout)
 	defer cancel()
 	_, err := h.engine().ContainerKill(ctx, h.id, client.ContainerKillOptions{Signal: name})

@@ -98,11 +98,25 @@ func TestConfigReachesTheContainer(t *testing.T) {
 func TestRunningOutOfMemory(t *testing.T) {
 	r := newRig(t, Config{})
 	// A child dies first, so that the engine has heard of it by the time that the task ends.
-	task := r.task(`dd if=/dev/zero of=/dev/null bs=200M count=1; echo child $?; `+until("go")+`exec dd if=/dev/zero of=/dev/null bs=200M count=1`, `network_mode = "none"`)
+	task := r.task(`dd if=/dev/zero of=/dev/null bs=200M count=1; `+until("go")+`exec dd if=/dev/zero of=/dev/null bs=200M count=1`, `network_mode = "none"`)
 	h := r.start(task)
-	r.awaitOutput(task, "child 137")
+	r.engine.AwaitOOM(t, r.id)
 	touch(t, task, "go")
-	must.Eq(t, driver.Exit{Code: 137, Signal: 9, OutOfMemory: true}, r.exit(h))
+	want := driver.Exit{Code: 137, Signal: 9, OutOfMemory: true}
+	must.Eq(t, want, r.exit(h))
+
+	// A busy engine records the exit before it hears of the cause.
+	hasty, later := r.inspect(task).State, &handle{driver: r.Driver, id: h.id, ctx: t.Context()}
+	hasty.OOMKilled = false
+	must.Eq(t, want, later.exitOf(hasty))
+}
+
+func TestKillByAnotherIsNoLackOfMemory(t *testing.T) {
+	r := newRig(t, Config{})
+	h := r.start(r.task("sleep 600", `network_mode = "none"`))
+	_, err := r.engine.Client.ContainerKill(t.Context(), h.id, client.ContainerKillOptions{})
+	must.NoError(t, err)
+	must.Eq(t, driver.Exit{Code: 137, Signal: 9}, r.exit(h))
 }
 
 func TestAMissingProgramIsNamed(t *testing.T) {
