@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -65,19 +66,21 @@ func (f *filter) evaluate(record any) (matches bool, err error) {
 var missingField = regexp.MustCompile(`at part (\d+): couldn't find key: struct field with name "(\w{1,100})"`)
 
 // filterFault words what went wrong with each shape of a record, given the fields of them all.
+// A field that none has is the surest fault, as any other may be that of one shape alone.
 func filterFault(faults []error, fields []string) error {
 	var elsewhere []string // fields that only another shape has
+	var other error
 	for _, fault := range faults {
 		switch found := missingField.FindStringSubmatch(fault.Error()); {
 		case found == nil:
-			return structs.ErrInvalid.Withf("filter: %.500s", fault.Error())
+			other = cmp.Or(other, structs.ErrInvalid.Withf("filter: %.500s", fault.Error()))
 		case found[1] != "0":
-			return structs.ErrInvalid.Withf("filter: there is no field %q", found[2])
-		case !slices.Contains(fields, found[2]):
-			return structs.ErrInvalid.Withf("filter: there is no field %q%s", found[2], suggest.Hint(found[2], fields))
-		default:
+			other = cmp.Or(other, structs.ErrInvalid.Withf("filter: there is no field %q", found[2]))
+		case slices.Contains(fields, found[2]):
 			elsewhere = append(elsewhere, found[2])
+		default:
+			return structs.ErrInvalid.Withf("filter: there is no field %q%s", found[2], suggest.Hint(found[2], fields))
 		}
 	}
-	return structs.ErrInvalid.Withf("filter: the fields %q cannot be used together, as one is of the list's entries and one of the whole record", elsewhere)
+	return cmp.Or(other, structs.ErrInvalid.Withf("filter: the fields %q cannot be used together, as one is of the list's entries and one of the whole record", elsewhere))
 }

@@ -122,6 +122,7 @@ func TestFilters(t *testing.T) {
 	must.Eq(t, 3, got(c.Evaluations().Count(&api.QueryOptions{Filter: `JobID contains "web"`}))(t).Count)
 
 	c.send("GET /v1/jobs?filter=Outcom==failed", "").mustBe(t, 400, `no field "Outcom" (did you mean "Outcome"?)`)
+	c.send("GET /v1/jobs?filter=Periodic==false+and+Outcom==failed", "").mustBe(t, 400, `(did you mean "Outcome"?)`)
 	c.send("GET /v1/jobs?filter=Outcome!=failed+and+Colour==red", "").mustBe(t, 400, `no field "Colour"`)
 	c.send("GET /v1/jobs?filter=Outcome!=failed+and+TaskGroups+is+empty", "").mustBe(t, 400, `["Outcome" "TaskGroups"] cannot be used together`)
 	c.send("GET /v1/jobs?filter=Taskgroups+is+empty", "").mustBe(t, 400, `(did you mean "TaskGroups"?)`)
