@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"strings"
 	"sync"
 	"syscall"
@@ -66,12 +65,13 @@ func (c *agentCommand) run(ctx context.Context, jobPaths []string) error {
 	if err != nil {
 		return err
 	}
-	if !c.sources.Dev {
-		defer c.catchHangups()()
-	} else if !signal.Ignored(syscall.SIGHUP) { // closing its terminal cleans up too
+	if c.sources.Dev {
 		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		ctx, stop = outliveTerminal(ctx)
 		defer stop()
+	} else {
+		defer c.catchHangups()()
+		defer outlivePipes()()
 	}
 	if config.ServerEnabled {
 		defer paceCollector(c.process.Env)()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -84,16 +85,7 @@ func (c *execCommand) run(s *session, alloc *api.Allocation, command []string) e
 		}
 	}
 	code, err := s.client.Allocations().Exec(ctx, alloc, task, c.tty, command, stdin, watched{to.stdout, leave}, watched{to.stderr, leave}, sizes, s.query())
-	if ctx.Err() != nil { // The client may still be writing.
-		return context.Cause(ctx)
-	} else if err != nil {
-		return err
-	}
-	return c.finish(s, to, code)
-}
-
-func (c *execCommand) finish(s *session, to taskStreams, code int) error {
-	err := to.flush()
+	err = cmp.Or(context.Cause(ctx), err, to.flush())
 	if err == nil && *c.asJSON {
 		err = s.out.JSONLine(struct{ ExitCode int }{code})
 	}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -98,21 +96,6 @@ func (c *benchCommand) measure(ctx context.Context, workloads []bench.Workload) 
 		err = errors.Join(err, c.out.JSON(results))
 	}
 	return err
-}
-
-// outliveTerminal keeps a hang-up or a closed pipe from ending the process
-// before it has removed its server.
-func outliveTerminal(ctx context.Context) (_ context.Context, stop func()) {
-	brokenPipes := make(chan os.Signal, 1) // The write fails instead.
-	signal.Notify(brokenPipes, syscall.SIGPIPE)
-	stopHangups := func() {}
-	if !signal.Ignored(syscall.SIGHUP) {
-		ctx, stopHangups = signal.NotifyContext(ctx, syscall.SIGHUP)
-	}
-	return ctx, func() {
-		stopHangups()
-		signal.Stop(brokenPipes)
-	}
 }
 
 func workloadNames() (names []string) {

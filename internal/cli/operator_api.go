@@ -16,9 +16,6 @@ import (
 	"github.com/drover-sched/drover/internal/cli/terminal"
 )
 
-// maxRefusalBytes is how much of a failed reply is shown.
-const maxRefusalBytes = 64 << 10
-
 type apiCommand struct {
 	method, filter string
 	header         http.Header
@@ -30,8 +27,8 @@ func (a *app) operatorAPI() *cobra.Command {
 		Use: "api [flags] ROUTE", Short: "Send any request to the HTTP API",
 		Long: `Send a request with the address, token and certificates that other commands use, and print the reply.
 
-Unless the method is GET or DELETE, standard input is the body, if it is not a terminal.
-With no -X, a request that has a body is a POST. -verbose adds the reply's headers, on standard error.`,
+With -X PUT or -X POST, standard input is the body, unless it is a terminal.
+-verbose adds the reply's headers, on standard error.`,
 		Example: "  drover operator api /v1/regions\n  drover operator api -X PUT /v1/system/gc",
 		Args:    takes(1, 1),
 	}
@@ -57,7 +54,8 @@ func (c *apiCommand) run(s *session, route string) error {
 	if err != nil {
 		return err
 	}
-	method, body, err := c.methodAndBody(s)
+	method := cmp.Or(strings.ToUpper(c.method), http.MethodGet)
+	body, err := s.bodyFor(method)
 	if err != nil {
 		return err
 	}
@@ -91,36 +89,28 @@ func (c *apiCommand) pathOf(s *session, route string) (string, error) {
 	return target.RequestURI(), nil
 }
 
-func (c *apiCommand) methodAndBody(s *session) (method string, body []byte, err error) {
-	method = strings.ToUpper(c.method)
-	if method != http.MethodGet && method != http.MethodDelete && !terminal.Is(s.process.Stdin) {
+// bodyFor leaves standard input alone for a read, which may be in a loop that is reading it.
+func (s *session) bodyFor(method string) (body []byte, err error) {
+	if (method == http.MethodPut || method == http.MethodPost) && !terminal.Is(s.process.Stdin) {
 		_, body, err = s.readInput("-")
 	}
-	if len(body) > 0 {
-		return cmp.Or(method, http.MethodPost), body, err
-	}
-	return cmp.Or(method, http.MethodGet), nil, err
+	return body, err
 }
 
-func (c *apiCommand) print(s *session, reply *http.Response) (err error) {
+func (c *apiCommand) print(s *session, reply *http.Response) error {
 	if s.verbose {
 		s.err.Linef("%s", reply.Status)
 		var header strings.Builder
 		_ = reply.Header.Write(&header) // a Builder takes anything
 		fmt.Fprint(s.err, strings.ReplaceAll(header.String(), "\r", ""))
 	}
-	switch {
-	case reply.StatusCode >= http.StatusMultipleChoices:
-		reason, _ := io.ReadAll(io.LimitReader(reply.Body, maxRefusalBytes)) // the status says enough
-		return fmt.Errorf("%s: %s", reply.Status, bytes.TrimSpace(reason))
-	case c.asJSON:
-		err = s.printIndented(reply.Body)
-	default:
-		_, err = io.Copy(s.out.Verbatim(), reply.Body)
+	if err := s.target.Refusal(reply); err != nil {
+		return err
 	}
-	if s.interrupted() {
-		return nil // which is how a stream ends
+	if c.asJSON {
+		return s.printIndented(reply.Body)
 	}
+	_, err := io.Copy(s.out.Verbatim(), reply.Body)
 	return err
 }
 

@@ -11,7 +11,7 @@ import (
 // taskStreams is where the output of a task, or of a command within one, is printed.
 type taskStreams struct {
 	stdout, stderr io.Writer
-	flush          func() error // once nothing more is written
+	flush          func() error
 }
 
 func linesFlag(cmd *cobra.Command) *bool {

@@ -19,7 +19,7 @@ import (
 // Explain puts a failed request in the user's terms, with what to do next. Any other error is returned as it is.
 func (t Target) Explain(err error) error {
 	if refusal, ok := errors.AsType[api.UnexpectedResponseError](err); ok {
-		return t.explainRefusal(refusal)
+		return t.explainRefusal(refusal.StatusCode(), refusal.Body())
 	}
 	if mismatch := t.explainTLS(err); mismatch != nil {
 		return mismatch
@@ -59,12 +59,13 @@ func (t Target) notAnAgent() error {
 }
 
 // explainRefusal gives the agent's reason, and what to do about it.
-func (t Target) explainRefusal(refusal api.UnexpectedResponseError) error {
-	reason, status := cmp.Or(strings.TrimSpace(refusal.Body()), "the agent answered "+refusal.StatusText()), refusal.StatusCode()
+func (t Target) explainRefusal(status int, body string) error {
+	statusText := http.StatusText(status)
+	reason := cmp.Or(strings.TrimSpace(body), "the agent answered "+statusText)
 	aboutAccess := status == http.StatusForbidden && strings.HasPrefix(reason, "Permission denied")
 	switch {
 	case strings.HasPrefix(reason, "<"): // a web page
-		return fmt.Errorf("%s: %w", refusal.StatusText(), t.notAnAgent())
+		return fmt.Errorf("%s: %w", statusText, t.notAnAgent())
 	case status == http.StatusBadRequest && strings.HasPrefix(reason, "Client sent an HTTP request to an HTTPS server"):
 		return fmt.Errorf("the agent at %s uses TLS\nUse %s, and name the cluster's authority with -ca-cert or DROVER_CACERT",
 			t.ShownAddress(), strings.Replace(t.ShownAddress(), "http", "https", 1))

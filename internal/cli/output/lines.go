@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"encoding/json"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -17,10 +18,11 @@ func (p *Printer) JSONLine(value any) error {
 }
 
 // Lines prints what is written to it as a line of JSON for each line, and loses no byte.
-// It is for one goroutine, though several may share a [Printer].
 type Lines struct {
-	to      *Printer
-	stream  string
+	to     *Printer
+	stream string
+
+	mu      sync.Mutex
 	pending []byte
 }
 
@@ -36,6 +38,8 @@ func (p *Printer) Lines(stream string) *Lines { return &Lines{to: p, stream: str
 
 // Write prints the lines that are whole. One that is too long is printed in parts.
 func (l *Lines) Write(text []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.pending = append(l.pending, text...)
 	for end := lineEnd(l.pending); end > 0; end = lineEnd(l.pending) {
 		if err := l.print(end); err != nil {
@@ -47,6 +51,8 @@ func (l *Lines) Write(text []byte) (int, error) {
 
 // Flush prints a last line that has no end.
 func (l *Lines) Flush() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if len(l.pending) == 0 {
 		return nil
 	}
