@@ -33,7 +33,8 @@ import (
 //  3. It records a run's exit before [Handle.Remove].
 type Driver interface {
 	// Status says whether this machine can run the driver's tasks, and if not,
-	// why. It is asked when the agent starts, and then every half minute.
+	// why. It is asked when the agent starts, again at once if that context ran out,
+	// and then every half minute.
 	Status(ctx context.Context) structs.DriverStatus
 	// Check finds the faults in a task's config without looking at the machine.
 	// Each problem's Field is the key at fault. The config may not be interpolated yet.
