@@ -153,7 +153,8 @@ func (o *Office) Transfer(server string) error {
 	case s.Suffrage != raft.Voter:
 		return structs.ErrConflict.Withf("server %.80q has no vote yet, so it cannot lead", server)
 	default:
-		return cmp.Or(o.refusal(r.await(r.raft.LeadershipTransferToServer(s.ID, s.Address))), errNotLeading)
+		_, err := await(r, func() raft.Future { return r.raft.LeadershipTransferToServer(s.ID, s.Address) })
+		return cmp.Or(o.refusal(err), errNotLeading)
 	}
 }
 

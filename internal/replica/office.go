@@ -42,7 +42,7 @@ func (r *Replica) AwaitOffice(ctx context.Context) (*Office, error) {
 	}
 	o := &Office{Leadership: l, replica: r}
 	o.confirmations = NewRounds(o.confirm)
-	if err := r.await(r.raft.Barrier(0)); err != nil {
+	if _, err := await(r, func() raft.Future { return r.raft.Barrier(0) }); err != nil {
 		return nil, o.explain(err)
 	}
 	return o, r.Err()
@@ -75,8 +75,8 @@ func (o *Office) commitParts(entryBytes int64, next func(size int) ([]byte, erro
 		if !o.replica.leadsIn(o.term) {
 			return ErrDeposed
 		}
-		future := o.replica.raft.ApplyLog(newPart(number, count, data), 0)
-		if err := o.replica.await(future); err != nil {
+		future, err := await(o.replica, func() raft.ApplyFuture { return o.replica.raft.ApplyLog(newPart(number, count, data), 0) })
+		if err != nil {
 			return o.explain(err)
 		}
 		if err, _ := future.Response().(error); err != nil {

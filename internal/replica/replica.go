@@ -61,6 +61,7 @@ type Replica struct {
 	streams   *streams
 	raft      *raft.Raft
 	started   chan struct{} // raft is set
+	questions questions
 	autopilot *autopilot.Autopilot
 	governing sync.Mutex // is held while that runs
 
@@ -165,6 +166,7 @@ func (r *Replica) setTimeouts() error {
 // Close stops the replica. It does not leave the cluster.
 func (r *Replica) Close() error {
 	r.stop()
+	r.questions.settle(2 * r.config.ElectionTimeout) // by when a leader with no quorum has stepped down
 	r.conns.close()
 	err := r.storage.closers.close()
 	r.running.Wait()
@@ -209,18 +211,5 @@ func (r *Replica) Stats() Stats {
 	return Stats{
 		Term: r.raft.CurrentTerm(), LastIndex: r.raft.LastIndex(), CommitIndex: r.raft.CommitIndex(), AppliedIndex: r.raft.AppliedIndex(),
 		Servers: len(r.servers()),
-	}
-}
-
-// await is the future's Error, but gives up once the replica closes. As it shuts down,
-// raft never answers for an entry that has committed and is yet to be applied.
-func (r *Replica) await(future raft.Future) error {
-	answered := make(chan error, 1)
-	go func() { answered <- future.Error() }()
-	select {
-	case err := <-answered:
-		return err
-	case <-r.open.Done():
-		return raft.ErrRaftShutdown
 	}
 }

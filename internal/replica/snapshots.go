@@ -42,7 +42,7 @@ func (r *Replica) snapshotAsItGrows() {
 			continue
 		}
 		unsaved := r.unsaved.Swap(0)
-		switch err := r.await(r.raft.Snapshot()); {
+		switch _, err := await(r, r.raft.Snapshot); {
 		case err == nil || r.open.Err() != nil:
 		case r.fsm.postponed.Swap(false):
 			r.unsaved.Add(unsaved) // The next entry asks again.
