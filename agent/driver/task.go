@@ -47,7 +47,7 @@ type Task struct {
 	Ephemeral bool
 	// Note adds an event to the task, such as the progress of a download. It is
 	// never nil, and may be called at any time before the run is done or detached.
-	// After [Driver.Attach] a driver may repeat the run's notes, in case the last agent missed one.
+	// After [Driver.Attach] a driver may repeat the run's last eight notes, in case the last agent missed one.
 	Note func(message string) `json:"-"`
 }
 

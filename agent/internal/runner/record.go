@@ -41,6 +41,7 @@ type progress struct {
 	Runs       int         // how many have been begun
 	OthersRuns int         `json:",omitempty"` // how many of those were of a version that failed
 	Open       bool        // the end of the latest is yet to be seen
+	Noted      []string    `json:",omitempty"` // the driver's latest notes on that run
 	Ending     *stopReason `json:",omitempty"` // why the open run is to end
 	SignalAt   time.Time   `json:",omitzero"`  // while that is in its shutdown delay
 	KillAt     time.Time   `json:",omitzero"`  // once it has had its kill signal

@@ -98,7 +98,9 @@ func (t *task) reattach() driver.Handle {
 	if !before.Open {
 		return nil
 	}
-	run, err := t.attach(withoutRepeats(t.describe(before.Runs), before.Events))
+	task := t.describe(before.Runs)
+	task.Note = skipping(before.Noted, task.Note)
+	run, err := t.attach(task)
 	switch {
 	case t.r.left() && err != nil:
 	case errors.Is(err, driver.ErrNotStarted) && before.Phase != structs.TaskRunning:
@@ -115,23 +117,6 @@ func (t *task) reattach() driver.Handle {
 		return run
 	}
 	return nil
-}
-
-// withoutRepeats has a run's task ignore the notes that are among its events already.
-func withoutRepeats(task driver.Task, events []structs.TaskEvent) driver.Task {
-	known, note := map[string]bool{}, task.Note
-	for _, event := range events {
-		if event.Type == eventTerminated { // What came before is of another run.
-			clear(known)
-		}
-		known[event.Message] = true
-	}
-	task.Note = func(message string) {
-		if !known[message] {
-			note(message)
-		}
-	}
-	return task
 }
 
 func (t *task) attach(task driver.Task) (driver.Handle, error) {

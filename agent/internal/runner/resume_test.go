@@ -49,6 +49,16 @@ func (d *repeater) Attach(ctx context.Context, task driver.Task) (driver.Handle,
 	return d.Driver.Attach(ctx, task)
 }
 
+func TestRepeatedNoteIsSkippedOnlyOnce(t *testing.T) {
+	var passed []string
+	long := strings.Repeat("x", 2*maxMessageBytes)
+	note := skipping([]string{"full", shorten(long, maxMessageBytes)}, func(message string) { passed = append(passed, message) })
+	for _, message := range []string{"full", long, "new", "full"} {
+		note(message)
+	}
+	must.Eq(t, []string{"new", "full"}, passed)
+}
+
 func TestNoteThatADriverRepeatsIsOneEvent(t *testing.T) {
 	h := newHarness(t)
 	h.driver = &repeater{Driver: h.driver}
@@ -56,11 +66,15 @@ func TestNoteThatADriverRepeatsIsOneEvent(t *testing.T) {
 	h.awaitEvent(r, eventStarted)
 	r = h.handOver(r)
 	h.awaitEvent(r, eventReattached)
+	must.StrContains(t, story(latest(r)), "note 0")
+	for range maxEvents { // so that the note is no longer among the events
+		r.tasks[0].note(eventTemplate, "rendered")
+	}
 	must.NoError(t, r.save())
 	r = h.handOver(r)
 	h.say("go")
 	told := story(h.outcome(r, structs.ClientComplete))
-	must.Eq(t, 1, strings.Count(told, "note 0"), must.Sprint(told))
+	must.StrNotContains(t, told, "note 0")
 	must.Eq(t, 1, strings.Count(told, "note 1"), must.Sprint(told))
 }
 

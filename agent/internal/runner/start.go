@@ -51,7 +51,7 @@ func (t *task) describe(number int) driver.Task {
 	task := t.r.bareTask(allocdir.Run{Driver: spec.Driver, Task: t.name, Number: number})
 	task.Job, task.Group, task.DNS = alloc.Job.Key(), alloc.Group, t.r.group().Network.DNS
 	task.Limits, task.Source = taskenv.LimitsOf(alloc, spec, node), t.restoredSource()
-	task.Note = func(message string) { t.note(eventDriver, message) }
+	task.Note = t.noteFromDriver
 	if alloc.Claims != nil {
 		task.Ports = alloc.Claims.Ports
 	}
@@ -121,7 +121,7 @@ func (t *task) interpolate(task *driver.Task) error {
 // recordRun puts the run on disk before it can begin.
 func (t *task) recordRun(task driver.Task) error {
 	t.change(func(p *progress) {
-		if p.Runs, p.Open = task.Number, true; p.Budget.WindowStart.IsZero() {
+		if p.Runs, p.Open, p.Noted = task.Number, true, nil; p.Budget.WindowStart.IsZero() {
 			p.Budget.WindowStart = time.Now()
 		}
 	})

@@ -32,7 +32,9 @@ func (o *output) open(logs driver.Logs, note func(string)) ([]*os.File, error) {
 	}
 	files := []*os.File{stdin}
 	for _, stream := range []structs.LogStream{structs.Stdout, structs.Stderr} {
-		log, err := logs.Open(stream, func(err error) { note(fmt.Sprintf("Output to %s is being dropped: %v", stream, err)) })
+		log, err := logs.Open(stream, func(err error) { // The time tells one spell from the next, as an agent may hear of it late.
+			note(fmt.Sprintf("Output to %s is being dropped, since %s: %v", stream, time.Now().UTC().Format(time.RFC3339), err))
+		})
 		if err != nil {
 			return nil, fmt.Errorf("opening the task's log: %w", err)
 		}
