@@ -98,8 +98,9 @@ func TestConfigReachesTheContainer(t *testing.T) {
 func TestRunningOutOfMemory(t *testing.T) {
 	r := newRig(t, Config{})
 	// A child dies first, so that the engine has heard of it by the time that the task ends.
-	task := r.task(`dd if=/dev/zero of=/dev/null bs=200M count=1; `+until("go")+`exec dd if=/dev/zero of=/dev/null bs=200M count=1`, `network_mode = "none"`)
+	task := r.task(`dd if=/dev/zero of=/dev/null bs=200M count=1; echo child $?; `+until("go")+`exec dd if=/dev/zero of=/dev/null bs=200M count=1`, `network_mode = "none"`)
 	h := r.start(task)
+	r.awaitOutput(task, "child 137")
 	r.engine.AwaitOOM(t, r.id)
 	touch(t, task, "go")
 	want := driver.Exit{Code: 137, Signal: 9, OutOfMemory: true}
