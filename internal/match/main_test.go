@@ -1,15 +1,9 @@
 package match
 
 import (
-	"flag"
-	"log"
 	"testing"
+
+	"github.com/drover-sched/drover/internal/testutil/seeded"
 )
 
-// TestMain fixes the property tests' seed. Try others with -rapid.seed.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { seeded.Run(m) }

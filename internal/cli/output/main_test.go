@@ -1,0 +1,9 @@
+package output
+
+import (
+	"testing"
+
+	"github.com/drover-sched/drover/internal/testutil/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Run(m) }
