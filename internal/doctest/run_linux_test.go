@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/shoenig/test"
 	"github.com/shoenig/test/must"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/drover-sched/drover/internal/cli"
 	"github.com/drover-sched/drover/internal/testutil"
@@ -49,22 +50,21 @@ func needSandbox(t *testing.T) {
 func TestCommandsWork(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
-	var running sync.WaitGroup
-	defer running.Wait()
-	turns := make(chan struct{}, pagesAtOnce)
+	var running errgroup.Group
+	running.SetLimit(pagesAtOnce)
 	for _, p := range manual(t) {
 		if slices.ContainsFunc(p.blocks, block.isRun) {
-			turns <- struct{}{}
-			running.Go(func() {
-				defer func() { <-turns }()
+			running.Go(func() error {
 				t.Run(filepath.Base(p.path), func(t *testing.T) {
 					output, err := runPage(t, p)
 					t.Log(output)
 					must.NoError(t, err)
 				})
+				return nil
 			})
 		}
 	}
+	_ = running.Wait() // Each page reports for itself.
 }
 
 func TestFailingCommandsAreCaught(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sched/drover/agent/driver"
 	"github.com/drover-sched/drover/agent/internal/shim/procfs"
+	"github.com/drover-sched/drover/agent/internal/taskfs/taskfstest"
 	"github.com/drover-sched/drover/internal/testutil"
 )
 
@@ -73,8 +74,7 @@ func TestKilledShimLeavesNothingRunning(t *testing.T) {
 // moveToSmallDisk returns the top of a disk that a task can soon fill.
 func (b *bench) moveToSmallDisk() string {
 	disk := b.TempDir()
-	testutil.Need(b, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64k") == nil, "the right to mount")
-	b.Cleanup(func() { must.NoError(b, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	taskfstest.SmallDisk(b, disk)
 	b.layOut(disk)
 	return disk
 }

@@ -68,12 +68,15 @@ func (t *task) progress() progress {
 	return t.state
 }
 
-// addEvent makes a new list, as earlier reports still hold the old one.
 func (t *task) addEvent(event structs.TaskEvent) {
 	event.Message, event.Time = shorten(event.Message, maxMessageBytes), time.Now()
-	kept := t.state.Events[max(0, len(t.state.Events)-maxEvents+1):]
-	t.state.Events = slices.Concat(kept, []structs.TaskEvent{event})
+	t.state.Events = withLatest(t.state.Events, event, maxEvents)
 	t.r.log.Debug("task event", "task", t.name, "type", event.Type, "message", event.Message)
+}
+
+// withLatest makes a new list, as earlier reports and records still hold the old one.
+func withLatest[T any](list []T, latest T, limit int) []T {
+	return slices.Concat(list[max(0, len(list)-limit+1):], []T{latest})
 }
 
 func shorten(text string, maxBytes int) string {

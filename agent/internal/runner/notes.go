@@ -14,7 +14,7 @@ const maxNoted = 8
 func (t *task) noteFromDriver(message string) {
 	t.change(func(p *progress) {
 		t.addEvent(structs.TaskEvent{Type: eventDriver, Message: message})
-		p.Noted = slices.Concat(p.Noted[max(0, len(p.Noted)-maxNoted+1):], []string{shorten(message, maxMessageBytes)})
+		p.Noted = withLatest(p.Noted, shorten(message, maxMessageBytes), maxNoted)
 	})
 }
 
